@@ -1,0 +1,117 @@
+/*
+ * bytes.h
+ *		Integers in a stated byte order, at any alignment.
+ *
+ * A filter can start at an odd address (behind a short varlena header, say),
+ * so the core never casts a pointer to a wider type.
+ */
+#ifndef BF_BYTES_H
+#define BF_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define BF_INLINE static inline __attribute__((always_inline))
+#define BF_LENGTHOF(array) (sizeof(array) / sizeof((array)[0]))
+
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define BF_LE32(x) __builtin_bswap32(x)
+#define BF_LE64(x) __builtin_bswap64(x)
+#else
+#define BF_LE32(x) (x)
+#define BF_LE64(x) (x)
+#endif
+
+static inline uint32_t
+bf_load32(const uint8_t *p)
+{
+	uint32_t value;
+
+	memcpy(&value, p, sizeof(value));
+	return BF_LE32(value);
+}
+
+static inline uint64_t
+bf_load64(const uint8_t *p)
+{
+	uint64_t value;
+
+	memcpy(&value, p, sizeof(value));
+	return BF_LE64(value);
+}
+
+/* The little-endian value of up to 8 bytes, reading none beyond them. */
+static inline uint64_t
+bf_load_partial(const uint8_t *p, size_t len)
+{
+	/* The loads overlap, and bytes that are read twice land on themselves. */
+	if (len >= 4)
+		return bf_load32(p) | (uint64_t) bf_load32(p + len - 4) << (8 * (len - 4));
+	if (len > 0)
+		return p[0] | (uint64_t) p[len / 2] << (8 * (len / 2)) |
+			   (uint64_t) p[len - 1] << (8 * (len - 1));
+	return 0;
+}
+
+static inline void
+bf_store32(uint8_t *p, uint32_t value)
+{
+	value = BF_LE32(value);
+	memcpy(p, &value, sizeof(value));
+}
+
+static inline void
+bf_store64(uint8_t *p, uint64_t value)
+{
+	value = BF_LE64(value);
+	memcpy(p, &value, sizeof(value));
+}
+
+#define bf_load32_be(p) __builtin_bswap32(bf_load32(p))
+#define bf_load64_be(p) __builtin_bswap64(bf_load64(p))
+#define bf_store32_be(p, value) bf_store32(p, __builtin_bswap32(value))
+#define bf_store64_be(p, value) bf_store64(p, __builtin_bswap64(value))
+
+static inline uint64_t
+bf_double_to_bits(double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+static inline double
+bf_double_from_bits(uint64_t bits)
+{
+	double value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+/* The upper half of a * b.  With a uniform, this is uniform in [0, b). */
+static inline uint64_t
+bf_multiply_high(uint64_t a, uint64_t b)
+{
+#ifdef __SIZEOF_INT128__
+	return (uint64_t) (__extension__((unsigned __int128) a * b) >> 64);
+#else
+	uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
+	uint64_t left = (a >> 32) * (b & UINT32_MAX) + (low >> 32);
+	uint64_t right = (a & UINT32_MAX) * (b >> 32) + (left & UINT32_MAX);
+
+	return (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32);
+#endif
+}
+
+/* The 64-bit words that nbits need.  Cannot overflow. */
+static inline uint64_t
+bf_words_for_bits(uint64_t nbits)
+{
+	return nbits / 64 + (nbits % 64 != 0);
+}
+
+#endif

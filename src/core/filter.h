@@ -1,0 +1,40 @@
+/*
+ * filter.h
+ *		Create, add to and probe a filter of any scheme.
+ *
+ * Keys arrive here already hashed by the filter's scheme, under its header.
+ */
+#ifndef BF_FILTER_H
+#define BF_FILTER_H
+
+#include "sizing.h"
+
+extern bool bf_require_shape(const BfFilter *filter, const char *message, BfError *error);
+extern bool bf_filter_create(BfFilter *filter, const BfShape *shape, BfResize resize,
+							 BfError *error);
+extern bool bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize,
+								  BfError *error);
+
+extern bool bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
+						  BfError *error);
+extern void bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n);
+extern void bf_filter_recount(BfFilter *filter);
+
+extern void bf_filter_test_layers(const BfFilter *filter, const BfHash *hashes, size_t n,
+								  bool *found);
+extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
+									void *source);
+
+/* Probe for up to BF_BATCH keys. */
+static inline void
+bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
+{
+	const BfLayer *layer = &filter->newest;
+
+	if (filter->header.nlayers == 1)
+		filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
+	else
+		bf_filter_test_layers(filter, hashes, n, found);
+}
+
+#endif

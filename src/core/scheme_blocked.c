@@ -1,0 +1,390 @@
+/*
+ * scheme_blocked.c
+ *		The default scheme: a key's bits lie in one cache line, or in a few.
+ *
+ * A key is hashed to 128 bits, since 64 would collide more often than the
+ * lowest rates allow.  One half picks a block and the other is cut into bit
+ * positions.  Each further block gets a fresh pair of words from the last by a
+ * permutation, so no position is a linear function of another: double hashing
+ * would put a floor under the rate of a small filter.
+ *
+ * A probe of a large filter costs a cache miss and little else.  So batches
+ * first prefetch every key's block, and only then look at any.
+ */
+#include <math.h>
+
+#include "bits.h"
+#include "blocked.h"
+#include "cpu.h"
+#include "format.h"
+#include "hash.h"
+
+#ifdef BF_HAVE_AVX2
+#include <immintrin.h>
+#endif
+
+#define POSITION_BITS 9
+
+/* Where a key's walk through its blocks has got to. */
+typedef struct Visit
+{
+	uint64_t positions;
+	uint64_t selector;
+	size_t segment; /* byte offsets within the layer */
+	size_t block;
+} Visit;
+
+/* A layer's shape, in the terms that a walk needs. */
+typedef struct Geometry
+{
+	uint64_t segments;
+	uint64_t blocks; /* in a segment */
+	uint32_t visits;
+	uint32_t per_visit;
+} Geometry;
+
+typedef bool (*BlockTest)(const uint8_t *block, uint64_t positions, uint32_t count);
+
+static BfKind
+blocked_kind_for(BfKeyType type, BfKind held)
+{
+	return bf_canonical_kind(type);
+}
+
+BF_INLINE void
+hash_keys(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	for (size_t i = 0; i < n; i++)
+	{
+		uint8_t scratch[8];
+		size_t len;
+		const uint8_t *bytes = bf_canonical_bytes(type, &keys[i], scratch, &len);
+		XXH128_hash_t hash = XXH3_128bits(bytes, len);
+
+		hashes[i] = (BfHash){{hash.low64, hash.high64}};
+	}
+}
+
+/* Flattened, so that XXH3 is specialized for the integers' fixed length. */
+__attribute__((flatten)) static bool
+blocked_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	if (type == BF_KEY_INT4 || type == BF_KEY_INT8)
+		hash_keys(BF_KEY_INT8, keys, n, hashes);
+	else
+		hash_keys(type, keys, n, hashes);
+	return true;
+}
+
+BF_INLINE Geometry
+geometry_of(const BfLayer *layer)
+{
+	Geometry geometry = {layer->segments, layer->bits / BF_BLOCK_BITS, 1, layer->hashes};
+
+	/* A lone probe would feel these divisions, and seldom needs them. */
+	if (layer->segments > 1)
+		geometry.blocks /= layer->segments;
+	if (layer->hashes > BF_MAX_BITS_PER_BLOCK)
+	{
+		geometry.visits = bf_blocks_per_key(layer->hashes);
+		geometry.per_visit /= geometry.visits;
+	}
+	return geometry;
+}
+
+BF_INLINE void
+pick_block(const Geometry *geometry, Visit *visit)
+{
+	visit->block =
+		visit->segment + bf_multiply_high(visit->selector, geometry->blocks) * BF_BLOCK_BYTES;
+}
+
+BF_INLINE Visit
+first_visit(const Geometry *geometry, const BfHash *hash)
+{
+	Visit visit = {.positions = hash->word[0], .selector = hash->word[1]};
+
+	if (geometry->segments > 1)
+		visit.segment = bf_pick_segment(&visit.selector, geometry->segments) * geometry->blocks *
+						BF_BLOCK_BYTES;
+	pick_block(geometry, &visit);
+	return visit;
+}
+
+BF_INLINE void
+next_visit(const Geometry *geometry, Visit *visit)
+{
+	visit->positions = bf_mix(visit->positions + visit->selector);
+	visit->selector = bf_mix(visit->selector + visit->positions);
+	pick_block(geometry, visit);
+}
+
+/* A value that the server allocated is not aligned, and its blocks span two lines. */
+BF_INLINE void
+prefetch_block(const uint8_t *block)
+{
+	__builtin_prefetch(block);
+	__builtin_prefetch(block + BF_BLOCK_BYTES - 1);
+}
+
+BF_INLINE void
+set_in_block(uint8_t *block, uint64_t positions, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++, positions >>= POSITION_BITS)
+	{
+		uint8_t *word = block + positions % BF_BLOCK_BITS / 64 * 8;
+
+		bf_store64(word, bf_load64(word) | UINT64_C(1) << (positions % 64));
+	}
+}
+
+/* No early exit: half of all bits are set, so each branch would be a coin toss. */
+BF_INLINE bool
+test_in_block(const uint8_t *block, uint64_t positions, uint32_t count)
+{
+	uint64_t all = 1;
+
+	for (uint32_t i = 0; i < count; i++, positions >>= POSITION_BITS)
+		all &= bf_load64(block + positions % BF_BLOCK_BITS / 64 * 8) >> (positions % 64);
+	return all != 0;
+}
+
+#ifdef BF_HAVE_AVX2
+/* Each 32-bit lane tests one position.  Spare lanes test the first again. */
+BF_TARGET_AVX2 BF_INLINE bool
+test_in_block_avx2(const uint8_t *block, uint64_t positions, uint32_t count)
+{
+	__m256i limit = _mm256_set1_epi64x((int64_t) count * POSITION_BITS);
+	__m256i even = _mm256_setr_epi64x(0, 18, 36, 54);
+	__m256i odd = _mm256_setr_epi64x(9, 27, 45, 63);
+	__m256i word = _mm256_set1_epi64x((int64_t) positions);
+	__m256i lanes;
+	__m256i index;
+	__m256 low;
+	__m256 high;
+
+	even = _mm256_srlv_epi64(word, _mm256_and_si256(even, _mm256_cmpgt_epi64(limit, even)));
+	odd = _mm256_srlv_epi64(word, _mm256_and_si256(odd, _mm256_cmpgt_epi64(limit, odd)));
+	lanes = _mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xaa);
+
+	/* Bit 8 of a position picks half a block, bits 5 to 7 a word, the rest a bit. */
+	index = _mm256_srli_epi32(lanes, 5);
+	low = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const void *) block), index);
+	high = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const void *) (block + 32)), index);
+	low = _mm256_blendv_ps(low, high, _mm256_castsi256_ps(_mm256_slli_epi32(lanes, 23)));
+	return _mm256_testc_si256(
+		_mm256_castps_si256(low),
+		_mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_and_si256(lanes, _mm256_set1_epi32(31))));
+}
+#endif
+
+BF_INLINE void
+set_batch(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	Geometry geometry = geometry_of(layer);
+	Visit visits[BF_BATCH];
+
+	for (uint32_t round = 0; round < geometry.visits; round++)
+	{
+		for (size_t i = 0; i < n; i++)
+		{
+			if (round == 0)
+				visits[i] = first_visit(&geometry, &hashes[i]);
+			else
+				next_visit(&geometry, &visits[i]);
+			prefetch_block(bits + visits[i].block);
+		}
+		for (size_t i = 0; i < n; i++)
+			set_in_block(bits + visits[i].block, visits[i].positions, geometry.per_visit);
+	}
+}
+
+/* Most absent keys fail in their first block, so only that one is prefetched. */
+BF_INLINE void
+test_batch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
+		   BlockTest test)
+{
+	Geometry geometry = geometry_of(layer);
+
+	if (n > 1)
+		for (size_t i = 0; i < n; i++)
+			prefetch_block(bits + first_visit(&geometry, &hashes[i]).block);
+
+	for (size_t i = 0; i < n; i++)
+	{
+		Visit visit = first_visit(&geometry, &hashes[i]);
+		bool pass = test(bits + visit.block, visit.positions, geometry.per_visit);
+
+		for (uint32_t round = 1; round < geometry.visits && pass; round++)
+		{
+			next_visit(&geometry, &visit);
+			pass = test(bits + visit.block, visit.positions, geometry.per_visit);
+		}
+		found[i] = pass;
+	}
+}
+
+#ifdef BF_HAVE_AVX2
+BF_TARGET_AVX2 static void
+set_batch_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	set_batch(layer, bits, hashes, n);
+}
+
+BF_TARGET_AVX2 static void
+test_batch_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
+				bool *found)
+{
+	test_batch(layer, bits, hashes, n, found, test_in_block_avx2);
+}
+#endif
+
+static void
+blocked_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+#ifdef BF_HAVE_AVX2
+	if (bf_use_avx2)
+	{
+		set_batch_avx2(layer, bits, hashes, n);
+		return;
+	}
+#endif
+	set_batch(layer, bits, hashes, n);
+}
+
+static void
+blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
+			 bool *found)
+{
+#ifdef BF_HAVE_AVX2
+	if (bf_use_avx2)
+	{
+		test_batch_avx2(layer, bits, hashes, n, found);
+		return;
+	}
+#endif
+	test_batch(layer, bits, hashes, n, found, test_in_block);
+}
+
+static bool
+blocked_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+{
+	Geometry geometry = geometry_of(layer);
+	Visit visit = first_visit(&geometry, hash);
+
+	for (uint32_t round = 0; round < geometry.visits; round++)
+	{
+		const uint8_t *block = fetch(source, layer->offset + visit.block, BF_BLOCK_BYTES);
+
+		if (!test_in_block(block, visit.positions, geometry.per_visit))
+			return false;
+		next_visit(&geometry, &visit);
+	}
+	return true;
+}
+
+static double
+power(double base, uint32_t exponent)
+{
+	double result = 1;
+
+	while (exponent-- > 0)
+		result *= base;
+	return result;
+}
+
+/*
+ * The rate is exact for these very bits.  The count is the number of keys that
+ * would be expected to set as many, taken a segment at a time because those of
+ * a filter table's later layers fill unevenly.
+ */
+static BfEstimate
+blocked_estimate(const BfLayer *layer, const uint8_t *bits)
+{
+	Geometry geometry = geometry_of(layer);
+	double blocks = (double) geometry.blocks;
+	double set_by_visit = (1 - power(1 - 1.0 / BF_BLOCK_BITS, geometry.per_visit)) / blocks;
+	BfEstimate estimate = {0};
+	size_t offset = 0;
+
+	for (uint64_t segment = 0; segment < geometry.segments; segment++)
+	{
+		uint64_t bits_set = 0;
+		double pass = 0;
+
+		for (uint64_t block = 0; block < geometry.blocks; block++, offset += BF_BLOCK_BYTES)
+		{
+			uint64_t count = bf_bits_count(bits + offset, BF_BLOCK_BYTES);
+
+			bf_poll_at(offset);
+			bits_set += count;
+			pass += power((double) count / BF_BLOCK_BITS, geometry.per_visit);
+		}
+		estimate.bits_set += bits_set;
+		estimate.count += log1p(-(double) bits_set / (blocks * BF_BLOCK_BITS));
+		estimate.fpp += power(pass / blocks, geometry.visits);
+	}
+	estimate.count /= log1p(-set_by_visit) * geometry.visits;
+	estimate.fpp /= (double) geometry.segments;
+	return estimate;
+}
+
+static void
+size_layer(const BfHeader *header, uint32_t number, BfLayer *layer)
+{
+	layer->fpp = bf_blocked_layer_fpp(header, number);
+	layer->hashes = bf_blocked_hashes_for(layer->fpp);
+	layer->bits = bf_blocked_blocks_for(layer->capacity, layer->hashes, layer->fpp) * BF_BLOCK_BITS;
+}
+
+static bool
+blocked_size(BfHeader *header, BfLayer *layer, BfError *error)
+{
+	if (header->fpp < BF_BLOCKED_MIN_FPP)
+		return bf_fail(error, BF_OVER_LIMIT, "false positive rate is too low", NULL,
+					   "The rate is %g, and the lowest that a blocked filter offers is %g.",
+					   header->fpp, BF_BLOCKED_MIN_FPP);
+	size_layer(header, 1, layer);
+	return true;
+}
+
+static bool
+blocked_grow(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *error)
+{
+	size_layer(header, full->number + 1, next);
+	return true;
+}
+
+static const char *
+blocked_fault(const BfHeader *header, const BfLayer *layer)
+{
+	uint32_t visits = bf_blocks_per_key(layer->hashes);
+
+	if (layer->bits / layer->segments % BF_BLOCK_BITS != 0)
+		return "a number of bits that is not a multiple of 512";
+	if (visits > BF_MAX_BLOCKS_PER_KEY || layer->hashes % visits != 0)
+		return "a number of hashes other than 1 to 8, 10, 12, 14, 15, 18, 21, 24, 28, 30, 35, "
+			   "36, 42, 49, 56, 63 or 70";
+	if (header->growth > 0 && (header->fpp < BF_BLOCKED_MIN_FPP || layer->number > BF_BLOCKED_MAX_LAYERS))
+		return "growth beyond the lowest rate";
+	return bf_unused_field_fault(header, layer);
+}
+
+const BfScheme bf_scheme_blocked = {
+	.name = "blocked",
+	.id = 1,
+	.min_growth = 2,
+	.max_growth = 16,
+	.kind_for = blocked_kind_for,
+	.hash = blocked_hash,
+	.size = blocked_size,
+	.grow = blocked_grow,
+	.fault = blocked_fault,
+	.set = blocked_set,
+	.test = blocked_test,
+	.test_by_fetch = blocked_test_by_fetch,
+	.estimate = blocked_estimate,
+	.import = bf_deserialize,
+	.export_size = bf_serialize_size,
+	.export = bf_serialize,
+};
