@@ -1,0 +1,29 @@
+EXTENSION = bloomfilter
+MODULE_big = bloomfilter
+
+ROOT := $(dir $(firstword $(MAKEFILE_LIST)))
+files = $(sort $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$(1)))))
+
+OBJS = $(patsubst %.c,%.o,$(call files,src/core/*.c src/pg/*.c))
+DATA = $(call files,sql/bloomfilter--*.sql)
+
+# Every other file in sql/ is a test.  setup makes the helpers that the rest share.
+TESTS = $(basename $(notdir $(filter-out $(DATA),$(call files,sql/*.sql))))
+REGRESS = setup $(filter-out setup,$(TESTS))
+REGRESS_OPTS = --encoding=UTF8 --no-locale
+ISOLATION = $(basename $(notdir $(call files,test/specs/*.spec)))
+ISOLATION_OPTS = --inputdir=$(srcdir)/test --load-extension=bloomfilter
+
+# Sizing is part of the stored format, and fused multiply-add would round it differently.
+PG_CFLAGS = -ffp-contract=off -fvisibility=hidden
+PG_CPPFLAGS = -I$(srcdir)/src
+SHLIB_LINK = -lm
+
+# JIT gains nothing by inlining these functions, and the bitcode would need clang.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): $(call files,src/core/*.h src/pg/*.h)

@@ -1,0 +1,137 @@
+/*
+ * aggregate.c
+ *		The support functions of bf_agg(), whose state is a BfBuilder.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+
+#include "builder.h"
+#include "create.h"
+#include "keys.h"
+#include "value.h"
+
+PG_FUNCTION_INFO_V1(bf_agg_transition);
+PG_FUNCTION_INFO_V1(bf_agg_final);
+PG_FUNCTION_INFO_V1(bf_agg_serialize);
+PG_FUNCTION_INFO_V1(bf_agg_deserialize);
+PG_FUNCTION_INFO_V1(bf_agg_combine);
+
+/* The transition function's arguments, of which the last three are optional */
+enum
+{
+	ARG_STATE,
+	ARG_KEY,
+	ARG_CAPACITY,
+	ARG_FPP,
+	ARG_SCHEME
+};
+
+#define HAS_ARG(n) (PG_NARGS() > (n) && !PG_ARGISNULL(n))
+
+static pg_noinline BfBuilder *
+start_group(FunctionCallInfo fcinfo, BfSizing sizing)
+{
+	MemoryContext context;
+
+	if (!AggCheckCallContext(fcinfo, &context))
+		elog(ERROR, "aggregate function called in non-aggregate context");
+	return bf_builder_create(&sizing, context);
+}
+
+static const char *
+describe_sizing(const BfSizing *sizing)
+{
+	return psprintf("capacity %s, rate %g and scheme %s",
+					sizing->automatic ? "NULL" : psprintf("%.15g", sizing->capacity), sizing->fpp,
+					sizing->scheme->name);
+}
+
+static pg_noinline void
+refuse_sizing(const BfSizing *first, BfSizing later)
+{
+	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("sizing arguments of bf_agg must be the same for every row of a group"),
+					errdetail("One row has %s. Another has %s.", describe_sizing(first),
+							  describe_sizing(&later))));
+}
+
+/* The state's builder, which is started if this is the group's first row. */
+static pg_attribute_always_inline BfBuilder *
+builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
+{
+	BfBuilder *builder;
+
+	if (unlikely(PG_ARGISNULL(ARG_STATE)))
+		return start_group(fcinfo, sizing);
+
+	builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
+	if (unlikely(sizing.capacity != builder->sizing.capacity || sizing.fpp != builder->sizing.fpp ||
+				 sizing.scheme != builder->sizing.scheme ||
+				 sizing.automatic != builder->sizing.automatic))
+		refuse_sizing(&builder->sizing, sizing);
+	return builder;
+}
+
+Datum
+bf_agg_transition(PG_FUNCTION_ARGS)
+{
+	BfSizing sizing = {
+		.scheme = HAS_ARG(ARG_SCHEME) ? bf_scheme_argument(PG_GETARG_DATUM(ARG_SCHEME)) :
+										bf_default_scheme,
+		.automatic = !HAS_ARG(ARG_CAPACITY),
+		.capacity = HAS_ARG(ARG_CAPACITY) ? PG_GETARG_FLOAT8(ARG_CAPACITY) : 0,
+		.fpp = HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP,
+	};
+	BfBuilder *builder = builder_for(fcinfo, sizing);
+
+	if (!PG_ARGISNULL(ARG_KEY))
+	{
+		bf_key_hash_to_add(bf_key_reader_for_call(fcinfo, ARG_KEY), &builder->shape.header,
+						   &PG_GETARG_DATUM(ARG_KEY), 1, bf_builder_next(builder));
+		builder->npending++;
+	}
+	PG_RETURN_POINTER(builder);
+}
+
+Datum
+bf_agg_final(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(ARG_STATE))
+		return bf_value_empty();
+	return bf_builder_result((BfBuilder *) PG_GETARG_POINTER(ARG_STATE));
+}
+
+Datum
+bf_agg_serialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(bf_builder_pack((BfBuilder *) PG_GETARG_POINTER(ARG_STATE)));
+}
+
+/*
+ * The result goes only to bf_agg_combine(), which reads the packed form as it
+ * is.  Making a builder of it first would do all the work twice.
+ */
+Datum
+bf_agg_deserialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(PG_GETARG_BYTEA_PP(0));
+}
+
+Datum
+bf_agg_combine(PG_FUNCTION_ARGS)
+{
+	const bytea *packed;
+	BfBuilder *builder;
+
+	if (PG_ARGISNULL(1))
+	{
+		fcinfo->isnull = PG_ARGISNULL(ARG_STATE);
+		return PG_GETARG_DATUM(ARG_STATE);
+	}
+
+	packed = (bytea *) PG_GETARG_POINTER(1);
+	builder = builder_for(fcinfo, bf_packed_sizing(packed));
+	bf_builder_absorb(builder, packed);
+	PG_RETURN_POINTER(builder);
+}

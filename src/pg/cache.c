@@ -1,0 +1,280 @@
+/*
+ * cache.c
+ *		Probe filters that are toasted, without detoasting them for each row.
+ *
+ * A filter's first probes fetch only the slices they need.  Once those have
+ * cost a fair part of what reading all of it would, it is read whole and kept.
+ * The cache holds many filters, because a join to a table of them presents a
+ * different one on every call, and drops the least recently used.
+ *
+ * An entry must never be stale.  An address says nothing, since the next value
+ * may be allocated in the same place.  But toasted values are never changed,
+ * and an id cannot be reused before its value has been vacuumed away, which
+ * our xmin prevents.  So entries are keyed on the id, and all are dropped when
+ * the transaction ends or its xmin moves.  A value that is compressed in line
+ * has no id, and is recognized by its compressed bytes.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+
+#include "access/detoast.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "cache.h"
+#include "core/bits.h"
+#include "core/hash.h"
+#include "value.h"
+
+/* Below this, reading everything costs about the same as a head and one slice. */
+#define SMALL_FILTER_SIZE (16 * 1024)
+
+/* A filter gets one slice for each this many of its bytes before it is read whole. */
+#define BYTES_PER_SLICE (64 * 1024)
+
+/* Reading in pieces spares a second copy of the whole. */
+#define PIECE_SIZE (256 * 1024)
+
+#define NSHORTCUTS 256
+
+typedef struct Cache
+{
+	MemoryContext context; /* NULL if there is no cache at present */
+	MemoryContextCallback on_delete;
+	TransactionId xmin;
+	HTAB *entries;
+	dlist_head recency; /* most recent first */
+	size_t footprint;
+
+	/* By the low bits of the id: most look-ups need not go to the hash table. */
+	BfCacheEntry *shortcuts[NSHORTCUTS];
+} Cache;
+
+/* The source for fetch_slice() */
+typedef struct Slicer
+{
+	BfCacheEntry *entry;
+	struct varlena *value;
+	struct varlena *slice;
+} Slicer;
+
+int bf_cache_size_kb = BF_DEFAULT_CACHE_SIZE_KB;
+
+static Cache cache;
+
+static void
+forget_cache(void *arg)
+{
+	memset(&cache, 0, sizeof(cache));
+}
+
+static void
+start_cache(void)
+{
+	HASHCTL control = {.keysize = sizeof(BfCacheKey), .entrysize = sizeof(BfCacheEntry)};
+
+	if (cache.context != NULL)
+		MemoryContextDelete(cache.context);
+
+	control.hcxt =
+		AllocSetContextCreate(TopTransactionContext, "bloomfilter cache", ALLOCSET_DEFAULT_SIZES);
+	cache.entries =
+		hash_create("bloomfilter cache", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	cache.context = control.hcxt;
+	cache.on_delete.func = forget_cache;
+	MemoryContextRegisterResetCallback(cache.context, &cache.on_delete);
+	cache.xmin = TransactionXmin;
+	dlist_init(&cache.recency);
+}
+
+static void
+evict(BfCacheEntry *entry)
+{
+	cache.shortcuts[entry->key.value_id % NSHORTCUTS] = NULL;
+	cache.footprint -= entry->footprint;
+	dlist_delete(&entry->recency);
+	pfree(entry->chunk);
+	if (entry->compressed != NULL)
+		pfree(entry->compressed);
+	hash_search(cache.entries, &entry->key, HASH_REMOVE, NULL);
+}
+
+/* Make room for a filter of this size, sparing one entry, and allocate it. */
+static uint8_t *
+allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **chunk)
+{
+	MemoryContext caller_context;
+	uint8_t *data;
+
+	while (!dlist_is_empty(&cache.recency) &&
+		   cache.footprint + size > (size_t) bf_cache_size_kb * 1024)
+	{
+		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &cache.recency);
+
+		if (oldest == spare)
+			break;
+		evict(oldest);
+	}
+
+	caller_context = MemoryContextSwitchTo(cache.context);
+	data = bf_allocate_aligned(size, bf_head_size(filter->header.nlayers), chunk);
+	MemoryContextSwitchTo(caller_context);
+	return data;
+}
+
+static void
+update_footprint(BfCacheEntry *entry)
+{
+	cache.footprint -= entry->footprint;
+	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->chunk);
+	if (entry->compressed != NULL)
+		entry->footprint += GetMemoryChunkSpace(entry->compressed);
+	cache.footprint += entry->footprint;
+}
+
+/* A slice of a compressed value costs decompressing all that comes before it. */
+static bool
+is_worth_slicing(struct varlena *value)
+{
+	struct varatt_external pointer;
+
+	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+		return false;
+	VARATT_EXTERNAL_GET_POINTER(pointer, value);
+	return !VARATT_EXTERNAL_IS_COMPRESSED(pointer) && pointer.va_rawsize > SMALL_FILTER_SIZE;
+}
+
+/* Nothing is entered before the value has been read, so an error leaves no trace. */
+static BfCacheEntry *
+admit(BfCacheKey key, struct varlena *value)
+{
+	BfCacheEntry new = {.key = key, .whole = !is_worth_slicing(value)};
+	BfCacheEntry *entry;
+	uint8_t *temporary;
+	size_t size;
+
+	if (new.whole)
+		bf_value_read(&new.filter, PointerGetDatum(value));
+	else
+		bf_value_read_head(&new.filter, PointerGetDatum(value));
+	size = new.whole ? new.filter.size : bf_head_size(new.filter.header.nlayers);
+	temporary = new.filter.data;
+	new.filter.data = allocate(size, &new.filter, NULL, &new.chunk);
+	bf_bits_copy(new.filter.data, temporary, size);
+	pfree(temporary - VARHDRSZ);
+
+	if (key.toast_relation == InvalidOid)
+	{
+		new.compressed = MemoryContextAlloc(cache.context, VARSIZE(value));
+		memcpy(new.compressed, value, VARSIZE(value));
+	}
+
+	entry = hash_search(cache.entries, &key, HASH_ENTER, NULL);
+	*entry = new;
+	dlist_push_head(&cache.recency, &entry->recency);
+	update_footprint(entry);
+	return entry;
+}
+
+static pg_noinline BfCacheEntry *
+find_or_admit(BfCacheKey key, struct varlena *value)
+{
+	BfCacheEntry *entry;
+
+	if (cache.context == NULL || cache.xmin != TransactionXmin)
+		start_cache();
+
+	entry = hash_search(cache.entries, &key, HASH_FIND, NULL);
+	if (entry != NULL && entry->compressed != NULL &&
+		(VARSIZE(entry->compressed) != VARSIZE(value) ||
+		 memcmp(entry->compressed, value, VARSIZE(value)) != 0))
+	{
+		evict(entry);
+		entry = NULL;
+	}
+	if (entry == NULL)
+		entry = admit(key, value);
+	cache.shortcuts[key.value_id % NSHORTCUTS] = entry;
+	return entry;
+}
+
+/* The value must be a pointer to disk, or compressed in line. */
+BfCacheEntry *
+bf_cache_lookup(struct varlena *value)
+{
+	BfCacheEntry *entry;
+
+	if (VARATT_IS_EXTERNAL_ONDISK(value))
+	{
+		struct varatt_external pointer;
+
+		VARATT_EXTERNAL_GET_POINTER(pointer, value);
+		entry = cache.shortcuts[pointer.va_valueid % NSHORTCUTS];
+		if (entry == NULL || entry->key.value_id != pointer.va_valueid ||
+			entry->key.toast_relation != pointer.va_toastrelid || cache.xmin != TransactionXmin)
+			entry = find_or_admit((BfCacheKey){pointer.va_toastrelid, pointer.va_valueid}, value);
+	}
+	else
+		entry = find_or_admit((BfCacheKey){InvalidOid, (Oid) XXH3_64bits(value, VARSIZE(value))},
+							  value);
+
+	dlist_move_head(&cache.recency, &entry->recency);
+	return entry;
+}
+
+static const uint8_t *
+fetch_slice(void *source, size_t offset, size_t len)
+{
+	Slicer *slicer = source;
+
+	if (slicer->slice != NULL)
+		pfree(slicer->slice);
+	slicer->slice = detoast_attr_slice(slicer->value, (int32) offset, (int32) len);
+	slicer->entry->nslices++;
+	return (uint8_t *) VARDATA(slicer->slice);
+}
+
+static void
+read_whole(BfCacheEntry *entry, Slicer *slicer)
+{
+	size_t size = entry->filter.size;
+	void *chunk;
+	uint8_t *data = allocate(size, &entry->filter, entry, &chunk);
+
+	for (size_t offset = 0; offset < size; offset += PIECE_SIZE)
+	{
+		size_t len = Min(PIECE_SIZE, size - offset);
+
+		bf_poll();
+		memcpy(data + offset, fetch_slice(slicer, offset, len), len);
+	}
+
+	pfree(entry->chunk);
+	entry->chunk = chunk;
+	entry->filter.data = data;
+	entry->whole = true;
+	update_footprint(entry);
+}
+
+/* Probe the entry just looked up, which is not whole: by slices, or by making it so. */
+void
+bf_cache_test_partial(BfCacheEntry *entry, struct varlena *value, const BfHash *hashes, size_t n,
+					  bool *found)
+{
+	Slicer slicer = {entry, value};
+
+	if (entry->nslices + n > 1 + entry->filter.size / BYTES_PER_SLICE)
+	{
+		read_whole(entry, &slicer);
+		bf_filter_test(&entry->filter, hashes, n, found);
+	}
+	else
+	{
+		for (size_t i = 0; i < n; i++)
+			found[i] = bf_filter_test_by_fetch(&entry->filter, &hashes[i], fetch_slice, &slicer);
+	}
+	if (slicer.slice != NULL)
+		pfree(slicer.slice);
+}

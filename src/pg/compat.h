@@ -1,0 +1,48 @@
+/*
+ * compat.h
+ *		Every difference between the supported versions of the server.
+ *
+ * Include it straight after postgres.h.
+ */
+#ifndef BF_COMPAT_H
+#define BF_COMPAT_H
+
+#if PG_VERSION_NUM < 150000
+#error "bloomfilter requires PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+
+#include "nodes/miscnodes.h"
+#include "varatt.h"
+
+#define bf_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
+
+#else
+
+/* The library is built with hidden symbols, as later versions do by themselves. */
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+extern PGDLLEXPORT void _PG_init(void);
+
+/* There are no soft errors yet. */
+#define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
+
+#define bf_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
+
+#endif
+
+#if PG_VERSION_NUM >= 180000
+
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+
+#define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
+
+#else
+
+#define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
+
+#endif
+
+#endif

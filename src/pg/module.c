@@ -1,0 +1,46 @@
+/*
+ * module.c
+ *		Load the library: settings and hooks.
+ *
+ * Nothing here needs preloading.  The planner calls the support function of
+ * bf_contains(), and so loads the library, before it considers any scan.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+
+#include "cache.h"
+#include "core/cpu.h"
+#include "scan.h"
+
+PG_MODULE_MAGIC;
+
+static void
+check_for_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
+void
+_PG_init(void)
+{
+	bf_cpu_detect();
+	bf_interrupt_hook = check_for_interrupts;
+
+	DefineCustomIntVariable("bloomfilter.cache_size",
+							"Sets the memory that a transaction uses to keep stored Bloom filters.",
+							"The filter in use is kept even if it is larger.", &bf_cache_size_kb,
+							BF_DEFAULT_CACHE_SIZE_KB, 0, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB,
+							NULL, NULL, NULL);
+	DefineCustomBoolVariable("bloomfilter.enable_scan",
+							 "Enables the planner's use of scans that probe a page at a time.",
+							 NULL, &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
+							 NULL);
+	MarkGUCPrefixReserved("bloomfilter");
+
+	bf_scan_register();
+}

@@ -1,0 +1,204 @@
+/*
+ * probe.c
+ *		Look keys up in a filter value: bf_contains() and its array forms.
+ *
+ * Nothing here may take time in proportion to the filter's size.  A filter in
+ * memory is probed where it lies, and a toasted one through the cache.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+
+#include "access/detoast.h"
+#include "miscadmin.h"
+
+#include "cache.h"
+#include "key_array.h"
+#include "probe.h"
+#include "value.h"
+
+PG_FUNCTION_INFO_V1(bf_contains);
+PG_FUNCTION_INFO_V1(bf_contains_each);
+PG_FUNCTION_INFO_V1(bf_contains_any);
+PG_FUNCTION_INFO_V1(bf_contains_all);
+
+/* A filter that is ready to be probed. */
+typedef struct Target
+{
+	struct varlena *value;
+	const BfFilter *filter;
+	BfCacheEntry *partial; /* its cache entry, if only its head is in memory */
+} Target;
+
+void
+bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context)
+{
+	memset(probe, 0, sizeof(BfProbe));
+	bf_key_reader_init(&probe->keys, key_type, collation, context);
+}
+
+static pg_noinline void
+remember_head(BfProbe *probe, const char *data, size_t size)
+{
+	BfFilter filter;
+	size_t head_size;
+	uint8_t *head;
+
+	bf_value_open(&filter, data, size);
+	head_size = bf_head_size(filter.header.nlayers);
+	head = MemoryContextAlloc(probe->keys.context, head_size);
+	memcpy(head, data, head_size);
+	if (probe->head != NULL)
+		pfree(probe->head);
+	probe->head = head;
+	probe->filter = filter;
+}
+
+static pg_attribute_always_inline Target
+open_target(BfProbe *probe, Datum filter)
+{
+	Target target = {(struct varlena *) DatumGetPointer(filter)};
+
+	if (unlikely(VARATT_IS_EXTERNAL_INDIRECT(target.value)))
+	{
+		struct varatt_indirect indirect;
+
+		VARATT_EXTERNAL_GET_POINTER(indirect, target.value);
+		target.value = indirect.pointer;
+	}
+
+	if (bf_is_toasted(target.value))
+	{
+		BfCacheEntry *entry = bf_cache_lookup(target.value);
+
+		target.filter = &entry->filter;
+		target.partial = entry->whole ? NULL : entry;
+	}
+	else
+	{
+		char *data = VARDATA_ANY(target.value);
+		size_t size = VARSIZE_ANY_EXHDR(target.value);
+
+		/* Comparing a head is cheaper than validating it, and trusts no address. */
+		if (unlikely(probe->head == NULL || size != probe->filter.size ||
+					 memcmp(data, probe->head, bf_head_size(probe->filter.header.nlayers)) != 0))
+			remember_head(probe, data, size);
+		probe->filter.data = (uint8_t *) data;
+		target.filter = &probe->filter;
+	}
+	return target;
+}
+
+/* A filter without a kind has no keys, but refuses those that it could never have. */
+static pg_noinline void
+probe_keyless(BfProbe *probe, const BfFilter *filter, Datum key)
+{
+	BfHeader header = filter->header;
+
+	bf_key_adopt_kind(&probe->keys, &header, key);
+}
+
+static pg_attribute_always_inline void
+probe_batch(BfProbe *probe, Datum filter, const Datum *keys, size_t n, BfHash *hashes, bool *found)
+{
+	Target target = open_target(probe, filter);
+
+	if (unlikely(target.filter->header.kind == BF_KIND_NONE))
+	{
+		probe_keyless(probe, target.filter, keys[0]);
+		memset(found, 0, n * sizeof(bool));
+		return;
+	}
+
+	bf_key_hash(&probe->keys, &target.filter->header, keys, n, hashes);
+	if (unlikely(target.partial != NULL))
+		bf_cache_test_partial(target.partial, target.value, hashes, n, found);
+	else
+		bf_filter_test(target.filter, hashes, n, found);
+}
+
+/* Would a key of the probe's type be answered, rather than refused for its type? */
+bool
+bf_probe_suits(BfProbe *probe, Datum filter)
+{
+	return bf_key_suits(&probe->keys, &open_target(probe, filter).filter->header);
+}
+
+void
+bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found)
+{
+	BfHash hashes[BF_BATCH];
+
+	for (size_t i = 0; i < n; i += BF_BATCH)
+	{
+		CHECK_FOR_INTERRUPTS();
+		probe_batch(probe, filter, keys + i, Min(n - i, BF_BATCH), hashes, found + i);
+	}
+}
+
+static inline BfProbe *
+probe_for_call(FunctionCallInfo fcinfo)
+{
+	FmgrInfo *call = fcinfo->flinfo;
+
+	if (unlikely(call->fn_extra == NULL))
+	{
+		BfProbe *probe = MemoryContextAlloc(call->fn_mcxt, sizeof(BfProbe));
+
+		bf_probe_init(probe, bf_key_argument_type(fcinfo, 1), PG_GET_COLLATION(), call->fn_mcxt);
+		call->fn_extra = probe;
+	}
+	return call->fn_extra;
+}
+
+Datum
+bf_contains(PG_FUNCTION_ARGS)
+{
+	BfHash hash;
+	bool found;
+
+	probe_batch(probe_for_call(fcinfo), PG_GETARG_DATUM(0), &PG_GETARG_DATUM(1), 1, &hash, &found);
+	PG_RETURN_BOOL(found);
+}
+
+static bool *
+probe_array(FunctionCallInfo fcinfo, const BfKeyArray *keys)
+{
+	bool *found = palloc(keys->nvalues * sizeof(bool));
+
+	bf_probe(probe_for_call(fcinfo), PG_GETARG_DATUM(0), keys->values, keys->nvalues, found);
+	return found;
+}
+
+Datum
+bf_contains_each(PG_FUNCTION_ARGS)
+{
+	BfKeyArray keys = bf_key_array(PG_GETARG_DATUM(1));
+
+	return bf_answer_array(&keys, probe_array(fcinfo, &keys));
+}
+
+/* As in ANY and ALL, one decisive answer settles it; failing that, a NULL key leaves it open. */
+static Datum
+quantify(FunctionCallInfo fcinfo, bool decisive)
+{
+	BfKeyArray keys = bf_key_array(PG_GETARG_DATUM(1));
+
+	if (memchr(probe_array(fcinfo, &keys), decisive, keys.nvalues) != NULL)
+		PG_RETURN_BOOL(decisive);
+	if (keys.nvalues < keys.nelements)
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(!decisive);
+}
+
+Datum
+bf_contains_any(PG_FUNCTION_ARGS)
+{
+	return quantify(fcinfo, true);
+}
+
+Datum
+bf_contains_all(PG_FUNCTION_ARGS)
+{
+	return quantify(fcinfo, false);
+}

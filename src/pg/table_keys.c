@@ -1,0 +1,201 @@
+/*
+ * table_keys.c
+ *		Add keys to a filter table, and look them up.
+ *
+ * Both take a batch of keys through the layers, reading each row that it
+ * touches once.  Two connections that add the same key reach the same row, and
+ * only one can write it, so only one is told that the key is new.
+ *
+ * A batch writes rows in order of id: the metadata, and then each layer in
+ * turn.  Since all batches agree on that order, they cannot deadlock.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "key_array.h"
+#include "keys.h"
+#include "table.h"
+
+PG_FUNCTION_INFO_V1(bf_table_add);
+PG_FUNCTION_INFO_V1(bf_table_add_all);
+PG_FUNCTION_INFO_V1(bf_table_contains);
+PG_FUNCTION_INFO_V1(bf_table_contains_each);
+
+/* A key that is on its way to a row. */
+typedef struct Errand
+{
+	int64 row_id;
+	uint32 key; /* its index in the batch */
+	BfRowAnswer answer;
+} Errand;
+
+/*
+ * Within a row, keys keep the caller's order.  Then it is the first of two
+ * equal keys that is new, and which keys overflow has nothing to do with their
+ * hashes, so the row's blocks fill evenly.
+ */
+#define ST_SORT sort_errands
+#define ST_ELEMENT_TYPE Errand
+#define ST_COMPARE(a, b) \
+	((a)->row_id != (b)->row_id ? ((a)->row_id < (b)->row_id ? -1 : 1) : (int) (a)->key - (int) (b)->key)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/* Answer the errands for one row, and when adding put in the keys that it has room for. */
+static void
+visit_row(BfTable *table, const BfHash *hashes, Errand *errands, size_t n)
+{
+	bool adding = table->use == BF_TABLE_ADD;
+	bool changed;
+	bytea *old;
+	BfRow row;
+
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		old = bf_table_read_row(table, errands[0].row_id, &row);
+		changed = false;
+		for (size_t i = 0; i < n; i++)
+		{
+			errands[i].answer = bf_row_probe(&row, &table->meta, &hashes[errands[i].key], adding);
+			changed |= adding && errands[i].answer == BF_ROW_LACKS_KEY;
+		}
+	} while (changed && !bf_table_swap_row(table, &row, old));
+}
+
+static void
+visit_layer(BfTable *table, uint32 layer, const BfHash *hashes, Errand *errands, size_t n)
+{
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter table row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
+
+	for (size_t i = 0; i < n; i++)
+		errands[i].row_id = bf_row_id(&table->meta, layer, &hashes[errands[i].key]);
+	sort_errands(errands, n);
+
+	for (size_t start = 0, end = 0; start < n; start = end)
+	{
+		while (end < n && errands[end].row_id == errands[start].row_id)
+			end++;
+		visit_row(table, hashes, errands + start, end - start);
+		MemoryContextReset(row_context);
+	}
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(row_context);
+}
+
+/* Find which keys were present, adding the others if the table was opened for that. */
+static void
+visit_layers(BfTable *table, const BfHash *hashes, size_t n, bool *present)
+{
+	Errand *errands = palloc_extended(n * sizeof(Errand), MCXT_ALLOC_HUGE);
+
+	for (size_t i = 0; i < n; i++)
+		errands[i].key = (uint32) i;
+
+	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
+	{
+		size_t overflowed = 0;
+
+		visit_layer(table, layer, hashes, errands, n);
+		for (size_t i = 0; i < n; i++)
+		{
+			present[errands[i].key] = errands[i].answer == BF_ROW_HAS_KEY;
+			if (errands[i].answer == BF_ROW_IS_FULL)
+				errands[overflowed++] = errands[i];
+		}
+		n = overflowed;
+	}
+
+	if (n > 0 && table->use == BF_TABLE_ADD)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("filter table \"%s\" cannot grow further",
+							   RelationGetRelationName(table->relation))));
+	pfree(errands);
+}
+
+/*
+ * Returns whether the table has a kind of key, as after an add it must.  If two
+ * first adds race, the loser finds the winner's kind.
+ */
+static bool
+settle_kind(BfTable *table, BfKeyReader *reader, Datum key)
+{
+	while (table->meta.header.kind == BF_KIND_NONE)
+	{
+		bf_key_adopt_kind(reader, &table->meta.header, key);
+		if (table->use != BF_TABLE_ADD)
+			return false;
+		bf_table_swap_meta(table);
+		bf_table_read_meta(table);
+	}
+	return true;
+}
+
+/* The answer for each key: whether it is new when adding, or else whether it is present. */
+static bool *
+answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n)
+{
+	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, 1);
+	bool *answers = palloc0(n * sizeof(bool));
+	BfTable table;
+
+	bf_table_open(&table, PG_GETARG_OID(0), use);
+	if (n > 0 && settle_kind(&table, reader, keys[0]))
+	{
+		BfHash *hashes = palloc_extended(n * sizeof(BfHash), MCXT_ALLOC_HUGE);
+
+		for (size_t i = 0; i < n; i += BF_BATCH)
+		{
+			CHECK_FOR_INTERRUPTS();
+			bf_key_hash(reader, &table.meta.header, keys + i, Min(n - i, BF_BATCH), hashes + i);
+		}
+		visit_layers(&table, hashes, n, answers);
+		pfree(hashes);
+	}
+	bf_table_close(&table);
+
+	for (size_t i = 0; i < n && use == BF_TABLE_ADD; i++)
+		answers[i] = !answers[i];
+	return answers;
+}
+
+static Datum
+answer_array(FunctionCallInfo fcinfo, BfTableUse use)
+{
+	BfKeyArray keys = bf_key_array(PG_GETARG_DATUM(1));
+
+	return bf_answer_array(&keys, answer_keys(fcinfo, use, keys.values, keys.nvalues));
+}
+
+Datum
+bf_table_add(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(*answer_keys(fcinfo, BF_TABLE_ADD, &PG_GETARG_DATUM(1), 1));
+}
+
+Datum
+bf_table_add_all(PG_FUNCTION_ARGS)
+{
+	return answer_array(fcinfo, BF_TABLE_ADD);
+}
+
+Datum
+bf_table_contains(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(*answer_keys(fcinfo, BF_TABLE_READ, &PG_GETARG_DATUM(1), 1));
+}
+
+Datum
+bf_table_contains_each(PG_FUNCTION_ARGS)
+{
+	return answer_array(fcinfo, BF_TABLE_READ);
+}
