@@ -55,7 +55,10 @@ bf_blocked_hashes_for(double fpp)
 		double lowest_fpp;
 		uint32_t hashes;
 	} choices[] = {
-		{0.38, 1}, {0.18, 2}, {0.088, 3}, {0.043, 4}, {0.02, 5}, {9.4e-3, 6}, {4.4e-3, 7}, {1.8e-3, 8}, {4.1e-4, 10}, {8.8e-5, 12}, {1.9e-5, 14}, {8.4e-6, 15}, {8.4e-7, 18}, {8e-8, 21}, {7.8e-9, 24}, {3.5e-10, 28}, {7.5e-11, 30}, {1.5e-12, 35}, {7e-13, 36}, {6.4e-15, 42}, {2.7e-17, 49}, {1.2e-19, 56}, {5e-22, 63},
+		{0.38, 1},	  {0.18, 2},	 {0.088, 3},	{0.043, 4},	   {0.02, 5},	  {9.4e-3, 6},
+		{4.4e-3, 7},  {1.8e-3, 8},	 {4.1e-4, 10},	{8.8e-5, 12},  {1.9e-5, 14},  {8.4e-6, 15},
+		{8.4e-7, 18}, {8e-8, 21},	 {7.8e-9, 24},	{3.5e-10, 28}, {7.5e-11, 30}, {1.5e-12, 35},
+		{7e-13, 36},  {6.4e-15, 42}, {2.7e-17, 49}, {1.2e-19, 56}, {5e-22, 63},
 	};
 
 	for (size_t i = 0; i < BF_LENGTHOF(choices); i++)
@@ -125,7 +128,8 @@ build_model(Model *model, uint32_t hashes)
 		}
 		for (uint32_t bit = 0; bit < per_visit; bit++)
 			for (uint32_t i = hashes; i > 0; i--)
-				covered[i] = (covered[i - 1] * i + covered[i] * (BF_BLOCK_BITS - i)) / BF_BLOCK_BITS;
+				covered[i] =
+					(covered[i - 1] * i + covered[i] * (BF_BLOCK_BITS - i)) / BF_BLOCK_BITS;
 	}
 }
 

@@ -10,8 +10,8 @@
 void (*bf_interrupt_hook)(void) = NULL;
 
 bool
-bf_fail(BfError *error, BfStatus status, const char *message, const char *hint,
-		const char *detail, ...)
+bf_fail(BfError *error, BfStatus status, const char *message, const char *hint, const char *detail,
+		...)
 {
 	va_list args;
 

@@ -108,7 +108,8 @@ bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 			bf_filter_test(filter, &hashes[i], 1, &present);
 			if (present)
 				continue;
-			if (filter->newest.count >= filter->newest.capacity && !make_room(filter, resize, error))
+			if (filter->newest.count >= filter->newest.capacity &&
+				!make_room(filter, resize, error))
 				return false;
 			bf_filter_overfill(filter, &hashes[i], 1);
 			filter->newest.count++;

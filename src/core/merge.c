@@ -27,8 +27,8 @@ describe(const BfFilter *filter, char *buffer, size_t size)
 	if (header->options != 0 || layer->options != 0)
 		used += snprintf(buffer + used, size - (size_t) used, ", with legacy options");
 	if (header->growth > 0)
-		used += snprintf(buffer + used, size - (size_t) used, ", growing by %" PRIu32,
-						 header->growth);
+		used +=
+			snprintf(buffer + used, size - (size_t) used, ", growing by %" PRIu32, header->growth);
 	if (header->kind != BF_KIND_NONE)
 		snprintf(buffer + used, size - (size_t) used, ", holding %s keys",
 				 bf_kind_name(header->kind));

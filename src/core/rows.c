@@ -352,7 +352,8 @@ bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfRowTotals 
 		BfLayer layer = describe_rows(meta, number, rows);
 
 		layer.fpp = bf_blocked_layer_fpp(&meta->header, number);
-		layer.capacity = number == 1 ? meta->header.capacity : rows * meta->row_capacity[number - 1];
+		layer.capacity =
+			number == 1 ? meta->header.capacity : rows * meta->row_capacity[number - 1];
 		if (meta->header.growth > 0)
 			layer.count = totals->nlayers > 1 || totals->counts[0] > layer.capacity ?
 							  layer.capacity :

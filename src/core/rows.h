@@ -75,8 +75,8 @@ extern BfRowAnswer bf_row_probe(BfRow *row, const BfTableMeta *meta, const BfHas
 
 extern void bf_totals_add_row(BfRowTotals *totals, const BfTableMeta *meta, const BfRow *row);
 extern BfSummary bf_totals_summarize(const BfRowTotals *totals, const BfTableMeta *meta);
-extern bool bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta,
-							   const BfRowTotals *totals, BfResize resize, BfError *error);
+extern bool bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfRowTotals *totals,
+							   BfResize resize, BfError *error);
 extern void bf_snapshot_add_row(BfFilter *filter, const BfRow *row);
 
 #endif

@@ -43,8 +43,8 @@ bf_scheme_by_name(const char *name, size_t len, BfError *error)
 			return schemes[i];
 
 	for (size_t i = 0; i < BF_LENGTHOF(schemes); i++)
-		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"",
-						 i > 0 ? ", " : "", schemes[i]->name);
+		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"", i > 0 ? ", " : "",
+						 schemes[i]->name);
 	bf_fail(error, BF_BAD_ARGUMENT, "unknown Bloom filter scheme", NULL, "The schemes are %s.",
 			names);
 	return NULL;

@@ -50,8 +50,8 @@ struct BfScheme
 	uint8_t id;			 /* stored; 0 is the empty filter */
 	uint32_t min_growth; /* the range of growth factors, besides 0 */
 	uint32_t max_growth;
-	bool counts_keys;	 /* even a fixed filter counts keys, and refuses when full */
-	bool needs_key_type; /* import() cannot tell the kind of key */
+	bool counts_keys;	  /* even a fixed filter counts keys, and refuses when full */
+	bool needs_key_type;  /* import() cannot tell the kind of key */
 	const char *key_hint; /* for a type that it does not take; NULL if it takes all */
 
 	/*

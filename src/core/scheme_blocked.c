@@ -253,8 +253,7 @@ blocked_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 }
 
 static void
-blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
-			 bool *found)
+blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 #ifdef BF_HAVE_AVX2
 	if (bf_use_avx2)
@@ -365,7 +364,8 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 	if (visits > BF_MAX_BLOCKS_PER_KEY || layer->hashes % visits != 0)
 		return "a number of hashes other than 1 to 8, 10, 12, 14, 15, 18, 21, 24, 28, 30, 35, "
 			   "36, 42, 49, 56, 63 or 70";
-	if (header->growth > 0 && (header->fpp < BF_BLOCKED_MIN_FPP || layer->number > BF_BLOCKED_MAX_LAYERS))
+	if (header->growth > 0 &&
+		(header->fpp < BF_BLOCKED_MIN_FPP || layer->number > BF_BLOCKED_MAX_LAYERS))
 		return "growth beyond the lowest rate";
 	return bf_unused_field_fault(header, layer);
 }

@@ -102,7 +102,8 @@ hash_float(double value, size_t width)
 		bits = isnan(value) ? 0x7fc00000 : narrow_bits;
 	}
 	if (value == 0)
-		return (BfHash){{hash_number(bits, width), BY_EITHER_HASH, hash_number(bits ^ sign, width)}};
+		return (BfHash){
+			{hash_number(bits, width), BY_EITHER_HASH, hash_number(bits ^ sign, width)}};
 	return (BfHash){{hash_number(bits, width), isnan(value) ? ALWAYS : BY_HASH}};
 }
 
@@ -212,8 +213,7 @@ fetch_from_memory(void *source, size_t offset, size_t len)
 }
 
 static void
-parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
-			 bool *found)
+parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	prefetch_blocks(layer, bits, hashes, n);
 	for (size_t i = 0; i < n; i++)

@@ -209,7 +209,8 @@ redis_grow(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *
 	if (next->fpp == 0)
 		return bf_fail(error, BF_OVER_LIMIT, "Bloom filter cannot grow further",
 					   "Rebuild it with a larger capacity or growth factor.",
-					   "After %u links, the redis error rate cannot be halved again.", full->number);
+					   "After %u links, the redis error rate cannot be halved again.",
+					   full->number);
 	size_link(header, next);
 	return true;
 }
@@ -334,7 +335,8 @@ check_links(const uint8_t *data, size_t size, const BfHeader *header, uint64_t *
 		if (link.bits / 8 > left)
 			return bf_fail(error, BF_BAD_BYTES, "invalid redis Bloom filter",
 						   "Join every chunk from BF.SCANDUMP, in order.",
-						   "The data ends within link %" PRIu32 ": a chunk is missing or cut.", i + 1);
+						   "The data ends within link %" PRIu32 ": a chunk is missing or cut.",
+						   i + 1);
 		left -= link.bits / 8;
 		count += link.count;
 		*array_bytes += bf_layer_size(&link);
@@ -342,7 +344,8 @@ check_links(const uint8_t *data, size_t size, const BfHeader *header, uint64_t *
 	if (left > 0)
 		return bf_fail_bytes(error, "redis", "Extra bytes follow the last link.");
 	if (count != bf_load64(data + CHAIN_COUNT))
-		return bf_fail_bytes(error, "redis", "The total count is not the sum of the links' counts.");
+		return bf_fail_bytes(error, "redis",
+							 "The total count is not the sum of the links' counts.");
 	return true;
 }
 

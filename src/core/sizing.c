@@ -14,9 +14,10 @@ check_capacity(double capacity, BfError *error)
 		return bf_fail(error, BF_BAD_ARGUMENT, "Bloom filter capacity must be a number", NULL,
 					   "The capacity is NaN.");
 	if (capacity < 0)
-		return bf_fail(error, BF_BAD_ARGUMENT, "Bloom filter capacity must not be negative",
-					   "If it comes from reltuples, which is -1 at first, run ANALYZE on the table.",
-					   "The capacity is %g.", capacity);
+		return bf_fail(
+			error, BF_BAD_ARGUMENT, "Bloom filter capacity must not be negative",
+			"If it comes from reltuples, which is -1 at first, run ANALYZE on the table.",
+			"The capacity is %g.", capacity);
 	if (capacity > 0 && capacity < 1)
 		return bf_fail(error, BF_BAD_ARGUMENT, "Bloom filter capacity must not be between 0 and 1",
 					   "Check the order of the arguments: the capacity comes before the rate. To "
@@ -69,8 +70,7 @@ bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, d
 }
 
 bool
-bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes,
-			   BfError *error)
+bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes, BfError *error)
 {
 	const char *fault = "a number of bits or hashes below 1";
 

@@ -137,7 +137,8 @@ bf_check_version(const uint8_t *data, size_t size, BfError *error)
 					   "Use bf_import() for a filter that another system wrote.",
 					   "The data does not start with the magic number and a format version.");
 	if (data[HEADER_VERSION] > BF_FORMAT_VERSION)
-		return bf_fail_newer_version("Bloom filter", data[HEADER_VERSION], BF_FORMAT_VERSION, error);
+		return bf_fail_newer_version("Bloom filter", data[HEADER_VERSION], BF_FORMAT_VERSION,
+									 error);
 	return true;
 }
 
@@ -262,8 +263,8 @@ bf_filter_make_empty(BfFilter *filter, BfResize resize)
  * the header's layers, whose sizes must add up to array_bytes.
  */
 bool
-bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_t array_bytes,
-				   BfResize resize, BfError *error)
+bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_t array_bytes, BfResize resize,
+				   BfError *error)
 {
 	size_t head_size = bf_head_size(header->nlayers);
 

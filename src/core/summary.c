@@ -79,8 +79,9 @@ bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize
 	uint64_t passed = 0;
 
 	if (keys < 0 || probes < 1)
-		return bf_fail(error, BF_BAD_ARGUMENT, "simulation needs 0 or more keys and 1 or more probes",
-					   NULL, "It was given %" PRId64 " keys and %" PRId64 " probes.", keys, probes);
+		return bf_fail(error, BF_BAD_ARGUMENT,
+					   "simulation needs 0 or more keys and 1 or more probes", NULL,
+					   "It was given %" PRId64 " keys and %" PRId64 " probes.", keys, probes);
 	if (!bf_require_shape(model, "cannot simulate the empty Bloom filter", error) ||
 		!bf_filter_create_like(&filter, model, resize, error))
 		return false;

@@ -19,7 +19,7 @@ typedef struct BfSummary
 extern void bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estimate);
 extern void bf_summary_finish(BfSummary *summary);
 extern BfSummary bf_filter_summarize(const BfFilter *filter);
-extern bool bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes,
-							   BfResize resize, double *fpp, BfError *error);
+extern bool bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize resize,
+							   double *fpp, BfError *error);
 
 #endif

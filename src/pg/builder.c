@@ -43,10 +43,10 @@ bf_builder_create(const BfSizing *sizing, MemoryContext context)
 	BfError error;
 
 	if (sizing->automatic && sizing->scheme != bf_default_scheme)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("a %s Bloom filter cannot be sized automatically",
-							   sizing->scheme->name),
-						errhint("Give a capacity.")));
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("a %s Bloom filter cannot be sized automatically", sizing->scheme->name),
+				 errhint("Give a capacity.")));
 	builder->shape = bf_shape(sizing->scheme, sizing->capacity, sizing->fpp, 0);
 	if (!bf_check_size(&builder->shape.header, bf_layer_size(&builder->shape.layer), &error))
 		bf_raise(&error);
@@ -92,7 +92,8 @@ remove_pending_repeats(BfBuilder *builder)
 	{
 		size_t slot = hashes[i].word[0] & (nslots - 1);
 
-		while (slots[slot] != 0 && memcmp(&hashes[slots[slot] - 1], &hashes[i], sizeof(BfHash)) != 0)
+		while (slots[slot] != 0 &&
+			   memcmp(&hashes[slots[slot] - 1], &hashes[i], sizeof(BfHash)) != 0)
 			slot = (slot + 1) & (nslots - 1);
 		if (slots[slot] == 0)
 		{

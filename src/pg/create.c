@@ -109,8 +109,8 @@ bf_clear(PG_FUNCTION_ARGS)
 Datum
 bf_estimate_size(PG_FUNCTION_ARGS)
 {
-	BfShape shape =
-		bf_shape(bf_scheme_argument(PG_GETARG_DATUM(2)), PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1), 0);
+	BfShape shape = bf_shape(bf_scheme_argument(PG_GETARG_DATUM(2)), PG_GETARG_FLOAT8(0),
+							 PG_GETARG_FLOAT8(1), 0);
 	Datum values[] = {
 		Int64GetDatum((int64) shape.layer.bits),
 		Int32GetDatum((int32) shape.layer.hashes),

@@ -104,10 +104,11 @@ static void
 require_form(const BfScheme *scheme, bool has_form, const char *form)
 {
 	if (!has_form)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("a %s Bloom filter cannot be exported as %s", scheme->name, form),
-						errhint("Use bf_export(), or build the filter with the scheme of the system "
-								"that will read it.")));
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("a %s Bloom filter cannot be exported as %s", scheme->name, form),
+				 errhint("Use bf_export(), or build the filter with the scheme of the system "
+						 "that will read it.")));
 }
 
 static bytea *

@@ -105,14 +105,16 @@ remove_repeats(Partition *partition)
 		return;
 
 	CHECK_FOR_INTERRUPTS();
-	nslots = pg_nextpower2_size_t((size_t) partition->length * (partition->length < SPLIT_AT ? 4 : 2));
+	nslots =
+		pg_nextpower2_size_t((size_t) partition->length * (partition->length < SPLIT_AT ? 4 : 2));
 	slots = palloc_extended(nslots * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	for (uint32 i = 0; i < partition->length; i++)
 	{
 		BfShortHash hash = *element(partition, i);
 		size_t slot = hash.low & (nslots - 1);
 
-		while (slots[slot] != 0 && memcmp(element(partition, slots[slot] - 1), &hash, sizeof(hash)) != 0)
+		while (slots[slot] != 0 &&
+			   memcmp(element(partition, slots[slot] - 1), &hash, sizeof(hash)) != 0)
 			slot = (slot + 1) & (nslots - 1);
 		if (slots[slot] == 0)
 		{

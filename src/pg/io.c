@@ -36,12 +36,12 @@ Datum
 bloomfilter_out(PG_FUNCTION_ARGS)
 {
 	BfFilter filter;
-	char *text;
+	char *result;
 
 	bf_value_read(&filter, PG_GETARG_DATUM(0));
-	text = palloc(bf_format_text_size(&filter));
-	bf_format_text(&filter, text);
-	PG_RETURN_CSTRING(text);
+	result = palloc(bf_format_text_size(&filter));
+	bf_format_text(&filter, result);
+	PG_RETURN_CSTRING(result);
 }
 
 static Datum

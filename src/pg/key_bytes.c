@@ -9,6 +9,8 @@
 
 #include "compat.h"
 
+#include <sys/socket.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "common/int.h"

@@ -116,12 +116,12 @@ bf_key_require_supported(const BfKeyReader *reader)
 							   format_type_be(reader->typid)),
 						errhint("%s", hint_for_type(reader->typid))));
 	if (OidIsValid(reader->bad_collation))
-		ereport(ERROR,
-				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				 errmsg("nondeterministic collations are not supported for Bloom filter keys"),
-				 errdetail("The key has collation \"%s\".",
-						   get_collation_name(reader->bad_collation)),
-				 errhint(LOWER_HINT)));
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			 errmsg("nondeterministic collations are not supported for Bloom filter keys"),
+			 errdetail("The key has collation \"%s\".", get_collation_name(reader->bad_collation)),
+			 errhint(LOWER_HINT)));
 }
 
 static BfKind
@@ -170,11 +170,10 @@ bf_key_require_suits(BfKeyReader *reader, const BfHeader *header)
 void
 bf_key_refuse_fields(void)
 {
-			ereport(ERROR,
-					(errcode(ERRCODE_DATATYPE_MISMATCH),
-					 errmsg("key is of another kind than the Bloom filter holds"),
-					 errdetail("The filter holds rows whose fields differ from the key's in "
-							   "number or in kind."),
-					 errhint("Give the fields in the same order and of the same types as when the "
-							 "filter was built. A bare NULL or a quoted literal counts as text.")));
+	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("key is of another kind than the Bloom filter holds"),
+					errdetail("The filter holds rows whose fields differ from the key's in "
+							  "number or in kind."),
+					errhint("Give the fields in the same order and of the same types as when the "
+							"filter was built. A bare NULL or a quoted literal counts as text.")));
 }

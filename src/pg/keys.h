@@ -74,8 +74,8 @@ extern bool bf_key_cannot_fail(const BfKeyReader *reader, Datum value);
 extern bool bf_key_hash(BfKeyReader *reader, const BfHeader *header, const Datum *values, size_t n,
 						BfHash *hashes);
 extern void bf_key_adopt_kind(BfKeyReader *reader, BfHeader *header, Datum value);
-extern void bf_key_hash_to_add(BfKeyReader *reader, BfHeader *header, const Datum *values,
-							   size_t n, BfHash *hashes);
+extern void bf_key_hash_to_add(BfKeyReader *reader, BfHeader *header, const Datum *values, size_t n,
+							   BfHash *hashes);
 
 /* key_bytes.c */
 extern BfKey bf_key_rebuild(BfKeyReader *reader, Datum value);

@@ -92,7 +92,8 @@ judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filt
 
 		if (state->verdicts[row] != PASSED)
 			continue;
-		tuple.t_data = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[row]));
+		tuple.t_data =
+			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[row]));
 		keys[nkeys] = heap_getattr(&tuple, column, descriptor, &isnull);
 		if (isnull)
 			state->verdicts[row] = FAILED;

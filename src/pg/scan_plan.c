@@ -126,8 +126,8 @@ static Path *
 create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int workers)
 {
 	ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, required_outer);
-	List *clauses = list_concat_copy(rel->baserestrictinfo,
-									 parameters != NULL ? parameters->ppi_clauses : NIL);
+	List *clauses =
+		list_concat_copy(rel->baserestrictinfo, parameters != NULL ? parameters->ppi_clauses : NIL);
 	List *batched = NIL;
 	CustomPath *path;
 	ListCell *cell;

@@ -95,7 +95,8 @@ known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *k
 		others -= ((Form_pg_statistic) GETSTRUCT(column.statsTuple))->stanullfrac;
 
 		/* An estimate must not reveal values that the user may not read. */
-		if (statistic_proc_security_check(&column, request->funcid) && bf_probe_suits(&probe, value))
+		if (statistic_proc_security_check(&column, request->funcid) &&
+			bf_probe_suits(&probe, value))
 		{
 			common = probe_statistics(&probe, value, &column, STATISTIC_KIND_MCV);
 			spread = probe_statistics(&probe, value, &column, STATISTIC_KIND_HISTOGRAM);

@@ -42,7 +42,8 @@ typedef struct Errand
 #define ST_SORT sort_errands
 #define ST_ELEMENT_TYPE Errand
 #define ST_COMPARE(a, b) \
-	((a)->row_id != (b)->row_id ? ((a)->row_id < (b)->row_id ? -1 : 1) : (int) (a)->key - (int) (b)->key)
+	((a)->row_id != (b)->row_id ? ((a)->row_id < (b)->row_id ? -1 : 1) : \
+								  (int) (a)->key - (int) (b)->key)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
@@ -73,8 +74,8 @@ visit_row(BfTable *table, const BfHash *hashes, Errand *errands, size_t n)
 static void
 visit_layer(BfTable *table, uint32 layer, const BfHash *hashes, Errand *errands, size_t n)
 {
-	MemoryContext row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter table row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext row_context = AllocSetContextCreate(CurrentMemoryContext, "bloomfilter table row",
+													  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
 
 	for (size_t i = 0; i < n; i++)

@@ -93,7 +93,8 @@ check_rights(Oid relid, AclMode rights)
 	/* A right on every column will do, except that DELETE has no such form. */
 	for (AclMode right = 1; right <= lacking; right <<= 1)
 		if (lacking & right)
-			missing |= pg_attribute_aclcheck_all(relid, GetUserId(), right, ACLMASK_ALL) != ACLCHECK_OK;
+			missing |=
+				pg_attribute_aclcheck_all(relid, GetUserId(), right, ACLMASK_ALL) != ACLCHECK_OK;
 	if (missing)
 		aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(relid)),
 					   get_rel_name(relid));
@@ -114,9 +115,9 @@ check_plain(const BfTable *table)
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED,
 					 "Its row-level security could hide keys from the current user.");
 	if (table->use != BF_TABLE_READ &&
-		(relation->rd_rules != NULL ||
-		 (triggers != NULL && (triggers->trig_insert_before_row || triggers->trig_update_before_row ||
-							   triggers->trig_delete_before_row))))
+		(relation->rd_rules != NULL || (triggers != NULL && (triggers->trig_insert_before_row ||
+															 triggers->trig_update_before_row ||
+															 triggers->trig_delete_before_row))))
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED,
 					 "It has a rule or a BEFORE ROW trigger, which could discard keys.");
 }
@@ -165,7 +166,8 @@ static bytea *
 copy_data(const BfTable *table, HeapTuple tuple)
 {
 	bool isnull;
-	Datum data = heap_getattr(tuple, table->data_column, RelationGetDescr(table->relation), &isnull);
+	Datum data =
+		heap_getattr(tuple, table->data_column, RelationGetDescr(table->relation), &isnull);
 
 	return isnull ? bf_new_bytea(0) : DatumGetByteaPCopy(data);
 }
@@ -280,7 +282,8 @@ void
 bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg)
 {
 	Snapshot snapshot = RegisterSnapshot(current_snapshot(table));
-	SysScanDesc scan = systable_beginscan(table->relation, table->primary_key, true, snapshot, 0, NULL);
+	SysScanDesc scan =
+		systable_beginscan(table->relation, table->primary_key, true, snapshot, 0, NULL);
 	HeapTuple tuple;
 
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))

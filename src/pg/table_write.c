@@ -204,7 +204,8 @@ bf_table_define(text *name, BfTableMeta *meta)
 	Relation relation;
 	Oid relid;
 
-	run(psprintf(CREATE_SQL, quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
+	run(psprintf(CREATE_SQL,
+				 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
 	relation = table_open(relid, NoLock);
 	swap(relation, BF_META_ID, NULL, encode_meta(meta));
