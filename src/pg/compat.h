@@ -25,6 +25,18 @@
 #define PGDLLEXPORT __attribute__((visibility("default")))
 extern PGDLLEXPORT void _PG_init(void);
 
+#include "fmgr.h"
+
+#undef PG_FUNCTION_INFO_V1
+#define PG_FUNCTION_INFO_V1(name) \
+	extern PGDLLEXPORT const Pg_finfo_record *pg_finfo_##name(void); \
+	const Pg_finfo_record *pg_finfo_##name(void) \
+	{ \
+		static const Pg_finfo_record record = {1}; \
+		return &record; \
+	} \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS)
+
 /* There are no soft errors yet. */
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
 

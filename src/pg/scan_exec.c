@@ -103,7 +103,8 @@ judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filt
 			state->verdicts[row] = UNDECIDED;
 	}
 
-	bf_probe(&step->probe, filter, keys, nkeys, found);
+	if (nkeys > 0)
+		bf_probe(&step->probe, filter, keys, nkeys, found);
 	for (size_t i = 0; i < nkeys; i++)
 		state->verdicts[rows[i]] = found[i] != step->condition.negated ? PASSED : FAILED;
 }
