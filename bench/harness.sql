@@ -1,0 +1,93 @@
+-- The benchmark's data, and how two queries are compared.
+CREATE EXTENSION bloomfilter;
+CREATE EXTENSION pg_prewarm;
+
+-- One row in a hundred of fact has its key in dim.
+CREATE PROCEDURE make_data(scale int, fact text = 'fact', dim text = 'dim') LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format($q$
+        CREATE TABLE %I AS SELECT k, 'user' || k AS name, i::int AS amount
+        FROM (SELECT i, (hashint8extended(i, 1) & 9223372036854775807) %% (100000000 * $1) AS k
+              FROM generate_series(1::int8, 5000000 * $1) i) s $q$, fact) USING scale;
+    EXECUTE format($q$
+        CREATE TABLE %I AS SELECT i * 100 AS k, 'user' || i * 100 AS name
+        FROM generate_series(1::int8, 1000000 * $1) i $q$, dim) USING scale;
+    PERFORM pg_prewarm(fact), pg_prewarm(dim);
+END $$;
+
+-- The queries that several parts use.
+CREATE FUNCTION query(name text) RETURNS text
+RETURN CASE name
+    WHEN 'scan' THEN 'SELECT count(*) FROM fact WHERE k = -1'
+    WHEN 'text scan' THEN $$SELECT count(*) FROM fact WHERE name = 'user-1'$$
+    WHEN 'join' THEN 'SELECT count(*), sum(amount) FROM fact JOIN dim USING (k)'
+    WHEN 'prefiltered join' THEN 'SELECT count(*), sum(amount) FROM fact JOIN dim USING (k)
+                                  WHERE bf_contains((SELECT bf_agg(k, 1e6) FROM dim), fact.k)'
+END;
+
+-- Stored filters of dim's keys.  The 12 MB one is filled up with keys that fact lacks.
+CREATE PROCEDURE store_filters() LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE TABLE IF NOT EXISTS stored AS
+    SELECT 1 AS id, bf_agg(k, 1e6) AS numbers, bf_agg(name, 1e6) AS names,
+           bf_agg(k, 1e7) | (SELECT bf_agg(-i, 1e7) FROM generate_series(1, 9000000) i) AS large
+    FROM dim;
+    ANALYZE stored;
+END $$;
+
+-- A target is '<= x' or '>= x', or NULL for a figure that has none.
+CREATE PROCEDURE report(work text, target text, figure numeric, note text = '')
+LANGUAGE plpgsql SET client_min_messages = info AS $$
+DECLARE
+    met bool;
+BEGIN
+    EXECUTE format('SELECT %s %s', figure, coalesce(target, 'IS NOT NULL')) INTO met;
+    RAISE INFO '%', format('%-72s %7s  %-8s %-6s %s', work, figure, target,
+                           CASE WHEN NOT met THEN 'MISSED' END, note);
+END $$;
+
+-- Against a target of "at least", the ratio is a speed-up.
+CREATE PROCEDURE report_times(work text, target text, ours numeric, theirs numeric)
+LANGUAGE plpgsql AS $$
+BEGIN
+    CALL report(work, target,
+                round(CASE WHEN target LIKE '>=%' THEN theirs / ours ELSE ours / theirs END, 2),
+                format('%s ms, against %s', round(ours, 2 - floor(log(least(ours, 100)))::int),
+                       round(theirs, 2 - floor(log(least(theirs, 100)))::int)));
+END $$;
+
+-- From pgbench's transactions a second, in milliseconds.
+CREATE FUNCTION shortest_time(rates text) RETURNS numeric
+RETURN (SELECT 1000 / max(rate::numeric) FROM string_to_table(rates, ' ') rate);
+
+-- The best of five alternate runs, in milliseconds.  Each is a transaction of its own, so it
+-- finds no filter in the cache.
+CREATE PROCEDURE race(query text, baseline text, OUT ours numeric, OUT theirs numeric,
+                      INOUT reset text = 'SELECT')
+LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz;
+BEGIN
+    FOR run IN 1..5 LOOP
+        EXECUTE reset;
+        COMMIT;
+        started := clock_timestamp();
+        EXECUTE query;
+        ours := least(ours, extract(epoch FROM clock_timestamp() - started) * 1000);
+        COMMIT;
+        started := clock_timestamp();
+        EXECUTE baseline;
+        theirs := least(theirs, extract(epoch FROM clock_timestamp() - started) * 1000);
+        COMMIT;
+    END LOOP;
+END $$;
+
+CREATE PROCEDURE compare(work text, target text, query text, baseline text, reset text = 'SELECT')
+LANGUAGE plpgsql AS $$
+DECLARE
+    ours numeric;
+    theirs numeric;
+BEGIN
+    CALL race(query, baseline, ours, theirs, reset);
+    CALL report_times(work, target, ours, theirs);
+END $$;

@@ -1,0 +1,32 @@
+-- The batched scan, and prefiltered joins with it.
+CALL store_filters();
+
+\set probe 'SELECT count(*) FROM fact WHERE bf_contains((SELECT %I FROM stored), %I)'
+CALL compare('Probe a 1.2 MB filter, against scan', '<= 0.55',
+             format(:'probe', 'numbers', 'k'), query('scan'));
+CALL compare('The same with text keys', '<= 0.55',
+             format(:'probe', 'names', 'name'), query('text scan'));
+CALL compare('Probe a full 12 MB filter, against scan', '<= 0.7',
+             format(:'probe', 'large', 'k'), query('scan'));
+CALL compare('The 1.2 MB filter from a joined table, against scan', '<= 0.6',
+             'SELECT count(*) FROM fact, stored WHERE bf_contains(numbers, k)', query('scan'));
+
+CREATE TABLE saturated AS SELECT bf_agg(k, 1e6) AS filter FROM fact;
+\set pass_all 'SELECT count(*) FROM fact WHERE bf_contains((SELECT filter FROM saturated), k)'
+CALL compare('A filter that passes every row, against the node off', '<= 1',
+             :'pass_all', 'SET LOCAL bloomfilter.enable_scan = off; ' || :'pass_all');
+
+CALL compare('Prefiltered join, times faster than the join', '>= 3.5',
+             query('prefiltered join'), query('join'));
+
+-- The remote server is this one, reached through its socket.
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw
+OPTIONS (host :'HOST', dbname :'DBNAME', extensions 'bloomfilter', fetch_size '10000');
+CREATE USER MAPPING FOR CURRENT_USER SERVER remote;
+CREATE SCHEMA remote;
+IMPORT FOREIGN SCHEMA public LIMIT TO (fact) FROM SERVER remote INTO remote;
+ANALYZE remote.fact;
+SET search_path = remote, public;
+CALL compare('The same with fact behind postgres_fdw', '>= 8',
+             query('prefiltered join'), query('join'));
