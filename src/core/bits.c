@@ -17,7 +17,7 @@ stretch_end(size_t start, size_t size)
 }
 
 BF_INLINE uint64_t
-count_bits(const uint8_t *bits, size_t size)
+count_portable(const uint8_t *bits, size_t size)
 {
 	uint64_t count = 0;
 
@@ -29,20 +29,16 @@ count_bits(const uint8_t *bits, size_t size)
 
 #ifdef BF_HAVE_AVX2
 BF_TARGET_AVX2 static uint64_t
-count_bits_popcnt(const uint8_t *bits, size_t size)
+count_avx2(const uint8_t *bits, size_t size)
 {
-	return count_bits(bits, size);
+	return count_portable(bits, size);
 }
 #endif
 
 uint64_t
 bf_bits_count(const uint8_t *bits, size_t size)
 {
-#ifdef BF_HAVE_AVX2
-	if (bf_use_avx2)
-		return count_bits_popcnt(bits, size);
-#endif
-	return count_bits(bits, size);
+	return BF_KERNEL(count)(bits, size);
 }
 
 /* Is any bit set in the padding between nbits and the end of its word? */

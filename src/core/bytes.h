@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define BF_INLINE static inline __attribute__((always_inline))
+#define BF_NOINLINE __attribute__((noinline))
 #define BF_LENGTHOF(array) (sizeof(array) / sizeof((array)[0]))
 
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__

@@ -13,6 +13,9 @@
 #ifdef __x86_64__
 #define BF_HAVE_AVX2
 #define BF_TARGET_AVX2 __attribute__((target("avx2,bmi2,popcnt")))
+#define BF_KERNEL(name) (bf_use_avx2 ? name##_avx2 : name##_portable)
+#else
+#define BF_KERNEL(name) name##_portable
 #endif
 
 /* False until bf_cpu_detect() finds otherwise. */

@@ -47,15 +47,33 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 	return bf_filter_create(filter, &shape, resize, error);
 }
 
-/* Set the keys' bits in the newest layer, however full it is, and count nothing. */
+static void
+prefetch(const BfFilter *filter, const BfLayer *layer, const BfHash *hashes, size_t n)
+{
+	if (filter->header.scheme->prefetch != NULL)
+		filter->header.scheme->prefetch(layer, filter->data + layer->offset, hashes, n);
+}
+
+/* The two halves of bf_filter_overfill(), for a caller that has other work to do between them. */
+void
+bf_filter_prefetch(const BfFilter *filter, const BfHash *hashes, size_t n)
+{
+	prefetch(filter, &filter->newest, hashes, n);
+}
+
+void
+bf_filter_set_prefetched(BfFilter *filter, const BfHash *hashes, size_t n)
+{
+	filter->header.scheme->set(&filter->newest, filter->data + filter->newest.offset, hashes, n);
+}
+
+/* Set the bits of up to BF_BATCH keys in the newest layer, however full it is, and count nothing.
+ */
 void
 bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
 {
-	const BfLayer *layer = &filter->newest;
-
-	for (size_t i = 0; i < n; i += BF_BATCH)
-		filter->header.scheme->set(layer, filter->data + layer->offset, hashes + i,
-								   n - i < BF_BATCH ? n - i : BF_BATCH);
+	bf_filter_prefetch(filter, hashes, n);
+	bf_filter_set_prefetched(filter, hashes, n);
 }
 
 /* After bits were set without counting, estimate the count of a scheme that keeps one. */
@@ -89,7 +107,7 @@ make_room(BfFilter *filter, BfResize resize, BfError *error)
 }
 
 /*
- * Add keys in order.  Where keys are counted, one that seems to be present
+ * Add up to BF_BATCH keys in order.  Where keys are counted, one that seems to be present
  * already changes nothing, and so uses up no capacity.
  *
  * The filter may move.  After a failure it holds only some of the keys.
@@ -120,15 +138,16 @@ bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 }
 
 void
-bf_filter_test_layers(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
+bf_filter_test_batch(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
 {
 	bool in_layer[BF_BATCH];
 
-	memset(found, 0, n * sizeof(bool));
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
 	{
-		filter->header.scheme->test(&layer, filter->data + layer.offset, hashes, n, in_layer);
-		for (size_t i = 0; i < n; i++)
+		prefetch(filter, &layer, hashes, n);
+		filter->header.scheme->test(&layer, filter->data + layer.offset, hashes, n,
+									layer.number == 1 ? found : in_layer);
+		for (size_t i = 0; i < n && layer.number > 1; i++)
 			found[i] |= in_layer[i];
 	}
 }

@@ -18,10 +18,12 @@ extern bool bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfRes
 extern bool bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 						  BfError *error);
 extern void bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n);
+extern void bf_filter_prefetch(const BfFilter *filter, const BfHash *hashes, size_t n);
+extern void bf_filter_set_prefetched(BfFilter *filter, const BfHash *hashes, size_t n);
 extern void bf_filter_recount(BfFilter *filter);
 
-extern void bf_filter_test_layers(const BfFilter *filter, const BfHash *hashes, size_t n,
-								  bool *found);
+extern void bf_filter_test_batch(const BfFilter *filter, const BfHash *hashes, size_t n,
+								 bool *found);
 extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
 									void *source);
 
@@ -31,10 +33,10 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 {
 	const BfLayer *layer = &filter->newest;
 
-	if (filter->header.nlayers == 1)
+	if (n == 1 && filter->header.nlayers == 1)
 		filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
 	else
-		bf_filter_test_layers(filter, hashes, n, found);
+		bf_filter_test_batch(filter, hashes, n, found);
 }
 
 #endif

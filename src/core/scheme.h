@@ -79,6 +79,9 @@ struct BfScheme
 	/* What is wrong with a layer, to follow "It has"; NULL if nothing is. */
 	const char *(*fault)(const BfHeader *header, const BfLayer *layer);
 
+	/* Optional: start to fetch from memory what set() or test() will need first. */
+	void (*prefetch)(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n);
+
 	void (*set)(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n);
 	void (*test)(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
 				 bool *found);

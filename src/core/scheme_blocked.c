@@ -43,6 +43,7 @@ typedef struct Geometry
 	uint32_t per_visit;
 } Geometry;
 
+typedef void (*BlockSet)(uint8_t *block, uint64_t positions, uint32_t count);
 typedef bool (*BlockTest)(const uint8_t *block, uint64_t positions, uint32_t count);
 
 static BfKind
@@ -51,7 +52,7 @@ blocked_kind_for(BfKeyType type, BfKind held)
 	return bf_canonical_kind(type);
 }
 
-BF_INLINE void
+BF_INLINE bool
 hash_keys(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
 	for (size_t i = 0; i < n; i++)
@@ -63,17 +64,29 @@ hash_keys(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 
 		hashes[i] = (BfHash){{hash.low64, hash.high64}};
 	}
+	return true;
 }
 
 /* Flattened, so that XXH3 is specialized for the integers' fixed length. */
-__attribute__((flatten)) static bool
+static BF_NOINLINE __attribute__((flatten)) bool
+hash_any(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	if (type <= BF_KEY_INT8)
+		return hash_keys(BF_KEY_INT8, keys, n, hashes);
+	if (type == BF_KEY_TEXT)
+		return hash_keys(BF_KEY_TEXT, keys, n, hashes);
+	return hash_keys(type, keys, n, hashes);
+}
+
+/* Setting up for a batch costs more than hashing a short key, so a lone one goes round it. */
+static __attribute__((flatten)) bool
 blocked_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
-	if (type == BF_KEY_INT4 || type == BF_KEY_INT8)
-		hash_keys(BF_KEY_INT8, keys, n, hashes);
-	else
-		hash_keys(type, keys, n, hashes);
-	return true;
+	if (n == 1 && type <= BF_KEY_INT8)
+		return hash_keys(BF_KEY_INT8, keys, 1, hashes);
+	if (n == 1 && type == BF_KEY_TEXT && keys->len <= 16)
+		return hash_keys(BF_KEY_TEXT, keys, 1, hashes);
+	return hash_any(type, keys, n, hashes);
 }
 
 BF_INLINE Geometry
@@ -150,6 +163,26 @@ test_in_block(const uint8_t *block, uint64_t positions, uint32_t count)
 }
 
 #ifdef BF_HAVE_AVX2
+/* A shift by 64 or more gives zero, so each position lands only in its own word. */
+BF_TARGET_AVX2 BF_INLINE void
+set_in_block_avx2(uint8_t *block, uint64_t positions, uint32_t count)
+{
+	__m256i rest = _mm256_set1_epi64x((int64_t) positions);
+	__m256i one = _mm256_set1_epi64x(1);
+	__m256i low = _mm256_loadu_si256((const void *) block);
+	__m256i high = _mm256_loadu_si256((const void *) (block + 32));
+
+	for (uint32_t i = 0; i < count; i++, rest = _mm256_srli_epi64(rest, POSITION_BITS))
+	{
+		__m256i position = rest & _mm256_set1_epi64x(BF_BLOCK_BITS - 1);
+
+		low |= _mm256_sllv_epi64(one, position - _mm256_setr_epi64x(0, 64, 128, 192));
+		high |= _mm256_sllv_epi64(one, position - _mm256_setr_epi64x(256, 320, 384, 448));
+	}
+	_mm256_storeu_si256((void *) block, low);
+	_mm256_storeu_si256((void *) (block + 32), high);
+}
+
 /* Each 32-bit lane tests one position.  Spare lanes test the first again. */
 BF_TARGET_AVX2 BF_INLINE bool
 test_in_block_avx2(const uint8_t *block, uint64_t positions, uint32_t count)
@@ -178,38 +211,46 @@ test_in_block_avx2(const uint8_t *block, uint64_t positions, uint32_t count)
 }
 #endif
 
+/* Only a key's first block: most absent keys fail there. */
+static void
+blocked_prefetch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	Geometry geometry = geometry_of(layer);
+
+	for (size_t i = 0; i < n; i++)
+		prefetch_block(bits + first_visit(&geometry, &hashes[i]).block);
+}
+
 BF_INLINE void
-set_batch(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+set_batch(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n, BlockSet set)
 {
 	Geometry geometry = geometry_of(layer);
 	Visit visits[BF_BATCH];
 
-	for (uint32_t round = 0; round < geometry.visits; round++)
+	for (size_t i = 0; i < n; i++)
+	{
+		Visit visit = first_visit(&geometry, &hashes[i]);
+
+		set(bits + visit.block, visit.positions, geometry.per_visit);
+		if (geometry.visits > 1)
+			visits[i] = visit;
+	}
+	for (uint32_t round = 1; round < geometry.visits; round++)
 	{
 		for (size_t i = 0; i < n; i++)
 		{
-			if (round == 0)
-				visits[i] = first_visit(&geometry, &hashes[i]);
-			else
-				next_visit(&geometry, &visits[i]);
+			next_visit(&geometry, &visits[i]);
 			prefetch_block(bits + visits[i].block);
 		}
 		for (size_t i = 0; i < n; i++)
-			set_in_block(bits + visits[i].block, visits[i].positions, geometry.per_visit);
+			set(bits + visits[i].block, visits[i].positions, geometry.per_visit);
 	}
 }
 
-/* Most absent keys fail in their first block, so only that one is prefetched. */
 BF_INLINE void
-test_batch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
+test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
 		   BlockTest test)
 {
-	Geometry geometry = geometry_of(layer);
-
-	if (n > 1)
-		for (size_t i = 0; i < n; i++)
-			prefetch_block(bits + first_visit(&geometry, &hashes[i]).block);
-
 	for (size_t i = 0; i < n; i++)
 	{
 		Visit visit = first_visit(&geometry, &hashes[i]);
@@ -226,43 +267,52 @@ test_batch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size
 
 #ifdef BF_HAVE_AVX2
 BF_TARGET_AVX2 static void
-set_batch_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
-	set_batch(layer, bits, hashes, n);
+	set_batch(layer, bits, hashes, n, set_in_block_avx2);
 }
 
-BF_TARGET_AVX2 static void
-test_batch_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
-				bool *found)
+BF_TARGET_AVX2 static BF_NOINLINE void
+test_any_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
+			  bool *found)
 {
-	test_batch(layer, bits, hashes, n, found, test_in_block_avx2);
+	test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
+}
+
+/* The usual shape gets a loop of its own, which has next to nothing to set up. */
+BF_TARGET_AVX2 static void
+test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
+{
+	if (layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK)
+		test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
+	else
+		test_any_avx2(layer, bits, hashes, n, found);
 }
 #endif
+
+static BF_NOINLINE void
+set_portable(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	set_batch(layer, bits, hashes, n, set_in_block);
+}
+
+static BF_NOINLINE void
+test_portable(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
+			  bool *found)
+{
+	test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block);
+}
 
 static void
 blocked_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
-#ifdef BF_HAVE_AVX2
-	if (bf_use_avx2)
-	{
-		set_batch_avx2(layer, bits, hashes, n);
-		return;
-	}
-#endif
-	set_batch(layer, bits, hashes, n);
+	BF_KERNEL(set)(layer, bits, hashes, n);
 }
 
 static void
 blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
-#ifdef BF_HAVE_AVX2
-	if (bf_use_avx2)
-	{
-		test_batch_avx2(layer, bits, hashes, n, found);
-		return;
-	}
-#endif
-	test_batch(layer, bits, hashes, n, found, test_in_block);
+	BF_KERNEL(test)(layer, bits, hashes, n, found);
 }
 
 static bool
@@ -380,6 +430,7 @@ const BfScheme bf_scheme_blocked = {
 	.size = blocked_size,
 	.grow = blocked_grow,
 	.fault = blocked_fault,
+	.prefetch = blocked_prefetch,
 	.set = blocked_set,
 	.test = blocked_test,
 	.test_by_fetch = blocked_test_by_fetch,

@@ -168,8 +168,8 @@ test_in_block(const uint8_t *block, uint64_t hash)
 	return all != 0;
 }
 
-BF_INLINE void
-prefetch_blocks(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n)
+static void
+parquet_prefetch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
 		__builtin_prefetch(bits + block_offset(layer, hashes[i].word[HASH]));
@@ -178,7 +178,6 @@ prefetch_blocks(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes,
 static void
 parquet_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
-	prefetch_blocks(layer, bits, hashes, n);
 	for (size_t i = 0; i < n; i++)
 	{
 		uint64_t hash = hashes[i].word[HASH];
@@ -215,7 +214,6 @@ fetch_from_memory(void *source, size_t offset, size_t len)
 static void
 parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
-	prefetch_blocks(layer, bits, hashes, n);
 	for (size_t i = 0; i < n; i++)
 		found[i] = test_key(layer, 0, &hashes[i], fetch_from_memory, (void *) bits);
 }
@@ -361,6 +359,7 @@ const BfScheme bf_scheme_parquet = {
 	.hash = parquet_hash,
 	.size = parquet_size,
 	.fault = parquet_fault,
+	.prefetch = parquet_prefetch,
 	.set = parquet_set,
 	.test = parquet_test,
 	.test_by_fetch = parquet_test_by_fetch,

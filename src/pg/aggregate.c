@@ -8,8 +8,7 @@
 
 #include "builder.h"
 #include "create.h"
-#include "keys.h"
-#include "value.h"
+#include "key_inline.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_transition);
 PG_FUNCTION_INFO_V1(bf_agg_final);
@@ -29,16 +28,6 @@ enum
 
 #define HAS_ARG(n) (PG_NARGS() > (n) && !PG_ARGISNULL(n))
 
-static pg_noinline BfBuilder *
-start_group(FunctionCallInfo fcinfo, BfSizing sizing)
-{
-	MemoryContext context;
-
-	if (!AggCheckCallContext(fcinfo, &context))
-		elog(ERROR, "aggregate function called in non-aggregate context");
-	return bf_builder_create(&sizing, context);
-}
-
 static const char *
 describe_sizing(const BfSizing *sizing)
 {
@@ -47,34 +36,32 @@ describe_sizing(const BfSizing *sizing)
 					sizing->scheme->name);
 }
 
-static pg_noinline void
-refuse_sizing(const BfSizing *first, BfSizing later)
-{
-	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("sizing arguments of bf_agg must be the same for every row of a group"),
-					errdetail("One row has %s. Another has %s.", describe_sizing(first),
-							  describe_sizing(&later))));
-}
-
 /* The state's builder, which is started if this is the group's first row. */
-static pg_attribute_always_inline BfBuilder *
+static BfBuilder *
 builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 {
-	BfBuilder *builder;
+	BfBuilder *builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
+	MemoryContext context;
 
-	if (unlikely(PG_ARGISNULL(ARG_STATE)))
-		return start_group(fcinfo, sizing);
+	if (PG_ARGISNULL(ARG_STATE))
+	{
+		if (!AggCheckCallContext(fcinfo, &context))
+			elog(ERROR, "aggregate function called in non-aggregate context");
+		return bf_builder_create(&sizing, context);
+	}
 
-	builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
-	if (unlikely(sizing.capacity != builder->sizing.capacity || sizing.fpp != builder->sizing.fpp ||
-				 sizing.scheme != builder->sizing.scheme ||
-				 sizing.automatic != builder->sizing.automatic))
-		refuse_sizing(&builder->sizing, sizing);
+	if (sizing.capacity != builder->sizing.capacity || sizing.fpp != builder->sizing.fpp ||
+		sizing.scheme != builder->sizing.scheme || sizing.automatic != builder->sizing.automatic)
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("sizing arguments of bf_agg must be the same for every row of a group"),
+				 errdetail("One row has %s. Another has %s.", describe_sizing(&builder->sizing),
+						   describe_sizing(&sizing))));
 	return builder;
 }
 
-Datum
-bf_agg_transition(PG_FUNCTION_ARGS)
+static pg_noinline Datum
+add_any_row(FunctionCallInfo fcinfo)
 {
 	BfSizing sizing = {
 		.scheme = HAS_ARG(ARG_SCHEME) ? bf_scheme_argument(PG_GETARG_DATUM(ARG_SCHEME)) :
@@ -84,13 +71,60 @@ bf_agg_transition(PG_FUNCTION_ARGS)
 		.fpp = HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP,
 	};
 	BfBuilder *builder = builder_for(fcinfo, sizing);
+	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, ARG_KEY);
 
 	if (!PG_ARGISNULL(ARG_KEY))
 	{
-		bf_key_hash_to_add(bf_key_reader_for_call(fcinfo, ARG_KEY), &builder->shape.header,
-						   &PG_GETARG_DATUM(ARG_KEY), 1, bf_builder_next(builder));
+		bf_key_hash_to_add(reader, &builder->shape.header, &PG_GETARG_DATUM(ARG_KEY), 1,
+						   bf_builder_next(builder));
 		builder->npending++;
 	}
+	PG_RETURN_POINTER(builder);
+}
+
+static inline bool
+is_named(const BfScheme *scheme, const text *name)
+{
+	const char *letter = scheme->name;
+
+	if (bf_is_toasted(name))
+		return false;
+	for (size_t i = 0; i < VARSIZE_ANY_EXHDR(name); i++)
+		if (*letter++ != VARDATA_ANY(name)[i])
+			return false;
+	return *letter == '\0';
+}
+
+/* Is it plain at a glance that the row's sizing arguments are the group's? */
+static inline bool
+repeats_sizing(FunctionCallInfo fcinfo, const BfSizing *sizing)
+{
+	if (PG_NARGS() <= ARG_CAPACITY)
+		return true;
+	if (PG_ARGISNULL(ARG_CAPACITY) != sizing->automatic ||
+		(!sizing->automatic && PG_GETARG_FLOAT8(ARG_CAPACITY) != sizing->capacity))
+		return false;
+	if (PG_NARGS() <= ARG_FPP)
+		return true;
+	if ((HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP) != sizing->fpp)
+		return false;
+	return HAS_ARG(ARG_SCHEME) ? is_named(sizing->scheme, (text *) PG_GETARG_POINTER(ARG_SCHEME)) :
+								 sizing->scheme == bf_default_scheme;
+}
+
+/* Nearly every row is like the one before, and needs only to be hashed. */
+Datum
+bf_agg_transition(PG_FUNCTION_ARGS)
+{
+	BfBuilder *builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
+	BfKeyReader *reader = fcinfo->flinfo->fn_extra;
+
+	if (unlikely(PG_ARGISNULL(ARG_STATE) || PG_ARGISNULL(ARG_KEY) || reader == NULL ||
+				 !repeats_sizing(fcinfo, &builder->sizing) ||
+				 !bf_key_try_hash(reader, &builder->shape.header, PG_GETARG_DATUM(ARG_KEY),
+								  bf_builder_next(builder))))
+		return add_any_row(fcinfo);
+	builder->npending++;
 	PG_RETURN_POINTER(builder);
 }
 

@@ -2,8 +2,8 @@
  * builder.c
  *		Collect one group's keys into a filter.
  *
- * Hashes are first gathered in a buffer.  That lets their blocks be prefetched
- * together, and it means that a group with few keys never has a filter until
+ * Hashes are first gathered in a buffer.  That gives their blocks time to be
+ * prefetched, and it means that a group with few keys never has a filter until
  * it is finished, so a hash aggregate can hold very many such groups.
  *
  * A window aggregate goes on adding keys after each result.  So producing one
@@ -23,6 +23,9 @@
 #include "value.h"
 
 #define FIRST_PENDING_ROOM 4
+
+/* Few enough cache misses for the processor to leave outstanding while the executor goes on. */
+#define PREFETCH_GROUP 8
 
 /* How a parallel worker's builder starts.  Pending hashes follow, then the rest. */
 typedef struct Packed
@@ -109,7 +112,7 @@ static void
 settle_pending(BfBuilder *builder)
 {
 	if (builder->filter != NULL)
-		bf_filter_overfill(builder->filter, builder->pending, builder->npending);
+		bf_filter_set_prefetched(builder->filter, builder->pending, builder->npending);
 	else if (builder->set != NULL)
 		bf_hash_set_add(builder->set, builder->pending, builder->npending);
 	else
@@ -121,8 +124,8 @@ settle_pending(BfBuilder *builder)
 }
 
 /* The buffer grows up to a batch, but not beyond the size of the filter it stands in for. */
-void
-bf_builder_make_room(BfBuilder *builder)
+static void
+make_room(BfBuilder *builder)
 {
 	size_t doubled = 2 * sizeof(BfHash) * builder->pending_room;
 
@@ -143,6 +146,21 @@ bf_builder_make_room(BfBuilder *builder)
 	else
 		start_filter(builder);
 	settle_pending(builder);
+}
+
+/* Make sure that there is room for a hash, and decide when to be called again. */
+void
+bf_builder_pause(BfBuilder *builder)
+{
+	if (builder->filter != NULL && builder->npending >= PREFETCH_GROUP)
+		bf_filter_prefetch(builder->filter, builder->pending + builder->npending - PREFETCH_GROUP,
+						   PREFETCH_GROUP);
+	if (builder->npending == builder->pending_room)
+		make_room(builder);
+
+	builder->pause_at = builder->pending_room;
+	if (builder->filter != NULL)
+		builder->pause_at = Min(builder->pause_at, builder->npending + PREFETCH_GROUP);
 }
 
 static void

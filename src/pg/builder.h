@@ -22,6 +22,7 @@ typedef struct BfBuilder
 	BfHash *pending; /* hashes that have gone nowhere else yet */
 	uint32 npending;
 	uint32 pending_room;
+	uint32 pause_at; /* call bf_builder_pause() when this many are pending */
 	BfSizing sizing;
 	BfShape shape; /* has the kind of key; otherwise a stand-in if automatic */
 
@@ -33,7 +34,7 @@ typedef struct BfBuilder
 } BfBuilder;
 
 extern BfBuilder *bf_builder_create(const BfSizing *sizing, MemoryContext context);
-extern void bf_builder_make_room(BfBuilder *builder);
+extern void bf_builder_pause(BfBuilder *builder);
 extern Datum bf_builder_result(BfBuilder *builder);
 
 extern bytea *bf_builder_pack(BfBuilder *builder);
@@ -44,8 +45,8 @@ extern void bf_builder_absorb(BfBuilder *builder, const bytea *packed);
 static inline BfHash *
 bf_builder_next(BfBuilder *builder)
 {
-	if (unlikely(builder->npending == builder->pending_room))
-		bf_builder_make_room(builder);
+	if (unlikely(builder->npending >= builder->pause_at))
+		bf_builder_pause(builder);
 	return &builder->pending[builder->npending];
 }
 

@@ -178,9 +178,44 @@ admit(BfCacheKey key, struct varlena *value)
 	return entry;
 }
 
-static pg_noinline BfCacheEntry *
-find_or_admit(BfCacheKey key, struct varlena *value)
+/* The pointer is not aligned, and copying all of it would take a good part of a probe. */
+static inline BfCacheKey
+key_on_disk(const struct varlena *value)
 {
+	const char *pointer = VARDATA_EXTERNAL(value);
+	BfCacheKey key;
+
+	memcpy(&key.toast_relation, pointer + offsetof(varatt_external, va_toastrelid), sizeof(Oid));
+	memcpy(&key.value_id, pointer + offsetof(varatt_external, va_valueid), sizeof(Oid));
+	return key;
+}
+
+/* A toasted value's whole filter, or NULL if it takes bf_cache_lookup() to tell. */
+const BfFilter *
+bf_cache_peek(const struct varlena *value)
+{
+	BfCacheKey key;
+	BfCacheEntry *entry;
+
+	if (!VARATT_IS_EXTERNAL_ONDISK(value) || cache.xmin != TransactionXmin)
+		return NULL;
+	key = key_on_disk(value);
+	entry = cache.shortcuts[key.value_id % NSHORTCUTS];
+	if (entry == NULL || entry->key.value_id != key.value_id ||
+		entry->key.toast_relation != key.toast_relation || !entry->whole)
+		return NULL;
+
+	dlist_move_head(&cache.recency, &entry->recency);
+	return &entry->filter;
+}
+
+/* The value must be a pointer to disk, or compressed in line. */
+BfCacheEntry *
+bf_cache_lookup(struct varlena *value)
+{
+	BfCacheKey key = VARATT_IS_EXTERNAL_ONDISK(value) ?
+						 key_on_disk(value) :
+						 (BfCacheKey){InvalidOid, (Oid) XXH3_64bits(value, VARSIZE(value))};
 	BfCacheEntry *entry;
 
 	if (cache.context == NULL || cache.xmin != TransactionXmin)
@@ -197,29 +232,6 @@ find_or_admit(BfCacheKey key, struct varlena *value)
 	if (entry == NULL)
 		entry = admit(key, value);
 	cache.shortcuts[key.value_id % NSHORTCUTS] = entry;
-	return entry;
-}
-
-/* The value must be a pointer to disk, or compressed in line. */
-BfCacheEntry *
-bf_cache_lookup(struct varlena *value)
-{
-	BfCacheEntry *entry;
-
-	if (VARATT_IS_EXTERNAL_ONDISK(value))
-	{
-		struct varatt_external pointer;
-
-		VARATT_EXTERNAL_GET_POINTER(pointer, value);
-		entry = cache.shortcuts[pointer.va_valueid % NSHORTCUTS];
-		if (entry == NULL || entry->key.value_id != pointer.va_valueid ||
-			entry->key.toast_relation != pointer.va_toastrelid || cache.xmin != TransactionXmin)
-			entry = find_or_admit((BfCacheKey){pointer.va_toastrelid, pointer.va_valueid}, value);
-	}
-	else
-		entry = find_or_admit((BfCacheKey){InvalidOid, (Oid) XXH3_64bits(value, VARSIZE(value))},
-							  value);
-
 	dlist_move_head(&cache.recency, &entry->recency);
 	return entry;
 }

@@ -34,6 +34,7 @@ typedef struct BfCacheEntry
 
 extern int bf_cache_size_kb;
 
+extern const BfFilter *bf_cache_peek(const struct varlena *value);
 extern BfCacheEntry *bf_cache_lookup(struct varlena *value);
 extern void bf_cache_test_partial(BfCacheEntry *entry, struct varlena *value, const BfHash *hashes,
 								  size_t n, bool *found);

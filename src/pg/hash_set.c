@@ -25,6 +25,7 @@
 #include "hash_set.h"
 
 #define CHUNK_LENGTH 64
+#define HASHES_PER_LINE 4
 #define NPARTITIONS 256
 
 /* A smaller set has one partition, since each ends in a part-used chunk. */
@@ -69,6 +70,14 @@ element(const Partition *partition, uint32 i)
 	return &partition->chunks[i / CHUNK_LENGTH][i % CHUNK_LENGTH];
 }
 
+/* Chunks lie scattered, so the processor cannot tell what a pass will read next. */
+static inline void
+prefetch_element(const Partition *partition, uint32 i)
+{
+	if (i < partition->length)
+		__builtin_prefetch(element(partition, i));
+}
+
 static void
 add_chunk(BfHashSet *set, Partition *partition)
 {
@@ -86,10 +95,13 @@ static inline Partition *
 append(BfHashSet *set, BfShortHash hash)
 {
 	Partition *partition = &set->partitions[(hash.high >> 56) & (set->npartitions - 1)];
+	BfShortHash *place;
 
 	if (unlikely(partition->length == partition->nchunks * CHUNK_LENGTH))
 		add_chunk(set, partition);
-	*element(partition, partition->length++) = hash;
+	place = element(partition, partition->length++);
+	*place = hash;
+	__builtin_prefetch(place + HASHES_PER_LINE, 1);
 	return partition;
 }
 
@@ -113,6 +125,7 @@ remove_repeats(Partition *partition)
 		BfShortHash hash = *element(partition, i);
 		size_t slot = hash.low & (nslots - 1);
 
+		prefetch_element(partition, i + CHUNK_LENGTH);
 		while (slots[slot] != 0 &&
 			   memcmp(element(partition, slots[slot] - 1), &hash, sizeof(hash)) != 0)
 			slot = (slot + 1) & (nslots - 1);
@@ -198,12 +211,16 @@ bf_hash_set_count(BfHashSet *set)
 void
 bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visitor, void *arg)
 {
-	for (uint32 i = 0; i < set->npartitions; i++)
+	for (uint32 number = 0; number < set->npartitions; number++)
 	{
-		const Partition *partition = &set->partitions[i];
+		const Partition *partition = &set->partitions[number];
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 start = 0; start < partition->length; start += CHUNK_LENGTH)
+		{
+			for (uint32 i = 0; i < CHUNK_LENGTH; i += HASHES_PER_LINE)
+				prefetch_element(partition, start + CHUNK_LENGTH + i);
 			visitor(element(partition, start), Min(partition->length - start, CHUNK_LENGTH), arg);
+		}
 	}
 }

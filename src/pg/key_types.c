@@ -78,7 +78,10 @@ bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation, MemoryContext 
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("could not determine the type of a Bloom filter key")));
 
-	*reader = (BfKeyReader){.typid = typid, .form = BF_FORM_UNSUPPORTED, .context = context};
+	*reader = (BfKeyReader){.typid = typid,
+							.form = BF_FORM_UNSUPPORTED,
+							.context = context,
+							.suited_kind = (BfKind) -1};
 	if (!find_type(reader, typid))
 	{
 		reader->typid = getBaseType(typid);
@@ -145,7 +148,7 @@ bf_key_suits(const BfKeyReader *reader, const BfHeader *header)
 }
 
 void
-bf_key_require_suits(BfKeyReader *reader, const BfHeader *header)
+bf_key_require_suits(const BfKeyReader *reader, const BfHeader *header)
 {
 	const BfScheme *scheme = header->scheme;
 
@@ -161,9 +164,6 @@ bf_key_require_suits(BfKeyReader *reader, const BfHeader *header)
 						errdetail("The filter holds %s keys, and the key has type %s.",
 								  bf_kind_name(header->kind), format_type_be(reader->typid)),
 						errhint("Cast the key to the type that the filter was built from.")));
-
-	reader->suited_scheme = scheme;
-	reader->suited_kind = header->kind;
 }
 
 /* For a row whose fingerprint is not the filter's. */

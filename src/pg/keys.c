@@ -2,8 +2,8 @@
  * keys.c
  *		Hash SQL values as keys of a given filter.
  *
- * Every function and the batched scan come through bf_key_hash(), so that no
- * path can encode a key differently from another.
+ * Every function and the batched scan take a Datum apart with the same code, so
+ * that no path can encode a key differently from another.
  */
 #include "postgres.h"
 
@@ -11,14 +11,10 @@
 
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
-#include "utils/inet.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/uuid.h"
 
-#include "keys.h"
-#include "value.h"
+#include "key_inline.h"
 
 /* The reader for an argument of a function that keeps nothing else between calls. */
 BfKeyReader *
@@ -56,64 +52,6 @@ is_ascii(const BfKey *key)
 	return true;
 }
 
-static pg_attribute_always_inline BfKey
-read_varlena(BfDatumForm form, const struct varlena *value)
-{
-	BfKey key = {.bytes = (const uint8_t *) VARDATA_ANY(value), .len = VARSIZE_ANY_EXHDR(value)};
-
-	if (form == BF_FORM_PADDED)
-		key.len = (size_t) bpchartruelen((char *) key.bytes, (int) key.len);
-	return key;
-}
-
-/* Read a key without allocating, if it can be.  Text is left in the server's encoding. */
-static pg_attribute_always_inline bool
-read_in_place(BfDatumForm form, Datum value, BfKey *key)
-{
-	switch (form)
-	{
-		case BF_FORM_INT16:
-			key->integer = DatumGetInt16(value);
-			return true;
-		case BF_FORM_INT32:
-			key->integer = DatumGetInt32(value);
-			return true;
-		case BF_FORM_INT64:
-			key->integer = DatumGetInt64(value);
-			return true;
-		case BF_FORM_BOOL:
-			key->integer = DatumGetBool(value);
-			return true;
-		case BF_FORM_OID:
-			key->integer = DatumGetObjectId(value);
-			return true;
-		case BF_FORM_FLOAT4:
-			key->real = DatumGetFloat4(value);
-			return true;
-		case BF_FORM_FLOAT8:
-			key->real = DatumGetFloat8(value);
-			return true;
-		case BF_FORM_UUID:
-			*key = (BfKey){.bytes = DatumGetUUIDP(value)->data, .len = UUID_LEN};
-			return true;
-		case BF_FORM_MACADDR:
-			*key = (BfKey){.bytes = (uint8_t *) DatumGetMacaddrP(value), .len = sizeof(macaddr)};
-			return true;
-		case BF_FORM_CSTRING:
-			*key = (BfKey){.bytes = (uint8_t *) DatumGetCString(value),
-						   .len = strlen(DatumGetCString(value))};
-			return true;
-		case BF_FORM_VARLENA:
-		case BF_FORM_PADDED:
-			if (bf_is_toasted(DatumGetPointer(value)))
-				return false;
-			*key = read_varlena(form, (struct varlena *) DatumGetPointer(value));
-			return true;
-		default:
-			return false;
-	}
-}
-
 /* Read any key of a supported type, allocating in the current memory context. */
 BfKey
 bf_key_read(BfKeyReader *reader, Datum value)
@@ -122,8 +60,8 @@ bf_key_read(BfKeyReader *reader, Datum value)
 
 	if (reader->form >= BF_FORM_NUMERIC)
 		return bf_key_rebuild(reader, value);
-	if (!read_in_place(reader->form, value, &key))
-		key = read_varlena(reader->form, PG_DETOAST_DATUM_PACKED(value));
+	if (!bf_key_read_in_place(reader->form, value, &key))
+		key = bf_key_read_varlena(reader->form, PG_DETOAST_DATUM_PACKED(value));
 
 	if (reader->convert && !is_ascii(&key))
 	{
@@ -144,8 +82,8 @@ bf_key_cannot_fail(const BfKeyReader *reader, Datum value)
 
 	if (reader->form == BF_FORM_NUMERIC || reader->form == BF_FORM_INET)
 		return !bf_is_toasted(DatumGetPointer(value));
-	return reader->form == BF_FORM_INTERVAL ||
-		   (read_in_place(reader->form, value, &key) && (!reader->convert || is_ascii(&key)));
+	return reader->form == BF_FORM_INTERVAL || (bf_key_read_in_place(reader->form, value, &key) &&
+												(!reader->convert || is_ascii(&key)));
 }
 
 /* Read a key into memory that the next such call frees: an array can hold many large ones. */
@@ -185,17 +123,13 @@ hash_one_by_one(BfKeyReader *reader, const BfHeader *header, const Datum *values
 }
 
 static pg_attribute_always_inline bool
-hash_keys(BfKeyReader *reader, const BfHeader *header, const Datum *values, size_t n, BfKey *keys,
-		  BfHash *hashes)
+read_all_in_place(BfDatumForm form, bool convert, const Datum *values, size_t n, BfKey *keys)
 {
-	if (unlikely(header->scheme != reader->suited_scheme || header->kind != reader->suited_kind))
-		bf_key_require_suits(reader, header);
-
 	for (size_t i = 0; i < n; i++)
-		if (unlikely(!read_in_place(reader->form, values[i], &keys[i]) ||
-					 (reader->convert && !is_ascii(&keys[i]))))
-			return hash_one_by_one(reader, header, values, n, hashes);
-	return header->scheme->hash(header, reader->type, keys, n, hashes);
+		if (unlikely(!bf_key_read_in_place(form, values[i], &keys[i]) ||
+					 (convert && !is_ascii(&keys[i]))))
+			return false;
+	return true;
 }
 
 /*
@@ -209,7 +143,18 @@ bf_key_hash(BfKeyReader *reader, const BfHeader *header, const Datum *values, si
 	BfKey keys[BF_BATCH];
 
 	Assert(header->kind != BF_KIND_NONE && n <= BF_BATCH);
-	return hash_keys(reader, header, values, n, keys, hashes);
+	if (unlikely(!bf_key_known_to_suit(reader, header)))
+	{
+		bf_key_require_suits(reader, header);
+		reader->suited_scheme = header->scheme;
+		reader->suited_kind = header->kind;
+	}
+
+	if (reader->form == BF_FORM_INT64)
+		read_all_in_place(BF_FORM_INT64, false, values, n, keys);
+	else if (!read_all_in_place(reader->form, reader->convert, values, n, keys))
+		return hash_one_by_one(reader, header, values, n, hashes);
+	return header->scheme->hash(header, reader->type, keys, n, hashes);
 }
 
 /* Give a header that has no kind of key that of this key, if it may have it. */

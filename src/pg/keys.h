@@ -50,6 +50,7 @@ typedef struct BfKeyReader
 	const BfScheme *suited_scheme;
 	BfKind suited_kind;
 
+	BfKey key;			   /* here and not on the stack, which would then need a guard */
 	MemoryContext context; /* lasts as long as the reader */
 	MemoryContext scratch; /* for one key at a time */
 
@@ -63,7 +64,7 @@ extern void bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation,
 							   MemoryContext context);
 extern void bf_key_require_supported(const BfKeyReader *reader);
 extern bool bf_key_suits(const BfKeyReader *reader, const BfHeader *header);
-extern void bf_key_require_suits(BfKeyReader *reader, const BfHeader *header);
+extern void bf_key_require_suits(const BfKeyReader *reader, const BfHeader *header);
 extern __attribute__((noreturn)) void bf_key_refuse_fields(void);
 
 /* keys.c */

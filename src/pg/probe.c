@@ -14,8 +14,8 @@
 
 #include "cache.h"
 #include "key_array.h"
+#include "key_inline.h"
 #include "probe.h"
-#include "value.h"
 
 PG_FUNCTION_INFO_V1(bf_contains);
 PG_FUNCTION_INFO_V1(bf_contains_each);
@@ -54,12 +54,26 @@ remember_head(BfProbe *probe, const char *data, size_t size)
 	probe->filter = filter;
 }
 
-static pg_attribute_always_inline Target
+static pg_attribute_always_inline const BfFilter *
+view_in_memory(BfProbe *probe, struct varlena *value)
+{
+	char *data = VARDATA_ANY(value);
+	size_t size = VARSIZE_ANY_EXHDR(value);
+
+	/* Comparing a head is cheaper than validating it, and trusts no address. */
+	if (unlikely(probe->head == NULL || size != probe->filter.size ||
+				 memcmp(data, probe->head, bf_head_size(probe->filter.header.nlayers)) != 0))
+		remember_head(probe, data, size);
+	probe->filter.data = (uint8_t *) data;
+	return &probe->filter;
+}
+
+static Target
 open_target(BfProbe *probe, Datum filter)
 {
 	Target target = {(struct varlena *) DatumGetPointer(filter)};
 
-	if (unlikely(VARATT_IS_EXTERNAL_INDIRECT(target.value)))
+	if (VARATT_IS_EXTERNAL_INDIRECT(target.value))
 	{
 		struct varatt_indirect indirect;
 
@@ -75,22 +89,12 @@ open_target(BfProbe *probe, Datum filter)
 		target.partial = entry->whole ? NULL : entry;
 	}
 	else
-	{
-		char *data = VARDATA_ANY(target.value);
-		size_t size = VARSIZE_ANY_EXHDR(target.value);
-
-		/* Comparing a head is cheaper than validating it, and trusts no address. */
-		if (unlikely(probe->head == NULL || size != probe->filter.size ||
-					 memcmp(data, probe->head, bf_head_size(probe->filter.header.nlayers)) != 0))
-			remember_head(probe, data, size);
-		probe->filter.data = (uint8_t *) data;
-		target.filter = &probe->filter;
-	}
+		target.filter = view_in_memory(probe, target.value);
 	return target;
 }
 
 /* A filter without a kind has no keys, but refuses those that it could never have. */
-static pg_noinline void
+static void
 probe_keyless(BfProbe *probe, const BfFilter *filter, Datum key)
 {
 	BfHeader header = filter->header;
@@ -98,7 +102,7 @@ probe_keyless(BfProbe *probe, const BfFilter *filter, Datum key)
 	bf_key_adopt_kind(&probe->keys, &header, key);
 }
 
-static pg_attribute_always_inline void
+static void
 probe_batch(BfProbe *probe, Datum filter, const Datum *keys, size_t n, BfHash *hashes, bool *found)
 {
 	Target target = open_target(probe, filter);
@@ -136,7 +140,7 @@ bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found)
 	}
 }
 
-static inline BfProbe *
+static BfProbe *
 probe_for_call(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *call = fcinfo->flinfo;
@@ -151,14 +155,32 @@ probe_for_call(FunctionCallInfo fcinfo)
 	return call->fn_extra;
 }
 
+static pg_noinline Datum
+probe_any_row(FunctionCallInfo fcinfo)
+{
+	BfProbe *probe = probe_for_call(fcinfo);
+
+	probe_batch(probe, PG_GETARG_DATUM(0), &PG_GETARG_DATUM(1), 1, &probe->hash, &probe->found);
+	PG_RETURN_BOOL(probe->found);
+}
+
+/* Nearly every row is like the one before, and has its filter at hand. */
 Datum
 bf_contains(PG_FUNCTION_ARGS)
 {
-	BfHash hash;
-	bool found;
+	BfProbe *probe = fcinfo->flinfo->fn_extra;
+	struct varlena *value = (struct varlena *) PG_GETARG_POINTER(0);
+	const BfFilter *filter;
 
-	probe_batch(probe_for_call(fcinfo), PG_GETARG_DATUM(0), &PG_GETARG_DATUM(1), 1, &hash, &found);
-	PG_RETURN_BOOL(found);
+	if (unlikely(probe == NULL))
+		return probe_any_row(fcinfo);
+	filter = bf_is_toasted(value) ? bf_cache_peek(value) : view_in_memory(probe, value);
+	if (unlikely(filter == NULL ||
+				 !bf_key_try_hash(&probe->keys, &filter->header, PG_GETARG_DATUM(1), &probe->hash)))
+		return probe_any_row(fcinfo);
+
+	bf_filter_test(filter, &probe->hash, 1, &probe->found);
+	PG_RETURN_BOOL(probe->found);
 }
 
 static bool *

@@ -15,6 +15,10 @@ typedef struct BfProbe
 	/* The last filter that was in memory, and a copy of its head. */
 	BfFilter filter;
 	uint8_t *head;
+
+	/* For a lone key; see BfKeyReader.key. */
+	BfHash hash;
+	bool found;
 } BfProbe;
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);

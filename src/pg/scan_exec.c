@@ -27,7 +27,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "pgstat.h"
-#include "storage/bufmgr.h"
+#include "storage/buf_internals.h"
 #include "utils/ruleutils.h"
 
 #include "probe.h"
@@ -72,6 +72,22 @@ filter_is_computed(const Step *step, ExprContext *context)
 		   context->ecxt_param_exec_vals[param->paramid].execPlan == NULL;
 }
 
+/*
+ * Pages that were read in order tend to lie in order in shared buffers, with
+ * their rows in the same places.  If the next one does, return the distance to
+ * it.  The tag is read without a lock, as the answer only guides prefetching.
+ */
+static size_t
+distance_to_next_page(HeapScanDesc scan)
+{
+	Buffer next = scan->rs_cbuf + 1;
+
+	if (BufferIsLocal(scan->rs_cbuf) || next > NBuffers ||
+		GetBufferDescriptor((uint32) next - 1)->tag.blockNum != scan->rs_cblock + 1)
+		return 0;
+	return BLCKSZ;
+}
+
 static void
 judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filter)
 {
@@ -84,16 +100,19 @@ judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filt
 	uint16 rows[MaxHeapTuplesPerPage];
 	bool found[MaxHeapTuplesPerPage];
 	size_t nkeys = 0;
+	size_t ahead = distance_to_next_page(scan);
 
 	for (int row = 0; row < nrows; row++)
 	{
+		ItemId item = PageGetItemId(page, scan->rs_vistuples[row]);
 		HeapTupleData tuple;
 		bool isnull;
 
 		if (state->verdicts[row] != PASSED)
 			continue;
-		tuple.t_data =
-			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[row]));
+		tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+		__builtin_prefetch((char *) item + ahead);
+		__builtin_prefetch((char *) &tuple.t_data->t_hoff + ahead);
 		keys[nkeys] = heap_getattr(&tuple, column, descriptor, &isnull);
 		if (isnull)
 			state->verdicts[row] = FAILED;
