@@ -137,19 +137,40 @@ bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 	return true;
 }
 
+static void
+test_layer(const BfFilter *filter, const BfLayer *layer, const BfHash *hashes, size_t n,
+		   bool *found)
+{
+	if (n > 1)
+		prefetch(filter, layer, hashes, n);
+	filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
+}
+
+/* Probe for up to BF_BATCH keys. */
 void
-bf_filter_test_batch(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
+bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
 {
 	bool in_layer[BF_BATCH];
+	BfLayer layer = {0};
 
-	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+	test_layer(filter, &filter->newest, hashes, n, found);
+	while (layer.number + 1 < filter->header.nlayers && bf_next_layer(filter, &layer))
 	{
-		prefetch(filter, &layer, hashes, n);
-		filter->header.scheme->test(&layer, filter->data + layer.offset, hashes, n,
-									layer.number == 1 ? found : in_layer);
-		for (size_t i = 0; i < n && layer.number > 1; i++)
+		test_layer(filter, &layer, hashes, n, in_layer);
+		for (size_t i = 0; i < n; i++)
 			found[i] |= in_layer[i];
 	}
+}
+
+bool
+bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	BfHash hash;
+	bool found;
+
+	filter->header.scheme->hash(&filter->header, type, &key, 1, &hash);
+	bf_filter_test(filter, &hash, 1, &found);
+	return found;
 }
 
 /* Probe a filter of which only the head is in memory. */

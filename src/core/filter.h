@@ -2,7 +2,7 @@
  * filter.h
  *		Create, add to and probe a filter of any scheme.
  *
- * Keys arrive here already hashed by the filter's scheme, under its header.
+ * Most keys arrive here already hashed by the filter's scheme, under its header.
  */
 #ifndef BF_FILTER_H
 #define BF_FILTER_H
@@ -22,21 +22,18 @@ extern void bf_filter_prefetch(const BfFilter *filter, const BfHash *hashes, siz
 extern void bf_filter_set_prefetched(BfFilter *filter, const BfHash *hashes, size_t n);
 extern void bf_filter_recount(BfFilter *filter);
 
-extern void bf_filter_test_batch(const BfFilter *filter, const BfHash *hashes, size_t n,
-								 bool *found);
+extern void bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found);
+extern bool bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key);
 extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
 									void *source);
 
-/* Probe for up to BF_BATCH keys. */
-static inline void
-bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found)
+/* Hash and probe for one key, of a type that suits the filter's kind. */
+static inline bool
+bf_filter_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
 {
-	const BfLayer *layer = &filter->newest;
-
-	if (n == 1 && filter->header.nlayers == 1)
-		filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
-	else
-		bf_filter_test_batch(filter, hashes, n, found);
+	if (filter->header.scheme->test_key != NULL)
+		return filter->header.scheme->test_key(filter, type, key);
+	return bf_filter_test_key_in_steps(filter, type, key);
 }
 
 #endif

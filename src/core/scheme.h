@@ -88,6 +88,9 @@ struct BfScheme
 	bool (*test_by_fetch)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source);
 	BfEstimate (*estimate)(const BfLayer *layer, const uint8_t *bits);
 
+	/* Optional: hash() and test() in one step, for a lone key. */
+	bool (*test_key)(const BfFilter *filter, BfKeyType type, BfKey key);
+
 	/*
 	 * The scheme's own system's bytes.  import() validates all of them before
 	 * it allocates.

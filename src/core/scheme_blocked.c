@@ -16,6 +16,7 @@
 #include "bits.h"
 #include "blocked.h"
 #include "cpu.h"
+#include "filter.h"
 #include "format.h"
 #include "hash.h"
 
@@ -265,6 +266,32 @@ test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t 
 	}
 }
 
+/* The usual shape, for which a walk is one step with no division. */
+BF_INLINE bool
+is_simple(const BfLayer *layer)
+{
+	return layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK;
+}
+
+BF_INLINE bool
+test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
+{
+	BfHash hash;
+	bool found;
+
+	if (filter->header.nlayers > 1 || !is_simple(&filter->newest))
+		return bf_filter_test_key_in_steps(filter, type, key);
+	if (type <= BF_KEY_INT8)
+		hash_keys(BF_KEY_INT8, &key, 1, &hash);
+	else if (type == BF_KEY_TEXT && key.len <= 16)
+		hash_keys(BF_KEY_TEXT, &key, 1, &hash);
+	else
+		return bf_filter_test_key_in_steps(filter, type, key);
+	test_batch(geometry_of(&filter->newest), filter->data + bf_head_size(1), &hash, 1, &found,
+			   test);
+	return found;
+}
+
 #ifdef BF_HAVE_AVX2
 BF_TARGET_AVX2 static void
 set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
@@ -272,23 +299,24 @@ set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 	set_batch(layer, bits, hashes, n, set_in_block_avx2);
 }
 
-BF_TARGET_AVX2 static BF_NOINLINE void
-test_any_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
-			  bool *found)
+BF_TARGET_AVX2 static void
+test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
 }
 
-/* The usual shape gets a loop of its own, which has next to nothing to set up. */
-BF_TARGET_AVX2 static void
-test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
+BF_TARGET_AVX2 static __attribute__((flatten)) bool
+test_key_avx2(const BfFilter *filter, BfKeyType type, BfKey key)
 {
-	if (layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK)
-		test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
-	else
-		test_any_avx2(layer, bits, hashes, n, found);
+	return test_key(filter, type, key, test_in_block_avx2);
 }
 #endif
+
+static BF_NOINLINE __attribute__((flatten)) bool
+test_key_portable(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	return test_key(filter, type, key, test_in_block);
+}
 
 static BF_NOINLINE void
 set_portable(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
@@ -313,6 +341,12 @@ static void
 blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	BF_KERNEL(test)(layer, bits, hashes, n, found);
+}
+
+static bool
+blocked_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	return BF_KERNEL(test_key)(filter, type, key);
 }
 
 static bool
@@ -433,6 +467,7 @@ const BfScheme bf_scheme_blocked = {
 	.prefetch = blocked_prefetch,
 	.set = blocked_set,
 	.test = blocked_test,
+	.test_key = blocked_test_key,
 	.test_by_fetch = blocked_test_by_fetch,
 	.estimate = blocked_estimate,
 	.import = bf_deserialize,

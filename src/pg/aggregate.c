@@ -121,8 +121,10 @@ bf_agg_transition(PG_FUNCTION_ARGS)
 
 	if (unlikely(PG_ARGISNULL(ARG_STATE) || PG_ARGISNULL(ARG_KEY) || reader == NULL ||
 				 !repeats_sizing(fcinfo, &builder->sizing) ||
-				 !bf_key_try_hash(reader, &builder->shape.header, PG_GETARG_DATUM(ARG_KEY),
-								  bf_builder_next(builder))))
+				 !bf_key_try_read(reader, &builder->shape.header, PG_GETARG_DATUM(ARG_KEY),
+								  &builder->key) ||
+				 !builder->sizing.scheme->hash(&builder->shape.header, reader->type, &builder->key,
+											   1, bf_builder_next(builder))))
 		return add_any_row(fcinfo);
 	builder->npending++;
 	PG_RETURN_POINTER(builder);

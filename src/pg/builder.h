@@ -23,6 +23,7 @@ typedef struct BfBuilder
 	uint32 npending;
 	uint32 pending_room;
 	uint32 pause_at; /* call bf_builder_pause() when this many are pending */
+	BfKey key;		 /* the one being hashed; on the stack it would need a guard */
 	BfSizing sizing;
 	BfShape shape; /* has the kind of key; otherwise a stand-in if automatic */
 

@@ -19,9 +19,7 @@
 #include "compat.h"
 
 #include "access/detoast.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
 #include "cache.h"
 #include "core/bits.h"
@@ -37,21 +35,6 @@
 /* Reading in pieces spares a second copy of the whole. */
 #define PIECE_SIZE (256 * 1024)
 
-#define NSHORTCUTS 256
-
-typedef struct Cache
-{
-	MemoryContext context; /* NULL if there is no cache at present */
-	MemoryContextCallback on_delete;
-	TransactionId xmin;
-	HTAB *entries;
-	dlist_head recency; /* most recent first */
-	size_t footprint;
-
-	/* By the low bits of the id: most look-ups need not go to the hash table. */
-	BfCacheEntry *shortcuts[NSHORTCUTS];
-} Cache;
-
 /* The source for fetch_slice() */
 typedef struct Slicer
 {
@@ -62,12 +45,12 @@ typedef struct Slicer
 
 int bf_cache_size_kb = BF_DEFAULT_CACHE_SIZE_KB;
 
-static Cache cache;
+BfCache bf_cache;
 
 static void
 forget_cache(void *arg)
 {
-	memset(&cache, 0, sizeof(cache));
+	memset(&bf_cache, 0, sizeof(bf_cache));
 }
 
 static void
@@ -75,30 +58,30 @@ start_cache(void)
 {
 	HASHCTL control = {.keysize = sizeof(BfCacheKey), .entrysize = sizeof(BfCacheEntry)};
 
-	if (cache.context != NULL)
-		MemoryContextDelete(cache.context);
+	if (bf_cache.context != NULL)
+		MemoryContextDelete(bf_cache.context);
 
 	control.hcxt =
 		AllocSetContextCreate(TopTransactionContext, "bloomfilter cache", ALLOCSET_DEFAULT_SIZES);
-	cache.entries =
+	bf_cache.entries =
 		hash_create("bloomfilter cache", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	cache.context = control.hcxt;
-	cache.on_delete.func = forget_cache;
-	MemoryContextRegisterResetCallback(cache.context, &cache.on_delete);
-	cache.xmin = TransactionXmin;
-	dlist_init(&cache.recency);
+	bf_cache.context = control.hcxt;
+	bf_cache.on_delete.func = forget_cache;
+	MemoryContextRegisterResetCallback(bf_cache.context, &bf_cache.on_delete);
+	bf_cache.xmin = TransactionXmin;
+	dlist_init(&bf_cache.recency);
 }
 
 static void
 evict(BfCacheEntry *entry)
 {
-	cache.shortcuts[entry->key.value_id % NSHORTCUTS] = NULL;
-	cache.footprint -= entry->footprint;
+	bf_cache.shortcuts[entry->key.value_id % BF_CACHE_SHORTCUTS] = NULL;
+	bf_cache.footprint -= entry->footprint;
 	dlist_delete(&entry->recency);
 	pfree(entry->chunk);
 	if (entry->compressed != NULL)
 		pfree(entry->compressed);
-	hash_search(cache.entries, &entry->key, HASH_REMOVE, NULL);
+	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
 }
 
 /* Make room for a filter of this size, sparing one entry, and allocate it. */
@@ -108,17 +91,17 @@ allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **
 	MemoryContext caller_context;
 	uint8_t *data;
 
-	while (!dlist_is_empty(&cache.recency) &&
-		   cache.footprint + size > (size_t) bf_cache_size_kb * 1024)
+	while (!dlist_is_empty(&bf_cache.recency) &&
+		   bf_cache.footprint + size > (size_t) bf_cache_size_kb * 1024)
 	{
-		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &cache.recency);
+		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
 
 		if (oldest == spare)
 			break;
 		evict(oldest);
 	}
 
-	caller_context = MemoryContextSwitchTo(cache.context);
+	caller_context = MemoryContextSwitchTo(bf_cache.context);
 	data = bf_allocate_aligned(size, bf_head_size(filter->header.nlayers), chunk);
 	MemoryContextSwitchTo(caller_context);
 	return data;
@@ -127,11 +110,11 @@ allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **
 static void
 update_footprint(BfCacheEntry *entry)
 {
-	cache.footprint -= entry->footprint;
+	bf_cache.footprint -= entry->footprint;
 	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->chunk);
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
-	cache.footprint += entry->footprint;
+	bf_cache.footprint += entry->footprint;
 }
 
 /* A slice of a compressed value costs decompressing all that comes before it. */
@@ -167,46 +150,15 @@ admit(BfCacheKey key, struct varlena *value)
 
 	if (key.toast_relation == InvalidOid)
 	{
-		new.compressed = MemoryContextAlloc(cache.context, VARSIZE(value));
+		new.compressed = MemoryContextAlloc(bf_cache.context, VARSIZE(value));
 		memcpy(new.compressed, value, VARSIZE(value));
 	}
 
-	entry = hash_search(cache.entries, &key, HASH_ENTER, NULL);
+	entry = hash_search(bf_cache.entries, &key, HASH_ENTER, NULL);
 	*entry = new;
-	dlist_push_head(&cache.recency, &entry->recency);
+	dlist_push_head(&bf_cache.recency, &entry->recency);
 	update_footprint(entry);
 	return entry;
-}
-
-/* The pointer is not aligned, and copying all of it would take a good part of a probe. */
-static inline BfCacheKey
-key_on_disk(const struct varlena *value)
-{
-	const char *pointer = VARDATA_EXTERNAL(value);
-	BfCacheKey key;
-
-	memcpy(&key.toast_relation, pointer + offsetof(varatt_external, va_toastrelid), sizeof(Oid));
-	memcpy(&key.value_id, pointer + offsetof(varatt_external, va_valueid), sizeof(Oid));
-	return key;
-}
-
-/* A toasted value's whole filter, or NULL if it takes bf_cache_lookup() to tell. */
-const BfFilter *
-bf_cache_peek(const struct varlena *value)
-{
-	BfCacheKey key;
-	BfCacheEntry *entry;
-
-	if (!VARATT_IS_EXTERNAL_ONDISK(value) || cache.xmin != TransactionXmin)
-		return NULL;
-	key = key_on_disk(value);
-	entry = cache.shortcuts[key.value_id % NSHORTCUTS];
-	if (entry == NULL || entry->key.value_id != key.value_id ||
-		entry->key.toast_relation != key.toast_relation || !entry->whole)
-		return NULL;
-
-	dlist_move_head(&cache.recency, &entry->recency);
-	return &entry->filter;
 }
 
 /* The value must be a pointer to disk, or compressed in line. */
@@ -214,14 +166,14 @@ BfCacheEntry *
 bf_cache_lookup(struct varlena *value)
 {
 	BfCacheKey key = VARATT_IS_EXTERNAL_ONDISK(value) ?
-						 key_on_disk(value) :
+						 bf_cache_key(value) :
 						 (BfCacheKey){InvalidOid, (Oid) XXH3_64bits(value, VARSIZE(value))};
 	BfCacheEntry *entry;
 
-	if (cache.context == NULL || cache.xmin != TransactionXmin)
+	if (bf_cache.context == NULL || bf_cache.xmin != TransactionXmin)
 		start_cache();
 
-	entry = hash_search(cache.entries, &key, HASH_FIND, NULL);
+	entry = hash_search(bf_cache.entries, &key, HASH_FIND, NULL);
 	if (entry != NULL && entry->compressed != NULL &&
 		(VARSIZE(entry->compressed) != VARSIZE(value) ||
 		 memcmp(entry->compressed, value, VARSIZE(value)) != 0))
@@ -231,8 +183,8 @@ bf_cache_lookup(struct varlena *value)
 	}
 	if (entry == NULL)
 		entry = admit(key, value);
-	cache.shortcuts[key.value_id % NSHORTCUTS] = entry;
-	dlist_move_head(&cache.recency, &entry->recency);
+	bf_cache.shortcuts[key.value_id % BF_CACHE_SHORTCUTS] = entry;
+	dlist_move_head(&bf_cache.recency, &entry->recency);
 	return entry;
 }
 

@@ -81,15 +81,14 @@ bf_key_known_to_suit(const BfKeyReader *reader, const BfHeader *header)
 }
 
 /*
- * Hash one key the short way.  If this returns false, go the long way, through
- * bf_key_hash() or bf_key_hash_to_add().
+ * Read a key for a filter the short way.  If this returns false, go the long
+ * way, through bf_key_hash() or bf_key_hash_to_add().
  */
 static pg_attribute_always_inline bool
-bf_key_try_hash(BfKeyReader *reader, const BfHeader *header, Datum value, BfHash *hash)
+bf_key_try_read(const BfKeyReader *reader, const BfHeader *header, Datum value, BfKey *key)
 {
 	return likely(bf_key_known_to_suit(reader, header) && !reader->convert &&
-				  bf_key_read_in_place(reader->form, value, &reader->key) &&
-				  header->scheme->hash(header, reader->type, &reader->key, 1, hash));
+				  bf_key_read_in_place(reader->form, value, key));
 }
 
 #endif

@@ -50,7 +50,6 @@ typedef struct BfKeyReader
 	const BfScheme *suited_scheme;
 	BfKind suited_kind;
 
-	BfKey key;			   /* here and not on the stack, which would then need a guard */
 	MemoryContext context; /* lasts as long as the reader */
 	MemoryContext scratch; /* for one key at a time */
 

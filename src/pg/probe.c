@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 
 #include "cache.h"
+#include "core/blocked.h"
 #include "key_array.h"
 #include "key_inline.h"
 #include "probe.h"
@@ -21,6 +22,9 @@ PG_FUNCTION_INFO_V1(bf_contains);
 PG_FUNCTION_INFO_V1(bf_contains_each);
 PG_FUNCTION_INFO_V1(bf_contains_any);
 PG_FUNCTION_INFO_V1(bf_contains_all);
+
+/* A larger filter would not stay in a cache that other cores share, whatever we did. */
+#define MAX_WARM_SIZE ((size_t) 4 * 1024 * 1024)
 
 /* A filter that is ready to be probed. */
 typedef struct Target
@@ -158,10 +162,28 @@ probe_for_call(FunctionCallInfo fcinfo)
 static pg_noinline Datum
 probe_any_row(FunctionCallInfo fcinfo)
 {
-	BfProbe *probe = probe_for_call(fcinfo);
+	BfHash hash;
+	bool found;
 
-	probe_batch(probe, PG_GETARG_DATUM(0), &PG_GETARG_DATUM(1), 1, &probe->hash, &probe->found);
-	PG_RETURN_BOOL(probe->found);
+	probe_batch(probe_for_call(fcinfo), PG_GETARG_DATUM(0), &PG_GETARG_DATUM(1), 1, &hash, &found);
+	PG_RETURN_BOOL(found);
+}
+
+/*
+ * Probes fall at random, so some of a filter's blocks go untouched for long
+ * enough that the rows being scanned push them out of the processor's cache,
+ * and a lone probe must then wait for memory.  Touching each block in turn
+ * prevents that, and nothing waits for it.
+ */
+static inline void
+keep_warm(BfProbe *probe, const BfFilter *filter)
+{
+	if (filter->size > MAX_WARM_SIZE)
+		return;
+	probe->sweep += BF_BLOCK_BYTES;
+	if (probe->sweep >= filter->size)
+		probe->sweep = 0;
+	__builtin_prefetch(filter->data + probe->sweep);
 }
 
 /* Nearly every row is like the one before, and has its filter at hand. */
@@ -171,16 +193,17 @@ bf_contains(PG_FUNCTION_ARGS)
 	BfProbe *probe = fcinfo->flinfo->fn_extra;
 	struct varlena *value = (struct varlena *) PG_GETARG_POINTER(0);
 	const BfFilter *filter;
+	BfKey key = {0};
 
 	if (unlikely(probe == NULL))
 		return probe_any_row(fcinfo);
 	filter = bf_is_toasted(value) ? bf_cache_peek(value) : view_in_memory(probe, value);
 	if (unlikely(filter == NULL ||
-				 !bf_key_try_hash(&probe->keys, &filter->header, PG_GETARG_DATUM(1), &probe->hash)))
+				 !bf_key_try_read(&probe->keys, &filter->header, PG_GETARG_DATUM(1), &key)))
 		return probe_any_row(fcinfo);
 
-	bf_filter_test(filter, &probe->hash, 1, &probe->found);
-	PG_RETURN_BOOL(probe->found);
+	keep_warm(probe, filter);
+	PG_RETURN_BOOL(bf_filter_test_key(filter, probe->keys.type, key));
 }
 
 static bool *

@@ -16,9 +16,7 @@ typedef struct BfProbe
 	BfFilter filter;
 	uint8_t *head;
 
-	/* For a lone key; see BfKeyReader.key. */
-	BfHash hash;
-	bool found;
+	size_t sweep; /* the offset that was last kept warm */
 } BfProbe;
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
