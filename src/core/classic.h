@@ -46,12 +46,12 @@ bf_classic_set(BfSequence sequence, uint64_t modulus, uint32_t k, uint8_t *bits,
 	for (uint32_t round = 0; round < k; round++)
 	{
 		for (size_t i = 0; i < n; i++)
-		{
 			positions[i] = bf_reduce(sequence(&hashes[i], round), modulus, reciprocal);
-			__builtin_prefetch(bits + positions[i] / 8, 1);
-		}
 		for (size_t i = 0; i < n; i++)
+		{
+			BF_LOOK_AHEAD(i, n, __builtin_prefetch(bits + positions[ahead] / 8));
 			bf_bit_set(bits, positions[i]);
+		}
 	}
 }
 
@@ -78,12 +78,10 @@ bf_classic_test(BfSequence sequence, uint64_t modulus, uint32_t k, const uint8_t
 		size_t kept = 0;
 
 		for (size_t i = 0; i < n; i++)
-		{
 			positions[i] = bf_reduce(sequence(&hashes[running[i]], round), modulus, reciprocal);
-			__builtin_prefetch(bits + positions[i] / 8);
-		}
 		for (size_t i = 0; i < n; i++)
 		{
+			BF_LOOK_AHEAD(i, n, __builtin_prefetch(bits + positions[ahead] / 8));
 			running[kept] = running[i];
 			kept += bf_bit_test(bits, positions[i]);
 		}

@@ -47,33 +47,12 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 	return bf_filter_create(filter, &shape, resize, error);
 }
 
-static void
-prefetch(const BfFilter *filter, const BfLayer *layer, const BfHash *hashes, size_t n)
-{
-	if (filter->header.scheme->prefetch != NULL)
-		filter->header.scheme->prefetch(layer, filter->data + layer->offset, hashes, n);
-}
-
-/* The two halves of bf_filter_overfill(), for a caller that has other work to do between them. */
-void
-bf_filter_prefetch(const BfFilter *filter, const BfHash *hashes, size_t n)
-{
-	prefetch(filter, &filter->newest, hashes, n);
-}
-
-void
-bf_filter_set_prefetched(BfFilter *filter, const BfHash *hashes, size_t n)
-{
-	filter->header.scheme->set(&filter->newest, filter->data + filter->newest.offset, hashes, n);
-}
-
 /* Set the bits of up to BF_BATCH keys in the newest layer, however full it is, and count nothing.
  */
 void
 bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
 {
-	bf_filter_prefetch(filter, hashes, n);
-	bf_filter_set_prefetched(filter, hashes, n);
+	filter->header.scheme->set(&filter->newest, filter->data + filter->newest.offset, hashes, n);
 }
 
 /* After bits were set without counting, estimate the count of a scheme that keeps one. */
@@ -141,8 +120,6 @@ static void
 test_layer(const BfFilter *filter, const BfLayer *layer, const BfHash *hashes, size_t n,
 		   bool *found)
 {
-	if (n > 1)
-		prefetch(filter, layer, hashes, n);
 	filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
 }
 

@@ -18,8 +18,6 @@ extern bool bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfRes
 extern bool bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 						  BfError *error);
 extern void bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n);
-extern void bf_filter_prefetch(const BfFilter *filter, const BfHash *hashes, size_t n);
-extern void bf_filter_set_prefetched(BfFilter *filter, const BfHash *hashes, size_t n);
 extern void bf_filter_recount(BfFilter *filter);
 
 extern void bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found);

@@ -16,6 +16,23 @@
 /* The most hashes that a scheme's set() and test() are given at once. */
 #define BF_BATCH 256
 
+/*
+ * How many keys ahead of its work a loop prefetches.  That is about as many
+ * misses as a processor can have outstanding; it drops the rest of a burst.
+ */
+#define BF_AHEAD 24
+
+/* Call in step i of a loop over n keys.  The statement is run for each key, as "ahead". */
+#define BF_LOOK_AHEAD(i, n, statement) \
+	do \
+	{ \
+		size_t ahead = 0; \
+		for (; __builtin_expect((i) == 0, 0) && ahead < BF_AHEAD && ahead < (n); ahead++) \
+			statement; \
+		if ((ahead = (i) + BF_AHEAD) < (n)) \
+			statement; \
+	} while (0)
+
 /* All that a scheme needs to know of a key.  Unused words are zero. */
 typedef struct BfHash
 {
@@ -78,9 +95,6 @@ struct BfScheme
 
 	/* What is wrong with a layer, to follow "It has"; NULL if nothing is. */
 	const char *(*fault)(const BfHeader *header, const BfLayer *layer);
-
-	/* Optional: start to fetch from memory what set() or test() will need first. */
-	void (*prefetch)(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n);
 
 	void (*set)(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n);
 	void (*test)(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,

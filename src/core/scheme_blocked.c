@@ -8,8 +8,8 @@
  * permutation, so no position is a linear function of another: double hashing
  * would put a floor under the rate of a small filter.
  *
- * A probe of a large filter costs a cache miss and little else.  So batches
- * first prefetch every key's block, and only then look at any.
+ * A probe of a large filter costs a cache miss and little else, so batches
+ * prefetch the blocks of the keys ahead.
  */
 #include <math.h>
 
@@ -106,6 +106,13 @@ geometry_of(const BfLayer *layer)
 	return geometry;
 }
 
+/* The usual shape, for which a walk is one step with no division. */
+BF_INLINE bool
+is_simple(const BfLayer *layer)
+{
+	return layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK;
+}
+
 BF_INLINE void
 pick_block(const Geometry *geometry, Visit *visit)
 {
@@ -138,7 +145,8 @@ BF_INLINE void
 prefetch_block(const uint8_t *block)
 {
 	__builtin_prefetch(block);
-	__builtin_prefetch(block + BF_BLOCK_BYTES - 1);
+	if ((uintptr_t) block % BF_BLOCK_BYTES != 0)
+		__builtin_prefetch(block + BF_BLOCK_BYTES - 1);
 }
 
 BF_INLINE void
@@ -212,72 +220,60 @@ test_in_block_avx2(const uint8_t *block, uint64_t positions, uint32_t count)
 }
 #endif
 
-/* Only a key's first block: most absent keys fail there. */
-static void
-blocked_prefetch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n)
-{
-	Geometry geometry = geometry_of(layer);
-
-	for (size_t i = 0; i < n; i++)
-		prefetch_block(bits + first_visit(&geometry, &hashes[i]).block);
-}
-
 BF_INLINE void
 set_batch(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n, BlockSet set)
 {
 	Geometry geometry = geometry_of(layer);
 	Visit visits[BF_BATCH];
 
-	for (size_t i = 0; i < n; i++)
-	{
-		Visit visit = first_visit(&geometry, &hashes[i]);
-
-		set(bits + visit.block, visit.positions, geometry.per_visit);
-		if (geometry.visits > 1)
-			visits[i] = visit;
-	}
-	for (uint32_t round = 1; round < geometry.visits; round++)
+	for (uint32_t round = 0; round < geometry.visits; round++)
 	{
 		for (size_t i = 0; i < n; i++)
 		{
-			next_visit(&geometry, &visits[i]);
-			prefetch_block(bits + visits[i].block);
+			if (round == 0)
+				visits[i] = first_visit(&geometry, &hashes[i]);
+			else
+				next_visit(&geometry, &visits[i]);
 		}
 		for (size_t i = 0; i < n; i++)
+		{
+			BF_LOOK_AHEAD(i, n, prefetch_block(bits + visits[ahead].block));
 			set(bits + visits[i].block, visits[i].positions, geometry.per_visit);
+		}
 	}
 }
 
+BF_INLINE bool
+test_hash(const Geometry *geometry, const uint8_t *bits, const BfHash *hash, BlockTest test)
+{
+	Visit visit = first_visit(geometry, hash);
+	bool pass = test(bits + visit.block, visit.positions, geometry->per_visit);
+
+	for (uint32_t round = 1; round < geometry->visits && pass; round++)
+	{
+		next_visit(geometry, &visit);
+		pass = test(bits + visit.block, visit.positions, geometry->per_visit);
+	}
+	return pass;
+}
+
+/* Most absent keys fail in their first block, so only that one is prefetched. */
 BF_INLINE void
 test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
 		   BlockTest test)
 {
 	for (size_t i = 0; i < n; i++)
 	{
-		Visit visit = first_visit(&geometry, &hashes[i]);
-		bool pass = test(bits + visit.block, visit.positions, geometry.per_visit);
-
-		for (uint32_t round = 1; round < geometry.visits && pass; round++)
-		{
-			next_visit(&geometry, &visit);
-			pass = test(bits + visit.block, visit.positions, geometry.per_visit);
-		}
-		found[i] = pass;
+		BF_LOOK_AHEAD(i, n, prefetch_block(bits + first_visit(&geometry, &hashes[ahead]).block));
+		found[i] = test_hash(&geometry, bits, &hashes[i], test);
 	}
-}
-
-/* The usual shape, for which a walk is one step with no division. */
-BF_INLINE bool
-is_simple(const BfLayer *layer)
-{
-	return layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK;
 }
 
 BF_INLINE bool
 test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 {
+	Geometry geometry;
 	BfHash hash;
-	bool found;
 
 	if (filter->header.nlayers > 1 || !is_simple(&filter->newest))
 		return bf_filter_test_key_in_steps(filter, type, key);
@@ -287,9 +283,8 @@ test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 		hash_keys(BF_KEY_TEXT, &key, 1, &hash);
 	else
 		return bf_filter_test_key_in_steps(filter, type, key);
-	test_batch(geometry_of(&filter->newest), filter->data + bf_head_size(1), &hash, 1, &found,
-			   test);
-	return found;
+	geometry = geometry_of(&filter->newest);
+	return test_hash(&geometry, filter->data + bf_head_size(1), &hash, test);
 }
 
 #ifdef BF_HAVE_AVX2
@@ -302,7 +297,12 @@ set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 BF_TARGET_AVX2 static void
 test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
-	test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
+	/* The compiler makes a loop without the rarer shapes' branches for the first call. */
+	if (is_simple(layer))
+		test_batch((Geometry){1, layer->bits / BF_BLOCK_BITS, 1, layer->hashes}, bits, hashes, n,
+				   found, test_in_block_avx2);
+	else
+		test_batch(geometry_of(layer), bits, hashes, n, found, test_in_block_avx2);
 }
 
 BF_TARGET_AVX2 static __attribute__((flatten)) bool
@@ -464,7 +464,6 @@ const BfScheme bf_scheme_blocked = {
 	.size = blocked_size,
 	.grow = blocked_grow,
 	.fault = blocked_fault,
-	.prefetch = blocked_prefetch,
 	.set = blocked_set,
 	.test = blocked_test,
 	.test_key = blocked_test_key,

@@ -168,11 +168,10 @@ test_in_block(const uint8_t *block, uint64_t hash)
 	return all != 0;
 }
 
-static void
-parquet_prefetch(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n)
+BF_INLINE void
+prefetch_block(const BfLayer *layer, const uint8_t *bits, const BfHash *hash)
 {
-	for (size_t i = 0; i < n; i++)
-		__builtin_prefetch(bits + block_offset(layer, hashes[i].word[HASH]));
+	__builtin_prefetch(bits + block_offset(layer, hash->word[HASH]));
 }
 
 static void
@@ -183,6 +182,7 @@ parquet_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 		uint64_t hash = hashes[i].word[HASH];
 		uint8_t *block = bits + block_offset(layer, hash);
 
+		BF_LOOK_AHEAD(i, n, prefetch_block(layer, bits, &hashes[ahead]));
 #pragma GCC unroll 8
 		for (size_t word = 0; word < WORDS; word++)
 			bf_store32(block + 4 * word,
@@ -215,7 +215,10 @@ static void
 parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	for (size_t i = 0; i < n; i++)
+	{
+		BF_LOOK_AHEAD(i, n, prefetch_block(layer, bits, &hashes[ahead]));
 		found[i] = test_key(layer, 0, &hashes[i], fetch_from_memory, (void *) bits);
+	}
 }
 
 static bool
@@ -359,7 +362,6 @@ const BfScheme bf_scheme_parquet = {
 	.hash = parquet_hash,
 	.size = parquet_size,
 	.fault = parquet_fault,
-	.prefetch = parquet_prefetch,
 	.set = parquet_set,
 	.test = parquet_test,
 	.test_by_fetch = parquet_test_by_fetch,

@@ -74,11 +74,7 @@ add_any_row(FunctionCallInfo fcinfo)
 	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, ARG_KEY);
 
 	if (!PG_ARGISNULL(ARG_KEY))
-	{
-		bf_key_hash_to_add(reader, &builder->shape.header, &PG_GETARG_DATUM(ARG_KEY), 1,
-						   bf_builder_next(builder));
-		builder->npending++;
-	}
+		bf_builder_add(builder, reader, PG_GETARG_DATUM(ARG_KEY));
 	PG_RETURN_POINTER(builder);
 }
 
@@ -112,21 +108,36 @@ repeats_sizing(FunctionCallInfo fcinfo, const BfSizing *sizing)
 								 sizing->scheme == bf_default_scheme;
 }
 
-/* Nearly every row is like the one before, and needs only to be hashed. */
+static pg_noinline Datum
+hash_row(FunctionCallInfo fcinfo, BfBuilder *builder)
+{
+	const BfKeyReader *reader = fcinfo->flinfo->fn_extra;
+	const BfHeader *header = &builder->shape.header;
+
+	if (unlikely(builder->npending == builder->pending_room ||
+				 !bf_key_try_read(reader, header, PG_GETARG_DATUM(ARG_KEY), &builder->key) ||
+				 !header->scheme->hash(header, reader->type, &builder->key, 1,
+									   &builder->pending[builder->npending])))
+		return add_any_row(fcinfo);
+	builder->npending++;
+	PG_RETURN_POINTER(builder);
+}
+
+/* Nearly every row is like the one before, and can take one of two short ways. */
 Datum
 bf_agg_transition(PG_FUNCTION_ARGS)
 {
 	BfBuilder *builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
-	BfKeyReader *reader = fcinfo->flinfo->fn_extra;
 
-	if (unlikely(PG_ARGISNULL(ARG_STATE) || PG_ARGISNULL(ARG_KEY) || reader == NULL ||
-				 !repeats_sizing(fcinfo, &builder->sizing) ||
-				 !bf_key_try_read(reader, &builder->shape.header, PG_GETARG_DATUM(ARG_KEY),
-								  &builder->key) ||
-				 !builder->sizing.scheme->hash(&builder->shape.header, reader->type, &builder->key,
-											   1, bf_builder_next(builder))))
+	if (unlikely(PG_ARGISNULL(ARG_STATE) || PG_ARGISNULL(ARG_KEY) ||
+				 !repeats_sizing(fcinfo, &builder->sizing)))
 		return add_any_row(fcinfo);
-	builder->npending++;
+	if (builder->waiting == NULL)
+		return hash_row(fcinfo, builder);
+
+	builder->waiting[builder->nwaiting++] = PG_GETARG_DATUM(ARG_KEY);
+	if (unlikely(builder->nwaiting == BF_BATCH))
+		bf_builder_hash_waiting(builder);
 	PG_RETURN_POINTER(builder);
 }
 

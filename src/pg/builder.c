@@ -2,7 +2,7 @@
  * builder.c
  *		Collect one group's keys into a filter.
  *
- * Hashes are first gathered in a buffer.  That gives their blocks time to be
+ * Hashes are first gathered in a buffer.  That lets their blocks be
  * prefetched, and it means that a group with few keys never has a filter until
  * it is finished, so a hash aggregate can hold very many such groups.
  *
@@ -15,17 +15,14 @@
 
 #include "miscadmin.h"
 
+#include "aligned.h"
 #include "builder.h"
 #include "core/bits.h"
 #include "create.h"
 #include "errors.h"
-#include "keys.h"
 #include "value.h"
 
 #define FIRST_PENDING_ROOM 4
-
-/* Few enough cache misses for the processor to leave outstanding while the executor goes on. */
-#define PREFETCH_GROUP 8
 
 /* How a parallel worker's builder starts.  Pending hashes follow, then the rest. */
 typedef struct Packed
@@ -65,9 +62,7 @@ bf_builder_create(const BfSizing *sizing, MemoryContext context)
 static uint8_t *
 allocate_aligned(uint8_t *old, size_t size)
 {
-	void *chunk;
-
-	return bf_allocate_aligned(size, bf_head_size(1), &chunk);
+	return bf_allocate_aligned(CurrentMemoryContext, size, bf_head_size(1), NULL);
 }
 
 static void
@@ -107,20 +102,45 @@ remove_pending_repeats(BfBuilder *builder)
 	builder->npending = kept;
 }
 
+static inline bool
+is_large(const BfBuilder *builder)
+{
+	return builder->filter != NULL || builder->set != NULL;
+}
+
+static void
+pass_on(BfBuilder *builder, const BfHash *hashes, size_t n)
+{
+	if (builder->filter != NULL)
+		bf_filter_overfill(builder->filter, hashes, n);
+	else
+		bf_hash_set_add(builder->set, hashes, n);
+}
+
+void
+bf_builder_hash_waiting(BfBuilder *builder)
+{
+	BfHash hashes[BF_BATCH];
+
+	bf_key_hash_to_add(builder->reader, &builder->shape.header, builder->waiting, builder->nwaiting,
+					   hashes);
+	pass_on(builder, hashes, builder->nwaiting);
+	builder->nwaiting = 0;
+}
+
 /* Move the pending hashes on if there is somewhere for them, or else thin them out. */
 static void
 settle_pending(BfBuilder *builder)
 {
-	if (builder->filter != NULL)
-		bf_filter_set_prefetched(builder->filter, builder->pending, builder->npending);
-	else if (builder->set != NULL)
-		bf_hash_set_add(builder->set, builder->pending, builder->npending);
-	else
+	if (!is_large(builder))
 	{
 		remove_pending_repeats(builder);
 		return;
 	}
+	pass_on(builder, builder->pending, builder->npending);
 	builder->npending = 0;
+	if (builder->nwaiting > 0)
+		bf_builder_hash_waiting(builder);
 }
 
 /* The buffer grows up to a batch, but not beyond the size of the filter it stands in for. */
@@ -148,19 +168,28 @@ make_room(BfBuilder *builder)
 	settle_pending(builder);
 }
 
-/* Make sure that there is room for a hash, and decide when to be called again. */
-void
-bf_builder_pause(BfBuilder *builder)
+/* Where to put the next hash.  The caller then increments npending. */
+static inline BfHash *
+next_pending(BfBuilder *builder)
 {
-	if (builder->filter != NULL && builder->npending >= PREFETCH_GROUP)
-		bf_filter_prefetch(builder->filter, builder->pending + builder->npending - PREFETCH_GROUP,
-						   PREFETCH_GROUP);
 	if (builder->npending == builder->pending_room)
 		make_room(builder);
+	return &builder->pending[builder->npending];
+}
 
-	builder->pause_at = builder->pending_room;
-	if (builder->filter != NULL)
-		builder->pause_at = Min(builder->pause_at, builder->npending + PREFETCH_GROUP);
+/* The reader must outlast the builder. */
+void
+bf_builder_add(BfBuilder *builder, BfKeyReader *reader, Datum key)
+{
+	bf_key_hash_to_add(reader, &builder->shape.header, &key, 1, next_pending(builder));
+	builder->npending++;
+
+	if (builder->pending_room == BF_BATCH && is_large(builder) && builder->waiting == NULL &&
+		reader->form <= BF_FORM_FLOAT8 && FLOAT8PASSBYVAL)
+	{
+		builder->waiting = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(Datum));
+		builder->reader = reader;
+	}
 }
 
 static void
@@ -271,7 +300,7 @@ absorb_hashes(BfBuilder *builder, const char *start, const char *end, size_t siz
 {
 	for (const char *p = start; p < end; p += size)
 	{
-		BfHash *hash = bf_builder_next(builder);
+		BfHash *hash = next_pending(builder);
 
 		CHECK_FOR_INTERRUPTS();
 		*hash = (BfHash){{0}};

@@ -7,6 +7,7 @@
 
 #include "core/sizing.h"
 #include "hash_set.h"
+#include "keys.h"
 
 /* The sizing arguments of bf_agg(), with the defaults filled in. */
 typedef struct BfSizing
@@ -22,8 +23,7 @@ typedef struct BfBuilder
 	BfHash *pending; /* hashes that have gone nowhere else yet */
 	uint32 npending;
 	uint32 pending_room;
-	uint32 pause_at; /* call bf_builder_pause() when this many are pending */
-	BfKey key;		 /* the one being hashed; on the stack it would need a guard */
+	BfKey key; /* the one being hashed; on the stack it would need a guard */
 	BfSizing sizing;
 	BfShape shape; /* has the kind of key; otherwise a stand-in if automatic */
 
@@ -31,24 +31,21 @@ typedef struct BfBuilder
 	BfFilter *filter;
 	BfHashSet *set;
 
+	/* By then, keys that are passed by value can wait to be hashed together. */
+	Datum *waiting; /* NULL, or room for BF_BATCH */
+	uint32 nwaiting;
+	BfKeyReader *reader;
+
 	MemoryContext context;
 } BfBuilder;
 
 extern BfBuilder *bf_builder_create(const BfSizing *sizing, MemoryContext context);
-extern void bf_builder_pause(BfBuilder *builder);
+extern void bf_builder_add(BfBuilder *builder, BfKeyReader *reader, Datum key);
+extern void bf_builder_hash_waiting(BfBuilder *builder);
 extern Datum bf_builder_result(BfBuilder *builder);
 
 extern bytea *bf_builder_pack(BfBuilder *builder);
 extern BfSizing bf_packed_sizing(const bytea *packed);
 extern void bf_builder_absorb(BfBuilder *builder, const bytea *packed);
-
-/* Where to put the next hash.  The caller then increments npending. */
-static inline BfHash *
-bf_builder_next(BfBuilder *builder)
-{
-	if (unlikely(builder->npending >= builder->pause_at))
-		bf_builder_pause(builder);
-	return &builder->pending[builder->npending];
-}
 
 #endif

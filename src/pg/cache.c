@@ -21,6 +21,7 @@
 #include "access/detoast.h"
 #include "utils/memutils.h"
 
+#include "aligned.h"
 #include "cache.h"
 #include "core/bits.h"
 #include "core/hash.h"
@@ -88,9 +89,6 @@ evict(BfCacheEntry *entry)
 static uint8_t *
 allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **chunk)
 {
-	MemoryContext caller_context;
-	uint8_t *data;
-
 	while (!dlist_is_empty(&bf_cache.recency) &&
 		   bf_cache.footprint + size > (size_t) bf_cache_size_kb * 1024)
 	{
@@ -101,10 +99,7 @@ allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **
 		evict(oldest);
 	}
 
-	caller_context = MemoryContextSwitchTo(bf_cache.context);
-	data = bf_allocate_aligned(size, bf_head_size(filter->header.nlayers), chunk);
-	MemoryContextSwitchTo(caller_context);
-	return data;
+	return bf_allocate_aligned(bf_cache.context, size, bf_head_size(filter->header.nlayers), chunk);
 }
 
 static void

@@ -22,11 +22,15 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
+#include "aligned.h"
 #include "hash_set.h"
 
 #define CHUNK_LENGTH 64
-#define HASHES_PER_LINE 4
-#define NPARTITIONS 256
+#define CHUNK_SIZE (CHUNK_LENGTH * sizeof(BfShortHash))
+#define HASHES_PER_LINE (BF_CACHE_LINE_SIZE / sizeof(BfShortHash))
+
+#define PARTITION_BITS 8
+#define NPARTITIONS (1 << PARTITION_BITS)
 
 /* A smaller set has one partition, since each ends in a part-used chunk. */
 #define SPLIT_AT 65536
@@ -49,12 +53,17 @@ struct BfHashSet
 	uint32 npartitions;
 	uint32 limit;
 	size_t until_count; /* additions before the set could be too large */
+
+	/* Chunks are cut from slabs, which grow with the set. */
+	size_t allocated;
+	uint8_t *slab;
+	size_t slab_left;
 };
 
 BfHashSet *
 bf_hash_set_create(MemoryContext context)
 {
-	BfHashSet *set = MemoryContextAlloc(context, sizeof(BfHashSet));
+	BfHashSet *set = MemoryContextAllocZero(context, sizeof(BfHashSet));
 
 	set->context = context;
 	set->partitions = MemoryContextAllocZero(context, sizeof(Partition));
@@ -70,15 +79,39 @@ element(const Partition *partition, uint32 i)
 	return &partition->chunks[i / CHUNK_LENGTH][i % CHUNK_LENGTH];
 }
 
-/* Chunks lie scattered, so the processor cannot tell what a pass will read next. */
+/* Chunks lie scattered, so the processor cannot tell what comes next. */
 static inline void
 prefetch_element(const Partition *partition, uint32 i)
 {
-	if (i < partition->length)
+	if (i < partition->nchunks * CHUNK_LENGTH)
 		__builtin_prefetch(element(partition, i));
 }
 
-static void
+static inline void
+prefetch_end(const Partition *partition)
+{
+	prefetch_element(partition, partition->length);
+}
+
+static BfShortHash *
+allocate_chunk(BfHashSet *set)
+{
+	/* Those of an unsplit set are freed one by one. */
+	if (set->npartitions == 1)
+		return MemoryContextAlloc(set->context, CHUNK_SIZE);
+
+	if (set->slab_left == 0)
+	{
+		set->slab_left = Max(set->allocated / 4 / CHUNK_SIZE, 64) * CHUNK_SIZE;
+		set->slab = bf_allocate_aligned(set->context, set->slab_left, 0, NULL);
+		set->allocated += set->slab_left;
+	}
+	set->slab_left -= CHUNK_SIZE;
+	set->slab += CHUNK_SIZE;
+	return (BfShortHash *) (set->slab - CHUNK_SIZE);
+}
+
+static pg_noinline void
 add_chunk(BfHashSet *set, Partition *partition)
 {
 	uint32 n = partition->nchunks;
@@ -87,25 +120,34 @@ add_chunk(BfHashSet *set, Partition *partition)
 		partition->chunks = MemoryContextAlloc(set->context, sizeof(BfShortHash *));
 	else if (n == pg_nextpower2_32(n))
 		partition->chunks = repalloc(partition->chunks, 2 * (size_t) n * sizeof(BfShortHash *));
-	partition->chunks[n] = MemoryContextAlloc(set->context, CHUNK_LENGTH * sizeof(BfShortHash));
+	partition->chunks[n] = allocate_chunk(set);
 	partition->nchunks++;
+}
+
+static inline Partition *
+partition_for(const BfHashSet *set, uint64 high)
+{
+	return &set->partitions[(high >> (64 - PARTITION_BITS)) & (set->npartitions - 1)];
 }
 
 static inline Partition *
 append(BfHashSet *set, BfShortHash hash)
 {
-	Partition *partition = &set->partitions[(hash.high >> 56) & (set->npartitions - 1)];
-	BfShortHash *place;
+	Partition *partition = partition_for(set, hash.high);
 
 	if (unlikely(partition->length == partition->nchunks * CHUNK_LENGTH))
 		add_chunk(set, partition);
-	place = element(partition, partition->length++);
-	*place = hash;
-	__builtin_prefetch(place + HASHES_PER_LINE, 1);
+	*element(partition, partition->length++) = hash;
 	return partition;
 }
 
-/* The table is sparse, as a collision costs a mispredicted branch. */
+static inline bool
+is_same(BfShortHash a, BfShortHash b)
+{
+	return a.low == b.low && a.high == b.high;
+}
+
+/* The table is sparse while it is small, as a collision costs a mispredicted branch. */
 static void
 remove_repeats(Partition *partition)
 {
@@ -125,14 +167,15 @@ remove_repeats(Partition *partition)
 		BfShortHash hash = *element(partition, i);
 		size_t slot = hash.low & (nslots - 1);
 
-		prefetch_element(partition, i + CHUNK_LENGTH);
-		while (slots[slot] != 0 &&
-			   memcmp(element(partition, slots[slot] - 1), &hash, sizeof(hash)) != 0)
+		prefetch_element(partition, i + 2 * CHUNK_LENGTH);
+		while (slots[slot] != 0 && !is_same(*element(partition, slots[slot] - 1), hash))
 			slot = (slot + 1) & (nslots - 1);
 		if (slots[slot] == 0)
 		{
-			*element(partition, kept++) = hash;
-			slots[slot] = kept;
+			/* Rewriting a hash in place would cost a write back to memory. */
+			if (kept < i)
+				*element(partition, kept) = hash;
+			slots[slot] = ++kept;
 		}
 	}
 	pfree(slots);
@@ -172,8 +215,10 @@ bf_hash_set_add(BfHashSet *set, const BfHash *hashes, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
 	{
-		Partition *partition = append(set, (BfShortHash){hashes[i].word[0], hashes[i].word[1]});
+		Partition *partition;
 
+		BF_LOOK_AHEAD(i, n, prefetch_end(partition_for(set, hashes[ahead].word[1])));
+		partition = append(set, (BfShortHash){hashes[i].word[0], hashes[i].word[1]});
 		if (unlikely(partition->length >= set->limit))
 			make_room(set, partition);
 	}
@@ -219,7 +264,7 @@ bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visitor, void *arg)
 		for (uint32 start = 0; start < partition->length; start += CHUNK_LENGTH)
 		{
 			for (uint32 i = 0; i < CHUNK_LENGTH; i += HASHES_PER_LINE)
-				prefetch_element(partition, start + CHUNK_LENGTH + i);
+				prefetch_element(partition, start + 2 * CHUNK_LENGTH + i);
 			visitor(element(partition, start), Min(partition->length - start, CHUNK_LENGTH), arg);
 		}
 	}

@@ -141,6 +141,7 @@ bf_key_hash(BfKeyReader *reader, const BfHeader *header, const Datum *values, si
 			BfHash *hashes)
 {
 	BfKey keys[BF_BATCH];
+	bool in_place;
 
 	Assert(header->kind != BF_KIND_NONE && n <= BF_BATCH);
 	if (unlikely(!bf_key_known_to_suit(reader, header)))
@@ -150,9 +151,14 @@ bf_key_hash(BfKeyReader *reader, const BfHeader *header, const Datum *values, si
 		reader->suited_kind = header->kind;
 	}
 
+	/* The commonest two forms get loops of their own. */
 	if (reader->form == BF_FORM_INT64)
-		read_all_in_place(BF_FORM_INT64, false, values, n, keys);
-	else if (!read_all_in_place(reader->form, reader->convert, values, n, keys))
+		in_place = read_all_in_place(BF_FORM_INT64, false, values, n, keys);
+	else if (reader->form == BF_FORM_VARLENA && !reader->convert)
+		in_place = read_all_in_place(BF_FORM_VARLENA, false, values, n, keys);
+	else
+		in_place = read_all_in_place(reader->form, reader->convert, values, n, keys);
+	if (!in_place)
 		return hash_one_by_one(reader, header, values, n, hashes);
 	return header->scheme->hash(header, reader->type, keys, n, hashes);
 }

@@ -12,7 +12,7 @@
 /* How a Datum is taken apart.  The order matters where the comments say. */
 typedef enum BfDatumForm
 {
-	/* always read in place */
+	/* passed by value */
 	BF_FORM_INT16,
 	BF_FORM_INT32,
 	BF_FORM_INT64,
@@ -20,6 +20,8 @@ typedef enum BfDatumForm
 	BF_FORM_OID,
 	BF_FORM_FLOAT4,
 	BF_FORM_FLOAT8,
+
+	/* always read in place */
 	BF_FORM_UUID,
 	BF_FORM_MACADDR,
 

@@ -12,8 +12,8 @@
 #include "access/detoast.h"
 #include "miscadmin.h"
 
+#include "aligned.h"
 #include "cache.h"
-#include "core/blocked.h"
 #include "key_array.h"
 #include "key_inline.h"
 #include "probe.h"
@@ -180,7 +180,7 @@ keep_warm(BfProbe *probe, const BfFilter *filter)
 {
 	if (filter->size > MAX_WARM_SIZE)
 		return;
-	probe->sweep += BF_BLOCK_BYTES;
+	probe->sweep += BF_CACHE_LINE_SIZE;
 	if (probe->sweep >= filter->size)
 		probe->sweep = 0;
 	__builtin_prefetch(filter->data + probe->sweep);

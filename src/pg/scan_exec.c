@@ -32,6 +32,7 @@
 
 #include "probe.h"
 #include "scan.h"
+#include "value.h"
 
 typedef enum Verdict
 {
@@ -94,7 +95,9 @@ judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filt
 	TupleDesc descriptor = RelationGetDescr(scan->rs_base.rs_rd);
 	Page page = BufferGetPage(scan->rs_cbuf);
 	AttrNumber column = step->condition.column->varattno;
-	bool always_safe = step->probe.keys.form < BF_FORM_VARLENA;
+	const BfKeyReader *reader = &step->probe.keys;
+	bool always_safe = reader->form < BF_FORM_VARLENA;
+	bool safe_unless_toasted = reader->form == BF_FORM_VARLENA && !reader->convert;
 	int nrows = (int) scan->rs_ntuples;
 	Datum keys[MaxHeapTuplesPerPage];
 	uint16 rows[MaxHeapTuplesPerPage];
@@ -116,7 +119,9 @@ judge_by_filter(BloomScanState *state, HeapScanDesc scan, Step *step, Datum filt
 		keys[nkeys] = heap_getattr(&tuple, column, descriptor, &isnull);
 		if (isnull)
 			state->verdicts[row] = FAILED;
-		else if (always_safe || bf_key_cannot_fail(&step->probe.keys, keys[nkeys]))
+		else if (always_safe ||
+				 (safe_unless_toasted ? !bf_is_toasted(DatumGetPointer(keys[nkeys])) :
+										bf_key_cannot_fail(reader, keys[nkeys])))
 			rows[nkeys++] = (uint16) row;
 		else
 			state->verdicts[row] = UNDECIDED;

@@ -12,7 +12,6 @@
 #include "access/htup_details.h"
 #include "funcapi.h"
 
-#include "core/blocked.h"
 #include "errors.h"
 #include "value.h"
 
@@ -26,19 +25,6 @@ bf_resize_value(uint8_t *old, size_t size)
 	char *value = old != NULL ? repalloc(old - VARHDRSZ, VARHDRSZ + size) : palloc(VARHDRSZ + size);
 
 	return (uint8_t *) value + VARHDRSZ;
-}
-
-/*
- * Allocate a filter whose bits start on a cache line, so that a block costs one
- * miss and not two.  It cannot become a Datum.  *chunk is what to pfree().
- */
-uint8_t *
-bf_allocate_aligned(size_t size, size_t head_size, void **chunk)
-{
-	uint8_t *start = palloc(size + BF_BLOCK_BYTES - 1);
-
-	*chunk = start;
-	return start + (-((uintptr_t) start + head_size)) % BF_BLOCK_BYTES;
 }
 
 /*

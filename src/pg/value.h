@@ -16,9 +16,8 @@ bf_is_toasted(const void *value)
 	return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value);
 }
 
-/* Allocators for the core, in the current memory context. */
+/* The core's allocator, in the current memory context. */
 extern uint8_t *bf_resize_value(uint8_t *old, size_t size);
-extern uint8_t *bf_allocate_aligned(size_t size, size_t head_size, void **chunk);
 
 extern void bf_value_open(BfFilter *filter, const void *data, size_t size);
 extern void bf_value_read(BfFilter *filter, Datum value);
