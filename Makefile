@@ -27,3 +27,17 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 $(OBJS): $(call files,src/core/*.h src/pg/*.h)
+
+RELEASE = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(srcdir)/bloomfilter.control)
+SOURCE = Makefile README.md bloomfilter.control bench docs expected scripts sql src test
+
+.PHONY: dist deb
+
+dist:
+	tar -czf bloomfilter-$(RELEASE).tar.gz -C $(srcdir) --owner=0 --group=0 --sort=name \
+		--exclude='*.o' --transform='s,^,bloomfilter-$(RELEASE)/,' \
+		$(SOURCE) $(call files,.ci .clang-*)
+
+deb: all
+	$(srcdir)/scripts/make-deb $(RELEASE) $(MAJORVERSION) \
+		$(MAKE) -f $(firstword $(MAKEFILE_LIST)) install

@@ -23,12 +23,16 @@ give_to_user() {
 	((EUID != 0)) || chown -R nobody: "$@"
 }
 
-close_sandbox() {
+stop_all_servers() {
 	local pid_file
 
 	while IFS= read -r pid_file; do
 		as_user "$bindir/pg_ctl" stop -s -m immediate -D "${pid_file%/*}" || true
 	done < <(find "$sandbox" -name postmaster.pid)
+}
+
+close_sandbox() {
+	stop_all_servers
 	cd / && chmod -R u+w "$sandbox" && rm -rf "$sandbox"
 }
 
@@ -105,7 +109,8 @@ install_extension() {
 # start_server DIRECTORY [SETTING...]: listens only on a socket in it, where PGHOST then points.
 start_server() {
 	export PGHOST=$1 PGUSER=postgres PGDATABASE=postgres
-	quietly as_user initdb --no-sync -U postgres -A trust -E UTF8 --no-locale -D "$PGHOST"
+	[[ -d $PGHOST ]] ||
+		quietly as_user initdb --no-sync -U postgres -A trust -E UTF8 --no-locale -D "$PGHOST"
 	printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$PGHOST'" "${@:2}" \
 		>>"$PGHOST/postgresql.conf"
 	as_user pg_ctl start -s -t 600 -D "$PGHOST" -l "$PGHOST/server.log" || {

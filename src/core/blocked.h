@@ -21,6 +21,25 @@
 /* No size limit is this many doublings away, so no filter has more layers. */
 #define BF_BLOCKED_MAX_LAYERS 48
 
+/* The two words of a BfHash that this scheme uses, for keeping many. */
+typedef struct BfShortHash
+{
+	uint64_t low;
+	uint64_t high;
+} BfShortHash;
+
+static inline BfShortHash
+bf_shorten(const BfHash *hash)
+{
+	return (BfShortHash){hash->word[0], hash->word[1]};
+}
+
+static inline BfHash
+bf_lengthen(BfShortHash hash)
+{
+	return (BfHash){{hash.low, hash.high}};
+}
+
 /* The number of blocks that a key's bits are divided among, equally. */
 static inline uint32_t
 bf_blocks_per_key(uint32_t hashes)

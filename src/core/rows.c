@@ -227,11 +227,11 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 	return meta_is_sound(meta) || damaged(BF_META_ID, "an impossible shape", error);
 }
 
-/* In any one layer, ids are in the order of the hashes' second words. */
+/* In any one layer, ids are in the order of the hashes' high words. */
 int64_t
-bf_row_id(const BfTableMeta *meta, uint32_t layer, const BfHash *hash)
+bf_row_id(const BfTableMeta *meta, uint32_t layer, BfShortHash hash)
 {
-	uint64_t selector = hash->word[1];
+	uint64_t selector = hash.high;
 
 	return (int64_t) ((uint64_t) layer << BF_ROW_INDEX_BITS |
 					  bf_pick_segment(&selector, rows_in_layer(meta, layer)));
@@ -274,12 +274,12 @@ bf_row_write(const BfRow *row, const BfTableMeta *meta, uint8_t *out)
 
 /* Look for a key in its row.  If asked to, add it when the answer is BF_ROW_LACKS_KEY. */
 BfRowAnswer
-bf_row_probe(BfRow *row, const BfTableMeta *meta, const BfHash *hash, bool add)
+bf_row_probe(BfRow *row, const BfTableMeta *meta, BfShortHash hash, bool add)
 {
 	uint32_t layer = layer_of(row->id);
 	uint32_t capacity = meta->row_capacity[layer - 1];
 	BfLayer segment = describe_rows(meta, layer, 1);
-	BfHash within = *hash;
+	BfHash within = bf_lengthen(hash);
 	bool found;
 
 	bf_pick_segment(&within.word[1], rows_in_layer(meta, layer));

@@ -67,11 +67,11 @@ extern size_t bf_meta_write(BfTableMeta *meta, uint8_t *out);
 extern bool bf_meta_is_ours(const uint8_t *data, size_t size);
 extern bool bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error);
 
-extern int64_t bf_row_id(const BfTableMeta *meta, uint32_t layer, const BfHash *hash);
+extern int64_t bf_row_id(const BfTableMeta *meta, uint32_t layer, BfShortHash hash);
 extern bool bf_row_read(BfRow *row, const BfTableMeta *meta, int64_t id, const uint8_t *data,
 						size_t size, BfError *error);
 extern void bf_row_write(const BfRow *row, const BfTableMeta *meta, uint8_t *out);
-extern BfRowAnswer bf_row_probe(BfRow *row, const BfTableMeta *meta, const BfHash *hash, bool add);
+extern BfRowAnswer bf_row_probe(BfRow *row, const BfTableMeta *meta, BfShortHash hash, bool add);
 
 extern void bf_totals_add_row(BfRowTotals *totals, const BfTableMeta *meta, const BfRow *row);
 extern BfSummary bf_totals_summarize(const BfRowTotals *totals, const BfTableMeta *meta);

@@ -198,7 +198,7 @@ add_to_filter(const BfShortHash *hashes, size_t n, void *filter)
 	BfHash batch[BF_BATCH];
 
 	for (size_t i = 0; i < n; i++)
-		batch[i] = (BfHash){{hashes[i].low, hashes[i].high}};
+		batch[i] = bf_lengthen(hashes[i]);
 	bf_filter_overfill(filter, batch, n);
 }
 

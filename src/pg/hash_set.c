@@ -218,7 +218,7 @@ bf_hash_set_add(BfHashSet *set, const BfHash *hashes, size_t n)
 		Partition *partition;
 
 		BF_LOOK_AHEAD(i, n, prefetch_end(partition_for(set, hashes[ahead].word[1])));
-		partition = append(set, (BfShortHash){hashes[i].word[0], hashes[i].word[1]});
+		partition = append(set, bf_shorten(&hashes[i]));
 		if (unlikely(partition->length >= set->limit))
 			make_room(set, partition);
 	}

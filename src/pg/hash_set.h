@@ -5,17 +5,10 @@
 #ifndef BF_HASH_SET_H
 #define BF_HASH_SET_H
 
-#include "core/scheme.h"
+#include "core/blocked.h"
 
 /* A parallel worker's set must fit in one bytea. */
 #define BF_HASH_SET_LIMIT 60000000
-
-/* The two words of a BfHash that the default scheme uses. */
-typedef struct BfShortHash
-{
-	uint64 low;
-	uint64 high;
-} BfShortHash;
 
 typedef struct BfHashSet BfHashSet;
 

@@ -5,6 +5,7 @@
 #ifndef BF_TABLE_H
 #define BF_TABLE_H
 
+#include "storage/itemptr.h"
 #include "utils/relcache.h"
 
 #include "core/rows.h"
@@ -16,6 +17,13 @@ typedef enum BfTableUse
 	BF_TABLE_CLEAR
 } BfTableUse;
 
+/* A row as it was read, which is what a write expects to find still there. */
+typedef struct BfRowVersion
+{
+	bytea *data; /* NULL if there was no such row */
+	ItemPointerData tid;
+} BfRowVersion;
+
 typedef struct BfTable
 {
 	Relation relation;
@@ -24,7 +32,7 @@ typedef struct BfTable
 	AttrNumber id_column;
 	AttrNumber data_column;
 	BfTableMeta meta;
-	bytea *meta_data; /* as it was read */
+	BfRowVersion meta_version;
 } BfTable;
 
 typedef void (*BfRowVisitor)(const BfRow *row, void *arg);
@@ -33,13 +41,13 @@ typedef void (*BfRowVisitor)(const BfRow *row, void *arg);
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_close(BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
-extern bytea *bf_table_read_row(BfTable *table, int64 id, BfRow *row);
+extern BfRowVersion bf_table_read_row(BfTable *table, int64 id, BfRow *row);
 extern void bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg);
 
 /* table_write.c */
 extern Oid bf_table_define(text *name, BfTableMeta *meta);
 extern bool bf_table_swap_meta(BfTable *table);
-extern bool bf_table_swap_row(BfTable *table, const BfRow *row, bytea *old);
+extern bool bf_table_swap_row(BfTable *table, const BfRow *row, BfRowVersion old);
 extern void bf_table_delete_rows(BfTable *table);
 
 #endif

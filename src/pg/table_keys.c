@@ -30,6 +30,7 @@ PG_FUNCTION_INFO_V1(bf_table_contains_each);
 typedef struct Errand
 {
 	int64 row_id;
+	BfShortHash hash;
 	uint32 key; /* its index in the batch */
 	BfRowAnswer answer;
 } Errand;
@@ -51,11 +52,11 @@ typedef struct Errand
 
 /* Answer the errands for one row, and when adding put in the keys that it has room for. */
 static void
-visit_row(BfTable *table, const BfHash *hashes, Errand *errands, size_t n)
+visit_row(BfTable *table, Errand *errands, size_t n)
 {
 	bool adding = table->use == BF_TABLE_ADD;
 	bool changed;
-	bytea *old;
+	BfRowVersion old;
 	BfRow row;
 
 	do
@@ -65,28 +66,28 @@ visit_row(BfTable *table, const BfHash *hashes, Errand *errands, size_t n)
 		changed = false;
 		for (size_t i = 0; i < n; i++)
 		{
-			errands[i].answer = bf_row_probe(&row, &table->meta, &hashes[errands[i].key], adding);
+			errands[i].answer = bf_row_probe(&row, &table->meta, errands[i].hash, adding);
 			changed |= adding && errands[i].answer == BF_ROW_LACKS_KEY;
 		}
 	} while (changed && !bf_table_swap_row(table, &row, old));
 }
 
 static void
-visit_layer(BfTable *table, uint32 layer, const BfHash *hashes, Errand *errands, size_t n)
+visit_layer(BfTable *table, uint32 layer, Errand *errands, size_t n)
 {
 	MemoryContext row_context = AllocSetContextCreate(CurrentMemoryContext, "bloomfilter table row",
 													  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
 
 	for (size_t i = 0; i < n; i++)
-		errands[i].row_id = bf_row_id(&table->meta, layer, &hashes[errands[i].key]);
+		errands[i].row_id = bf_row_id(&table->meta, layer, errands[i].hash);
 	sort_errands(errands, n);
 
 	for (size_t start = 0, end = 0; start < n; start = end)
 	{
 		while (end < n && errands[end].row_id == errands[start].row_id)
 			end++;
-		visit_row(table, hashes, errands + start, end - start);
+		visit_row(table, errands + start, end - start);
 		MemoryContextReset(row_context);
 	}
 	MemoryContextSwitchTo(caller_context);
@@ -95,18 +96,13 @@ visit_layer(BfTable *table, uint32 layer, const BfHash *hashes, Errand *errands,
 
 /* Find which keys were present, adding the others if the table was opened for that. */
 static void
-visit_layers(BfTable *table, const BfHash *hashes, size_t n, bool *present)
+visit_layers(BfTable *table, Errand *errands, size_t n, bool *present)
 {
-	Errand *errands = palloc_extended(n * sizeof(Errand), MCXT_ALLOC_HUGE);
-
-	for (size_t i = 0; i < n; i++)
-		errands[i].key = (uint32) i;
-
 	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
 	{
 		size_t overflowed = 0;
 
-		visit_layer(table, layer, hashes, errands, n);
+		visit_layer(table, layer, errands, n);
 		for (size_t i = 0; i < n; i++)
 		{
 			present[errands[i].key] = errands[i].answer == BF_ROW_HAS_KEY;
@@ -120,7 +116,6 @@ visit_layers(BfTable *table, const BfHash *hashes, size_t n, bool *present)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("filter table \"%s\" cannot grow further",
 							   RelationGetRelationName(table->relation))));
-	pfree(errands);
 }
 
 /*
@@ -141,6 +136,24 @@ settle_kind(BfTable *table, BfKeyReader *reader, Datum key)
 	return true;
 }
 
+static Errand *
+make_errands(const BfTable *table, BfKeyReader *reader, const Datum *keys, size_t n)
+{
+	Errand *errands = palloc_extended(n * sizeof(Errand), MCXT_ALLOC_HUGE);
+	BfHash hashes[BF_BATCH];
+
+	for (size_t i = 0; i < n; i++)
+	{
+		if (i % BF_BATCH == 0)
+		{
+			CHECK_FOR_INTERRUPTS();
+			bf_key_hash(reader, &table->meta.header, keys + i, Min(n - i, BF_BATCH), hashes);
+		}
+		errands[i] = (Errand){.hash = bf_shorten(&hashes[i % BF_BATCH]), .key = (uint32) i};
+	}
+	return errands;
+}
+
 /* The answer for each key: whether it is new when adding, or else whether it is present. */
 static bool *
 answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n)
@@ -152,15 +165,10 @@ answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n
 	bf_table_open(&table, PG_GETARG_OID(0), use);
 	if (n > 0 && settle_kind(&table, reader, keys[0]))
 	{
-		BfHash *hashes = palloc_extended(n * sizeof(BfHash), MCXT_ALLOC_HUGE);
+		Errand *errands = make_errands(&table, reader, keys, n);
 
-		for (size_t i = 0; i < n; i += BF_BATCH)
-		{
-			CHECK_FOR_INTERRUPTS();
-			bf_key_hash(reader, &table.meta.header, keys + i, Min(n - i, BF_BATCH), hashes + i);
-		}
-		visit_layers(&table, hashes, n, answers);
-		pfree(hashes);
+		visit_layers(&table, errands, n, answers);
+		pfree(errands);
 	}
 	bf_table_close(&table);
 

@@ -172,29 +172,30 @@ copy_data(const BfTable *table, HeapTuple tuple)
 	return isnull ? bf_new_bytea(0) : DatumGetByteaPCopy(data);
 }
 
-/* Returns NULL if there is no such row. */
-static bytea *
+static BfRowVersion
 fetch(const BfTable *table, int64 id, Snapshot snapshot)
 {
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
-	bytea *data;
+	BfRowVersion version = {NULL};
 
 	snapshot = RegisterSnapshot(snapshot);
 	ScanKeyInit(&key, table->id_column, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(id));
 	scan = systable_beginscan(table->relation, table->primary_key, true, snapshot, 1, &key);
 	tuple = systable_getnext(scan);
-	data = HeapTupleIsValid(tuple) ? copy_data(table, tuple) : NULL;
+	if (HeapTupleIsValid(tuple))
+		version = (BfRowVersion){copy_data(table, tuple), tuple->t_self};
 	systable_endscan(scan);
 	UnregisterSnapshot(snapshot);
-	return data;
+	return version;
 }
 
-static bytea *
+static BfRowVersion
 fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 {
-	bytea *data = fetch(table, BF_META_ID, snapshot);
+	BfRowVersion version = fetch(table, BF_META_ID, snapshot);
+	const bytea *data = version.data;
 	BfError error;
 
 	if (data == NULL || !bf_meta_is_ours((uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ))
@@ -202,13 +203,13 @@ fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 					 "It has no row of filter metadata that this transaction can see.");
 	if (!bf_meta_read(meta, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ, &error))
 		raise_for_table(table, &error);
-	return data;
+	return version;
 }
 
 void
 bf_table_read_meta(BfTable *table)
 {
-	table->meta_data = fetch_meta(table, current_snapshot(table), &table->meta);
+	table->meta_version = fetch_meta(table, current_snapshot(table), &table->meta);
 }
 
 /* A snapshot from before a clear would find keys present that no longer are. */
@@ -264,17 +265,17 @@ decode_row(const BfTable *table, int64 id, const bytea *data, BfRow *row)
 		raise_for_table(table, &error);
 }
 
-/* Returns the row's data, or NULL if it does not exist yet and so has no keys. */
-bytea *
+/* A row that does not exist yet has no keys. */
+BfRowVersion
 bf_table_read_row(BfTable *table, int64 id, BfRow *row)
 {
-	bytea *data = fetch(table, id, current_snapshot(table));
+	BfRowVersion version = fetch(table, id, current_snapshot(table));
 
-	if (data != NULL)
-		decode_row(table, id, data, row);
+	if (version.data != NULL)
+		decode_row(table, id, version.data, row);
 	else
 		*row = (BfRow){.id = id};
-	return data;
+	return version;
 }
 
 /* In order of id, so that sums over the rows do not depend on where they lie. */

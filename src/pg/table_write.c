@@ -20,8 +20,10 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
+#include "utils/plancache.h"
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
@@ -36,7 +38,7 @@
 	"INSERT INTO %s (id, data) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING RETURNING tableoid"
 #define UPDATE_SQL \
 	"UPDATE ONLY %s SET data = $2 " \
-	"WHERE id OPERATOR(pg_catalog.=) $1 AND data OPERATOR(pg_catalog.=) $3 RETURNING tableoid"
+	"WHERE ctid OPERATOR(pg_catalog.=) $1 AND data OPERATOR(pg_catalog.=) $3 RETURNING tableoid"
 #define DELETE_SQL "DELETE FROM ONLY %s WHERE id OPERATOR(pg_catalog.<>) %d"
 
 /* Beyond this, plans that the current transaction has not used are dropped. */
@@ -92,15 +94,30 @@ drop_idle_plans(void)
 	}
 }
 
+/* A plan made while the table is small would read all of it, and be kept as it grew. */
+static void
+plan_for_any_size(SPIPlanPtr plan)
+{
+	int level = NewGUCNestLevel();
+
+	set_config_option("enable_seqscan", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	set_config_option("enable_tidscan", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	ReleaseCachedPlan(SPI_plan_get_cached_plan(plan), CurrentResourceOwner);
+	AtEOXact_GUC(true, level);
+}
+
 static SPIPlanPtr
 prepare(const PlanKey *key)
 {
 	const char *name = quote_qualified_identifier(NameStr(key->schema), NameStr(key->table));
-	Oid types[] = {INT8OID, BYTEAOID, BYTEAOID};
+	Oid types[] = {key->update ? TIDOID : INT8OID, BYTEAOID, BYTEAOID};
 	SPIPlanPtr plan = SPI_prepare_cursor(psprintf(key->update ? UPDATE_SQL : INSERT_SQL, name),
 										 lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
 
 	check_spi(plan == NULL ? SPI_result : SPI_keepplan(plan));
+	plan_for_any_size(plan);
 	return plan;
 }
 
@@ -132,20 +149,23 @@ plan_for(Relation relation, bool update)
 		kept->plan = plan;
 	}
 	kept->last_transaction = GetCurrentTransactionStartTimestamp();
+	if (!SPI_plan_is_valid(kept->plan))
+		plan_for_any_size(kept->plan);
 	return kept->plan;
 }
 
 /* Replace a row's data if it is still old, or if that is NULL insert it if it is still absent. */
 static bool
-swap(Relation relation, int64 id, bytea *old, bytea *new)
+swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
 {
-	Datum arguments[] = {Int64GetDatum(id), PointerGetDatum(new),
-						 PointerGetDatum(old != NULL ? old : new)};
+	bool update = old.data != NULL;
+	Datum arguments[] = {update ? PointerGetDatum(&old.tid) : Int64GetDatum(id),
+						 PointerGetDatum(new), PointerGetDatum(update ? old.data : new)};
 	bool swapped;
 	bool isnull;
 
 	check_spi(SPI_connect());
-	check_spi(SPI_execute_plan(plan_for(relation, old != NULL), arguments, NULL, false, 0));
+	check_spi(SPI_execute_plan(plan_for(relation, update), arguments, NULL, false, 0));
 	swapped = SPI_processed > 0;
 
 	/* Our lock pins the table's name, but not its schema's. */
@@ -171,12 +191,12 @@ encode_meta(BfTableMeta *meta)
 bool
 bf_table_swap_meta(BfTable *table)
 {
-	return swap(table->relation, BF_META_ID, table->meta_data, encode_meta(&table->meta));
+	return swap(table->relation, BF_META_ID, table->meta_version, encode_meta(&table->meta));
 }
 
 /* Store a row, unless it has changed since bf_table_read_row() returned old. */
 bool
-bf_table_swap_row(BfTable *table, const BfRow *row, bytea *old)
+bf_table_swap_row(BfTable *table, const BfRow *row, BfRowVersion old)
 {
 	bytea *new = bf_new_bytea(BF_ROW_SIZE);
 
@@ -208,7 +228,7 @@ bf_table_define(text *name, BfTableMeta *meta)
 				 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
 	relation = table_open(relid, NoLock);
-	swap(relation, BF_META_ID, NULL, encode_meta(meta));
+	swap(relation, BF_META_ID, (BfRowVersion){NULL}, encode_meta(meta));
 	table_close(relation, NoLock);
 	return relid;
 }

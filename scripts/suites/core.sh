@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2154
+# Suites of scripts/test that need only the core.
+
+core_flags=(-g -Wall -Werror -ffp-contract=off -Isrc)
+sanitizers=('-fsanitize=address,undefined,float-cast-overflow' -fno-sanitize-recover=all)
+
+suite_core() {
+	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*.c test/core/*.c -lm -o "$sandbox/core"
+	"$sandbox/core"
+}
+
+# The default build, in a server on a processor without AVX2.
+check_old_processor() {
+	local query="SELECT md5(bf_agg(i, 1000, 1e-4)::text) || bf_estimated_count(bf_agg(i)) ||
+		bf_contains(bf_agg(i), 5) AS result FROM generate_series(1, 1000) i" native emulated
+
+	start_server "$sandbox/cross"
+	native=$(run_psql -At -c 'CREATE EXTENSION bloomfilter' -c "$query")
+	stop_server
+	emulated=$(echo "${query//$'\n'/ }" |
+		as_user qemu-x86_64 -cpu qemu64 "$bindir/postgres" --single -D "$PGHOST" postgres 2>&1)
+	[[ $emulated == *"result = \"$native\""* ]]
+	echo "ok - x86_64 without AVX2"
+}
+
+suite_cross() {
+	local machine
+
+	[[ $(uname -m) == x86_64 ]] || skip "cross-compiling is set up for x86-64 hosts"
+	need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+		gcc-s390x-linux-gnu libc6-dev-s390x-cross
+	for machine in aarch64 s390x; do
+		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*.c test/core/*.c -lm \
+			-o "$sandbox/$machine"
+		quietly "qemu-$machine" "$sandbox/$machine"
+		echo "ok - $machine"
+	done
+	check_old_processor
+}
+
+# Without FUZZ_SECONDS, a short run that is the same each time.
+fuzz_reader() {
+	local length=(-seed=1 -runs=20000) log=$sandbox/fuzz-$1.log
+
+	[[ -z ${FUZZ_SECONDS:-} ]] || length=(-max_total_time="$FUZZ_SECONDS")
+	mkdir "$sandbox/corpus-$1"
+	READER=$1 "$sandbox/fuzz" "$sandbox/corpus-$1" -max_len=2048 -timeout=30 "${length[@]}" \
+		-artifact_prefix="$sandbox/" 2>"$log" || {
+		tail -n 60 "$log"
+		echo "not ok - $1"
+		return 1
+	}
+	echo "ok - $1: $(tail -n 1 "$log")"
+}
+
+suite_fuzz() {
+	need_packages clang libclang-rt-dev
+	clang -O1 "${core_flags[@]}" "${sanitizers[@]}" -fsanitize=fuzzer src/core/*.c \
+		test/core/{support,readers}.c test/fuzz/fuzz.c -lm -o "$sandbox/fuzz"
+	export sandbox
+	export -f fuzz_reader
+	# shellcheck disable=SC2016
+	printf '%s\n' text binary json table go subms redis parquet |
+		xargs -n 1 -P "$(nproc)" bash -c 'fuzz_reader "$0"'
+}

@@ -1,0 +1,72 @@
+# shellcheck shell=bash disable=SC2154
+# Suites of scripts/test for what a release promises: its packages, and every server version.
+
+# The README's SQL, as a user who is no superuser, on whatever is installed under $bindir.
+check_readme() {
+	start_server "$sandbox/$1/data" 'fsync = off'
+	run_psql -c 'CREATE ROLE reader LOGIN' -c 'GRANT CREATE ON DATABASE postgres TO reader' \
+		-c 'GRANT CREATE ON SCHEMA public TO reader'
+	(cd "$sandbox/main/build" && check_page README.md -U reader)
+	stop_server
+	echo "ok - $1"
+}
+
+# install_from DIRECTORY NAME
+install_from() {
+	give_to_user "$1"
+	copy_installation "$PG_CONFIG" "$sandbox/$2/root"
+	quietly as_user make -C "$1" -j"$(nproc)" PG_CONFIG="$bindir/pg_config" install
+}
+
+suite_packages() {
+	need_packages git
+	copy_project "$sandbox/packages"
+	quietly as_user make -C "$sandbox/packages" -j"$(nproc)" PG_CONFIG="$PG_CONFIG" dist deb
+
+	tar -C "$sandbox" -xf "$sandbox"/packages/bloomfilter-*.tar.gz
+	install_from "$sandbox"/bloomfilter-[0-9]* archive
+	check_readme archive
+
+	copy_installation "$PG_CONFIG" "$sandbox/deb/root"
+	dpkg-deb -x "$sandbox"/packages/*.deb "$sandbox/deb/root"
+	check_readme deb
+
+	if git -C "$project" rev-parse -q --verify HEAD >/dev/null 2>&1; then
+		git clone -q --no-hardlinks "$project" "$sandbox/checkout"
+		install_from "$sandbox/checkout" clone
+		check_readme clone
+	fi
+}
+
+# Move the fixtures from the main installation's version to that under $bindir.
+check_upgrade() {
+	local old=$sandbox/upgrade-old new=$sandbox/upgrade-new
+
+	PATH=$1:$PATH start_server "$old" 'fsync = off'
+	run_psql -c 'CREATE EXTENSION bloomfilter' -f test/compat/1.0-dump.sql >/dev/null
+	stop_server
+	quietly as_user initdb --no-sync --no-data-checksums -U postgres -E UTF8 --no-locale -D "$new"
+	unset PGHOST
+	quietly as_user pg_upgrade -U postgres -b "$1" -B "$bindir" -d "$old" -D "$new" -s "$sandbox"
+	start_server "$new"
+	run_psql -At -f test/compat/check.sql | diff - <(printf '%s|t\n' values tables)
+	echo "ok - pg_upgrade"
+}
+
+suite_versions() {
+	local main_bindir=$bindir version prefix
+
+	command -v micromamba >/dev/null || skip "micromamba is needed to fetch the newer servers"
+	for version in 16 17 18; do
+		prefix=$sandbox/conda-$version
+		echo "PostgreSQL $version"
+		quietly micromamba create -y -p "$prefix" --always-copy --override-channels -c conda-forge \
+			"postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
+		PATH=$prefix/bin:$PATH
+		install_extension "$prefix/bin/pg_config" "$version" COPT=-Werror
+		start_server "$sandbox/$version/data" 'fsync = off'
+		installcheck
+		stop_server
+	done
+	check_upgrade "$main_bindir"
+}

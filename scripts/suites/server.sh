@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2154
+# Suites of scripts/test that use the extension in a server.
+
+# The regression and isolation tests, from the current directory's build.
+installcheck() {
+	as_user make -s PG_CONFIG="$bindir/pg_config" installcheck || {
+		cat regression.diffs output_iso/regression.diffs 2>/dev/null | head -n 500
+		return 1
+	}
+}
+
+suite_sql() {
+	start_server "$sandbox/sql" 'fsync = off'
+	installcheck
+}
+
+# tap FILE...
+tap() {
+	local source
+
+	need_packages perl libipc-run-perl
+	source=$(dirname "$("$bindir/pg_config" --pgxs)")/..
+	as_user env PG_REGRESS="$source/test/regress/pg_regress" TESTDIR="$PWD" \
+		TESTDATADIR="$PWD/tmp_check" TESTLOGDIR="$PWD/tmp_check/log" \
+		prove -I "$source/test/perl" -I test/t "$@" || {
+		tail -n 40 tmp_check/log/regress_log_*
+		return 1
+	}
+}
+
+suite_tap() {
+	need_packages golang-go golang-github-willf-bloom-dev
+	as_user env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE="$sandbox/go" GOFLAGS= \
+		go build -o test/go/peer test/go/peer.go
+	tap test/t/*.pl
+}
+
+suite_limits() {
+	tap -v test/limits/*.pl
+}
+
+sql_examples() {
+	# shellcheck disable=SC2016
+	sed -n '/^```sql$/,/^```$/{/^```/!p}' "$1"
+}
+
+# check_page PAGE [PSQL_OPTION...]: run its examples in order, and compare what they print.
+check_page() {
+	local name=test/docs/${1##*/}
+
+	name=${name%.md}
+	{
+		[[ ! -f $name.sql ]] || cat "$name.sql"
+		sql_examples "$1"
+	} | run_psql "${@:2}" 2>&1 | sed 's/ *$//' | diff -u "$name.out" -
+}
+
+suite_docs() {
+	local page
+
+	start_server "$sandbox/docs" 'fsync = off'
+	for page in README.md docs/*.md; do
+		[[ -n $(sql_examples "$page") ]] || continue
+		run_psql -v name="$page" <<<'CREATE DATABASE :"name"'
+		[[ $page == README.md ]] || run_psql -d "$page" -c 'CREATE EXTENSION bloomfilter'
+		check_page "$page" -d "$page"
+		echo "ok - $page"
+	done
+}
+
+# The sql suite runs the project's own selection; VECTORS names a directory with more.
+suite_vectors() {
+	local result
+
+	[[ -n ${VECTORS:-} ]] || required='' skip "VECTORS is not set"
+	mkdir "$sandbox/vectors"
+	cat "$VECTORS"/*.jsonl >"$sandbox/vectors/all.jsonl"
+	start_server "$sandbox/vectors-data" 'fsync = off'
+	result=$(run_psql -At -v vectors="$sandbox/vectors/all.jsonl" \
+		-v apache="$(od -An -v -tx1 "$VECTORS/bloom_filter.xxhash.bin")" \
+		-c 'CREATE EXTENSION bloomfilter' -f test/vectors/check.sql -f test/vectors/apache.sql)
+	echo "$result"
+	[[ $result == *"|t" && $result != *"|f"* && $result != *failed* ]]
+}
+
+# Without a server built for it, Valgrind sees only the ends of whole blocks of memory.
+suite_valgrind() {
+	need_packages valgrind
+	start_server "$sandbox/valgrind" 'fsync = off' 'jit = off'
+	stop_server
+	as_user valgrind -q --log-file="$PGHOST/valgrind-%p" --suppressions=test/valgrind.supp \
+		postgres -D "$PGHOST" >"$PGHOST/server.log" 2>&1 &
+	for _ in {1..120}; do
+		pg_isready -q && break
+		sleep 1
+	done
+	installcheck
+	stop_server
+	! cat "$PGHOST"/valgrind-* | grep .
+}

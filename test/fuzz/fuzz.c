@@ -1,0 +1,47 @@
+/*
+ * fuzz.c
+ *		The libFuzzer target for each reader.
+ *
+ * Usage: READER=name fuzz CORPUS [libFuzzer's options]
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../core/readers.h"
+#include "core/cpu.h"
+
+extern int LLVMFuzzerInitialize(const int *argc, char ***argv);
+extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *reader;
+
+/* Start the corpus off with valid input. */
+int
+LLVMFuzzerInitialize(const int *argc, char ***argv)
+{
+	reader = getenv("READER");
+	CHECK(reader != NULL && *argc > 1);
+	bf_cpu_detect();
+
+	for (unsigned number = 0; number < NSAMPLES; number++)
+	{
+		Bytes sample = sample_for(reader, number);
+		char path[4096];
+		FILE *file;
+
+		/* Given an input to repeat, and not a directory, there is nothing to do. */
+		snprintf(path, sizeof(path), "%s/sample-%u", (*argv)[1], number);
+		if ((file = fopen(path, "wb")) == NULL)
+			break;
+		CHECK(fwrite(sample.data, 1, sample.size, file) == sample.size && fclose(file) == 0);
+	}
+	free_all();
+	return 0;
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	try_reader(reader, data, size);
+	return 0;
+}
