@@ -3,16 +3,14 @@ CREATE EXTENSION bloomfilter;
 CREATE EXTENSION pg_prewarm;
 
 -- One row in a hundred of fact has its key in dim.
-CREATE PROCEDURE make_data(scale int, fact text = 'fact', dim text = 'dim') LANGUAGE plpgsql AS $$
+CREATE PROCEDURE make_data(scale int) LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE format($q$
-        CREATE TABLE %I AS SELECT k, 'user' || k AS name, i::int AS amount
-        FROM (SELECT i, (hashint8extended(i, 1) & 9223372036854775807) %% (100000000 * $1) AS k
-              FROM generate_series(1::int8, 5000000 * $1) i) s $q$, fact) USING scale;
-    EXECUTE format($q$
-        CREATE TABLE %I AS SELECT i * 100 AS k, 'user' || i * 100 AS name
-        FROM generate_series(1::int8, 1000000 * $1) i $q$, dim) USING scale;
-    PERFORM pg_prewarm(fact), pg_prewarm(dim);
+    CREATE TABLE fact AS SELECT k, 'user' || k AS name, i::int AS amount
+    FROM (SELECT i, (hashint8extended(i, 1) & 9223372036854775807) % (100000000 * scale) AS k
+          FROM generate_series(1::int8, 5000000 * scale) i) s;
+    CREATE TABLE dim AS SELECT i * 100 AS k, 'user' || i * 100 AS name
+    FROM generate_series(1::int8, 1000000 * scale) i;
+    PERFORM pg_prewarm('fact'), pg_prewarm('dim');
 END $$;
 
 -- The queries that several parts use.
@@ -26,10 +24,10 @@ RETURN CASE name
 END;
 
 -- Stored filters of dim's keys.  The 12 MB one is filled up with keys that fact lacks.
-CREATE PROCEDURE store_filters() LANGUAGE plpgsql AS $$
+CREATE PROCEDURE store_filters(scale int = 1) LANGUAGE plpgsql AS $$
 BEGIN
     CREATE TABLE IF NOT EXISTS stored AS
-    SELECT 1 AS id, bf_agg(k, 1e6) AS numbers, bf_agg(name, 1e6) AS names,
+    SELECT 1 AS id, bf_agg(k, 1e6 * scale) AS numbers, bf_agg(name, 1e6 * scale) AS names,
            bf_agg(k, 1e7) | (SELECT bf_agg(-i, 1e7) FROM generate_series(1, 9000000) i) AS large
     FROM dim;
     ANALYZE stored;

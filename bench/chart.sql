@@ -1,0 +1,51 @@
+-- Speed-up of a prefiltered join against the share of rows that match, drawn as SVG.
+CREATE TEMP TABLE points (keys int, percent float8, speedup numeric);
+CREATE SCHEMA chart;
+SET search_path = chart, public;
+
+DO $$
+DECLARE
+    keys int;
+    percent float8;
+    prefiltered numeric;
+    plain numeric;
+BEGIN
+    FOREACH keys IN ARRAY ARRAY[1000000, 10000] LOOP
+        FOREACH percent IN ARRAY ARRAY[0.1, 1, 3, 10, 30, 60, 100] LOOP
+            CREATE TABLE chart.dim AS SELECT * FROM public.dim WHERE k <= 100 * keys;
+            CREATE TABLE chart.fact AS
+            SELECT (1 + k % keys) * 100 + (k / 1e6 >= percent)::int AS k, name, amount FROM public.fact;
+            ANALYZE chart.dim, chart.fact;
+            CALL race(replace(query('prefiltered join'), '1e6', keys::text), query('join'), prefiltered, plain);
+            INSERT INTO points VALUES (keys, percent, plain / prefiltered);
+            DROP TABLE chart.dim, chart.fact;
+        END LOOP;
+    END LOOP;
+END $$;
+
+CREATE FUNCTION x(percent float8) RETURNS int RETURN 70 + 180 * log(percent * 10);
+CREATE FUNCTION y(speedup numeric) RETURNS int RETURN 310 - 50 * speedup;
+
+SELECT '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -50 640 410" font-family="sans-serif"
+     font-size="13" text-anchor="middle">
+<title>Speed-up of a prefiltered join, by the share of rows that match</title>
+<rect y="-50" width="640" height="410" fill="white"/>
+<text x="340" y="352">Share of the 5 million rows that match</text>
+<text transform="translate(22 150) rotate(-90)">Times faster than the plain join</text>';
+
+SELECT format('<path d="M70 %1$s H610" stroke="%2$s"/><text x="55" y="%1$s" dy="4">%3$s</text>',
+              y(n), CASE n WHEN 1 THEN 'black' ELSE '#ddd' END, n)
+FROM generate_series(0, 7) n;
+SELECT format('<text x="%s" y="328">%s%%</text>', x(percent), percent) FROM points GROUP BY percent ORDER BY percent;
+
+SELECT format(E'<g fill="%1$s">\n<polyline points="%2$s" fill="none" stroke="%1$s" stroke-width="2"/>\n%3$s\n'
+              '<text x="600" y="%4$s" text-anchor="end">joined to %5$s rows</text>\n</g>',
+              color, string_agg(x(percent) || ',' || y(speedup), ' ' ORDER BY percent),
+              string_agg(format('<circle cx="%1$s" cy="%2$s" r="3"/><text x="%1$s" y="%2$s" dy="%3$s">%4$s</text>',
+                                x(percent), y(speedup), label_offset, round(speedup, 2)), E'\n' ORDER BY percent),
+              legend, to_char(keys, 'FM9,999,999'))
+FROM points JOIN (VALUES (1000000, '#1f5fa8', -9, -20), (10000, '#c2570c', 19, 0)) s (keys, color, label_offset, legend)
+     USING (keys)
+GROUP BY keys, color, legend ORDER BY keys;
+
+SELECT '</svg>';

@@ -1,0 +1,69 @@
+-- Every function gives an answer or a clean error, for a key of any type and for NULL anywhere.
+
+-- A value of each built-in type: the first of these spellings that it takes.
+CREATE TEMP TABLE keys AS
+SELECT DISTINCT ON (t.oid) t.oid::regtype AS type, key
+FROM pg_type t,
+     unnest(ARRAY['1', '{1}', 'empty', '{}', '2024-01-01 12:00', '(1,2)', '(1,2),(3,4)', '<(1,2),3>',
+                  '::1', '08:00:2b:01:02:03', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '0/1',
+                  '1:1:', '=r/' || quote_ident(current_user)]) WITH ORDINALITY s (spelling, n),
+     format('%L::%s', spelling, format_type(t.oid, -1)) key
+WHERE t.typnamespace = 'pg_catalog'::regnamespace AND t.typtype IN ('b', 'r', 'm')
+  AND outcome(key) = 'ok'
+ORDER BY t.oid, n;
+INSERT INTO keys VALUES
+    ('cstring', $$'a'::cstring$$), ('unknown', $$'a'$$), ('void', 'pg_sleep(0)'), ('record', 'ROW()'),
+    ('record', 'ROW(NULL::record)'), ('record', 'ROW(ARRAY[1])'), ('bloomfilter', 'b(1)'),
+    ('pg_am', '(SELECT a FROM pg_am a LIMIT 1)'),
+    ('pg_node_tree', '(SELECT ev_action FROM pg_rewrite LIMIT 1)'),
+    ('anyarray', '(SELECT stavalues1 FROM pg_statistic WHERE stavalues1 IS NOT NULL LIMIT 1)');
+SELECT count(*) > 140 AS many_types FROM keys;
+
+SELECT bf_table_create('pg_temp.t', 10);
+CREATE TEMP TABLE outcomes AS
+SELECT type, scheme, outcome(format(call, key, format('bf_create(9, 0.01, %L)', scheme), scheme))
+FROM keys, schemes, unnest(ARRAY[
+    'bf_add(%2$s, %1$s) @> %1$s', '%2$s @> %1$s', 'bf_test_and_add(%2$s, %1$s)', 'bf_agg(%s, 9, 0.01, %3$L)',
+    'bf_contains_each(bf_add_all(%2$s, ARRAY[%1$s]), ARRAY[%1$s])', 'bf_add_all(%2$s, %1$s)',
+    'bf_contains_any(%2$s, ARRAY[%1$s])', 'bf_contains_all(%2$s, %1$s)',
+    'bf_import(bf_export(%2$s), %3$L, pg_typeof(%1$s))']) call
+UNION ALL
+SELECT type, 'table', outcome(format(call, key))
+FROM keys, unnest(ARRAY[
+    $$bf_table_clear('t'), bf_table_add('t', %s)$$, $$bf_table_contains('t', %s)$$,
+    $$bf_table_clear('t'), bf_table_add_all('t', ARRAY[%s])$$, $$bf_table_contains_each('t', %s)$$,
+    'bf_agg(%s)']) call;
+
+-- Class 42 is a key of another kind, or the parser's refusal of the call, as 22P02 is.
+SELECT DISTINCT CASE WHEN outcome LIKE '42%' THEN '42' ELSE outcome END AS outcome FROM outcomes ORDER BY 1;
+
+SELECT scheme, string_agg(type::text, ', ' ORDER BY type::text COLLATE "C") AS takes
+FROM schemes, keys
+WHERE type <> 'record'::regtype AND outcome(format('bf_add(bf_create(9, 0.01, %L), %s)', scheme, key)) = 'ok'
+GROUP BY scheme ORDER BY scheme \g (format=wrapped columns=90)
+
+-- NULL in each position of each function
+SELECT bf_table_clear('t');
+WITH arguments AS (
+    SELECT p.oid, proname, n, type::regtype::text AS type, CASE type::regtype::text
+        WHEN 'bloomfilter' THEN $$bf_create(9, 0.01, 'redis')$$
+        WHEN 'anycompatiblenonarray' THEN $$'a'$$
+        WHEN 'anycompatiblearray' THEN $$ARRAY['a']$$
+        WHEN 'regclass' THEN $$'t'$$
+        WHEN 'regtype' THEN $$'text'$$
+        WHEN 'text' THEN $$'blocked'$$
+        WHEN 'bytea' THEN $$b('a'::text)::bytea$$
+        WHEN 'json' THEN $$'{}'$$
+        WHEN 'double precision' THEN CASE proargnames[n] WHEN 'fpp' THEN '0.01' ELSE '9' END
+        WHEN 'cstring' THEN $$''$$
+        ELSE '2' END AS sample
+    FROM members JOIN pg_proc p ON p.oid = objid, unnest(proargtypes) WITH ORDINALITY a (type, n)
+    WHERE classid = 'pg_proc'::regclass AND 'internal'::regtype <> ALL (proargtypes)
+), calls AS (
+    SELECT a.proname, outcome(format('%s(%s)', a.proname,
+               string_agg(CASE WHEN a.n = nulled.n THEN 'NULL' ELSE a.sample END, ', ' ORDER BY a.n)))
+    FROM arguments a JOIN arguments nulled USING (oid)
+    GROUP BY oid, a.proname, nulled.n
+)
+SELECT outcome, CASE WHEN outcome = 'ok' THEN count(*)::text ELSE string_agg(proname, ', ' ORDER BY proname) END AS calls
+FROM calls GROUP BY outcome ORDER BY outcome;

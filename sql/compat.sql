@@ -1,0 +1,12 @@
+-- What each release stored, and the interface that it offered.  Its fixtures never change.
+\getenv source PG_ABS_SRCDIR
+\cd :source
+\set ECHO none
+\i test/compat/1.0-dump.sql
+\i test/compat/check.sql
+DROP TABLE fixture_values, fixture_table;
+
+\set released `cat test/compat/1.0-interface.txt`
+\set current `cat test/compat/interface.sql`
+SELECT line AS lost_from_the_interface FROM string_to_table(:'released', E'\n') line
+EXCEPT (:current);

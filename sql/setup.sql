@@ -1,0 +1,101 @@
+-- The extension, and helpers for the other tests.
+CREATE EXTENSION bloomfilter;
+
+-- A small filter of one key, with next to no false positives.
+CREATE FUNCTION b(key anycompatiblenonarray) RETURNS bloomfilter
+LANGUAGE sql AS 'SELECT bf_add(bf_create(1000, 1e-6), key)';
+
+-- The SQLSTATE of a statement or an expression, or 'ok'.
+CREATE FUNCTION outcome(code text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE CASE WHEN code ~ '^\s*[A-Z]{4}' THEN code ELSE 'SELECT ' || code END;
+    RETURN 'ok';
+EXCEPTION WHEN OTHERS THEN
+    RETURN SQLSTATE;
+END $$;
+
+-- The same, with all that the user is told.
+CREATE FUNCTION show_error(code text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+    hint text;
+BEGIN
+    EXECUTE CASE WHEN code ~ '^\s*[A-Z]{4}' THEN code ELSE 'SELECT ' || code END;
+    RAISE NOTICE 'no error';
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+    RAISE NOTICE '%', concat_ws(E'\n  ', SQLSTATE || ' ' || SQLERRM, nullif(detail, ''),
+                                nullif(hint, ''));
+END $$;
+
+CREATE PROCEDURE errors(VARIADIC codes text[])
+LANGUAGE sql AS 'SELECT show_error(code) FROM unnest(codes) code';
+
+-- Plans vary between server versions, so tests ask only whether one has a given part.
+CREATE FUNCTION plan_has(query text, pattern text) RETURNS bool LANGUAGE plpgsql AS $$
+DECLARE
+    line text;
+    plan text := '';
+BEGIN
+    FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
+        plan := plan || line || E'\n';
+    END LOOP;
+    RETURN plan ~ pattern;
+END $$;
+
+-- The top node of a query's plan, after running it.
+CREATE FUNCTION analyzed(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) ' || query INTO plan;
+    RETURN plan -> 0 -> 'Plan';
+END $$;
+
+CREATE FUNCTION buffers(query text) RETURNS int LANGUAGE sql AS $$
+    SELECT (plan ->> 'Shared Hit Blocks')::int + (plan ->> 'Shared Read Blocks')::int
+    FROM analyzed(query) plan
+$$;
+
+-- Four standard errors of a rate that is measured with this many probes.
+CREATE FUNCTION tolerance(rate float8, probes float8) RETURNS float8
+RETURN 4 * sqrt(rate * (1 - rate) / probes);
+
+-- Make parallel plans free until RESET ALL.
+CREATE PROCEDURE favor_parallel() LANGUAGE sql AS $$
+    SELECT set_config(name, '0', false)
+    FROM unnest(ARRAY['parallel_setup_cost', 'parallel_tuple_cost', 'min_parallel_table_scan_size']) name;
+    SELECT set_config('max_parallel_workers_per_gather', '3', false);
+$$;
+
+CREATE VIEW schemes AS SELECT unnest(ARRAY['blocked', 'go', 'subms', 'redis', 'parquet']) AS scheme;
+
+-- The extension's objects.
+CREATE VIEW members AS
+SELECT classid, objid, pg_describe_object(classid, objid, 0) AS name
+FROM pg_depend
+WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'bloomfilter');
+
+-- Run a query with BloomScan and without, undoing any writes, and compare the rows or errors.
+CREATE FUNCTION on_and_off(query text, OUT batched bool, OUT same bool, OUT result text)
+LANGUAGE plpgsql SET bloomfilter.enable_scan = on AS $$
+DECLARE
+    results text[];
+    digest text;
+BEGIN
+    batched := plan_has(query, 'BloomScan');
+    FOR run IN 1..2 LOOP
+        BEGIN
+            EXECUTE format($q$WITH q AS MATERIALIZED (%s)
+                              SELECT count(*) || ' rows', md5(string_agg(q::text, ',' ORDER BY q::text))
+                              FROM q$q$, query) INTO result, digest;
+            RAISE SQLSTATE 'UNDO0';
+        EXCEPTION
+            WHEN SQLSTATE 'UNDO0' THEN NULL;
+            WHEN OTHERS THEN SELECT SQLSTATE, SQLERRM INTO result, digest;
+        END;
+        results := results || concat(result, digest);
+        SET LOCAL bloomfilter.enable_scan = off;
+    END LOOP;
+    same := results[1] = results[2];
+END $$;

@@ -1,0 +1,60 @@
+-- Filter tables refuse callers without rights, and any table in which a key could go missing.
+CREATE FUNCTION pg_temp.try(tbl text, OUT contains text, OUT add text, OUT info text, OUT snapshot text, OUT clear text)
+LANGUAGE sql AS $f$
+    SELECT outcome(format('bf_table_contains(%L, 1)', tbl)), outcome(format('bf_table_add(%L, 2)', tbl)),
+           outcome(format('bf_table_info(%L)', tbl)), outcome(format('bf_table_snapshot(%L)', tbl)),
+           outcome(format('bf_table_clear(%L)', tbl))
+$f$;
+
+-- Make a fresh table t with one row of keys, change it, and try each function.
+CREATE FUNCTION pg_temp.after(change text, role text = 'none', OUT outcomes text, OUT left_as_it_was bool)
+LANGUAGE plpgsql AS $$
+DECLARE
+    before text;
+BEGIN
+    PERFORM bf_table_add(bf_table_create('t', 10), 1);
+    EXECUTE change;
+    before := (SELECT string_agg(t::text, '') FROM t);
+    PERFORM set_config('role', role, true);
+    outcomes := pg_temp.try('t');
+    RESET ROLE;
+    left_as_it_was := before IS NOT DISTINCT FROM (SELECT string_agg(t::text, '') FROM t);
+    DROP TABLE t;
+END $$;
+
+-- The outcomes are those of contains, add, info, snapshot and clear.
+CREATE ROLE regress_bf_caller;
+SELECT rights, result.*
+FROM unnest(ARRAY['TRIGGER', 'SELECT', 'SELECT (id)', 'SELECT (id, data)', 'INSERT, UPDATE, DELETE',
+                  'SELECT, INSERT, UPDATE', 'ALL']) rights,
+     pg_temp.after(format('GRANT %s ON t TO regress_bf_caller', rights), 'regress_bf_caller') result;
+SELECT role, result.* FROM unnest(ARRAY['regress_bf_caller', 'none']) role,
+    pg_temp.after('GRANT ALL ON t TO PUBLIC; ALTER TABLE t ENABLE ROW LEVEL SECURITY', role) result;
+DROP ROLE regress_bf_caller;
+
+SELECT change, result.* FROM unnest(ARRAY[
+    'TRUNCATE t',
+    'DELETE FROM t WHERE id = 0',
+    'UPDATE t SET data = $$x$$ WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 4, 2) WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 20, 1) WHERE id = 0',
+    'UPDATE t SET data = set_bit(data, 999, 1) WHERE id > 0',
+    'UPDATE t SET data = substr(data, 2) WHERE id > 0',
+    'ALTER TABLE t ALTER data DROP NOT NULL; UPDATE t SET data = NULL WHERE id > 0',
+    'ALTER TABLE t DROP CONSTRAINT t_pkey',
+    'ALTER TABLE t ALTER data TYPE text',
+    'ALTER TABLE t RENAME id TO di',
+    'CREATE RULE r AS ON UPDATE TO t DO INSTEAD NOTHING',
+    'CREATE TRIGGER r BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()',
+    'ALTER TABLE t ADD note text'
+]) change, pg_temp.after(change) result \g (format=unaligned)
+
+CREATE TEMP TABLE lookalike (id int8 PRIMARY KEY, data bytea);
+CREATE TEMP VIEW a_view AS TABLE lookalike;
+CREATE TEMP TABLE partitioned (LIKE lookalike INCLUDING ALL) PARTITION BY HASH (id);
+SELECT tbl, result.* FROM unnest(ARRAY['lookalike', 'pg_am', 'a_view', 'partitioned', 'lookalike_pkey', '1']) tbl,
+                          pg_temp.try(tbl) result;
+
+SELECT bf_table_add(bf_table_create('pg_temp.damaged', 10), 1);
+UPDATE damaged SET data = set_bit(data, 999, 1) WHERE id > 0;
+CALL errors($$bf_table_contains('damaged', 1)$$, $$bf_table_add('lookalike', 1)$$, $$bf_table_info('a_view')$$);

@@ -1,0 +1,34 @@
+-- Make the tables of a release's dump.  docs/contributing.md has the commands.
+
+-- For each kind, an expression of i, and the schemes that hold it.
+CREATE TEMP VIEW fixture_keys (key, scheme) AS
+SELECT key, unnest(schemes::text[]) FROM (VALUES
+    ($$'clé ' || i$$, '{blocked, go, subms, redis, parquet}'),
+    ('int4send(i)', '{blocked, parquet}'),
+    ('i', '{blocked, parquet}'),
+    ('i * 5000000000', '{blocked, parquet}'),
+    ('(i / 4.0)::float4', '{parquet}'),
+    ('(i / 3.0)::float8', '{blocked, parquet}'),
+    ($$date '2024-02-28' + i$$, '{blocked, parquet}'),
+    ('md5(i::text)::uuid', '{blocked, parquet}'),
+    ('i / 4.0', '{blocked}'),
+    ('i > 0', '{blocked}'),
+    ('i::oid', '{blocked}'),
+    ('to_timestamp(i)', '{blocked}'),
+    ('make_time(1, i, 0)', '{blocked}'),
+    ('make_interval(months => i, secs => -i)', '{blocked}'),
+    ($$inet '10.0.0.0/8' + i$$, '{blocked}'),
+    ($$lpad(i::text, 12, '0')::macaddr$$, '{blocked}'),
+    ($$ROW(i, 'a', NULL::date, ROW(true))$$, '{blocked}')
+) v (key, schemes);
+
+CREATE TABLE fixture_values (key text, scheme text, growth int, filter bloomfilter);
+SELECT format('INSERT INTO fixture_values SELECT %L, %L, %s, bf_add_all(bf_create(%s, 0.01, %2$L, %3$s),
+                                                                        array_agg(%1$s))
+               FROM generate_series(1, 20) i', key, scheme, growth, CASE growth WHEN 0 THEN 20 ELSE 4 END)
+FROM fixture_keys, unnest(ARRAY[0, 2]) growth
+WHERE growth = 0 OR (key LIKE '%clé%' AND scheme IN ('blocked', 'redis')) \gexec
+INSERT INTO fixture_values SELECT NULL, NULL, 0, bf_agg(1) WHERE false;
+
+SELECT bf_table_add_all(bf_table_create('fixture_table', 100), ARRAY(SELECT generate_series(1, 1200)));
+INSERT INTO fixture_values VALUES ('i', 'blocked', 2, bf_table_snapshot('fixture_table'));

@@ -1,0 +1,59 @@
+# Aggregates stay within their memory, and long loops can be cancelled.
+use strict;
+use warnings;
+
+use Bloom qw(new_node sql peak_memory);
+use Test::More;
+
+# Shared buffers would count towards a process's memory as it touched them.
+my $node = new_node('resources', 'shared_buffers = 2MB', 'max_parallel_workers_per_gather = 0');
+
+sub within
+{
+	my ($name, $megabytes, $query, $expected) = @_;
+	my ($result, $used) = peak_memory($node, $query);
+
+	is($result, $expected, "$name: result");
+	cmp_ok($used, '<', $megabytes, sprintf '%s: %.1f MB', $name, $used);
+	return;
+}
+
+my $rows = 'FROM (SELECT generate_series(1, 4000000) AS i) s';
+my $slack = 10;
+
+within('sized', 2 * 1.2 + $slack, "SELECT bf_agg(i, 1e6) @> 1 $rows", 't');
+within('sized, with row keys', 2 * 1.2 + $slack, "SELECT bf_agg(ROW(i), 1e6) @> ROW(1) $rows", 't');
+for my $distinct (4_000_000, 1_000_000, 100)
+{
+	within("automatic, $distinct distinct", 48 * $distinct / 2**20 + $slack,
+		"SELECT (bf_info(bf_agg(i % $distinct))).capacity $rows", $distinct);
+}
+
+# The planner expects 200 groups here, and so hashes them.
+within('100,000 small groups', 3 * 4 + $slack, q{
+	SET enable_sort = off;
+	SELECT count(*) FROM (SELECT bf_agg(i, 100000) @> min(i) AS found
+	                      FROM (SELECT generate_series(1, 300000) AS i) s GROUP BY i % 100000) s
+	WHERE found}, 100_000);
+
+sql($node, 'CREATE TABLE stored AS SELECT bf_agg(i, 50000) AS f FROM generate_series(1, 3000) i GROUP BY i');
+within('union of 180 MB of stored filters', $slack,
+	'SELECT bf_union_agg(f) = (SELECT bf_agg(i, 50000) FROM generate_series(1, 3000) i) FROM stored',
+	't');
+within('probing them all', 4 + $slack, q{
+	SET bloomfilter.cache_size = '4MB';
+	SELECT count(*) FROM stored WHERE bf_contains_any(f, '{1, 2, 3, 4, 5}'::int[])}, 5);
+
+# Left alone, each of these would outlast the test's own time limit.
+for my $query (
+	'SELECT bf_simulate_fpp(bf_create(10), 1e15::int8)',
+	'SELECT bf_simulate_fpp(bf_create(10), 1, 1e15::int8)',
+	q{SELECT bf_add_all(bf_create_exact(4e9::int8, 2048, 'go'), array_fill('a'::text, '{5000000}'))})
+{
+	my (undef, undef, $error) = $node->psql('postgres', "SET statement_timeout = '1s'; $query",
+		timeout => 120);
+
+	like($error, qr/statement timeout/, "cancelled: $query");
+}
+
+done_testing();

@@ -1,0 +1,80 @@
+-- Check the filters that other systems made, one JSON object a line in the file :vectors.
+CREATE TEMP TABLE vectors (v jsonb);
+\set copy '\\copy vectors FROM ' :'vectors' ' (FORMAT csv, QUOTE E''\\x01'', DELIMITER E''\\x02'')'
+:copy
+
+-- The names of the checks that a vector fails.  The key argument only gives the type.
+CREATE FUNCTION pg_temp.failures(v jsonb, key anyelement) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    scheme text := v ->> 'scheme';
+    bytes bytea := decode(coalesce(v ->> 'hex', (SELECT string_agg(c ->> 'hex', '')
+                                                 FROM jsonb_array_elements(v -> 'chunks') c)), 'hex');
+    imported bloomfilter := bf_import(bytes, scheme, pg_typeof(key));
+    built bloomfilter;
+    is_ordinary bool := v -> 'import_only' IS NULL;
+    item record;
+BEGIN
+    built := CASE WHEN NOT is_ordinary THEN bf_clear(imported)
+        WHEN v ->> 'capacity' IS NULL THEN bf_create_exact((v ->> 'bits')::int8, (v ->> 'hashes')::int, scheme)
+        ELSE bf_create((v ->> 'capacity')::float8, coalesce((v ->> 'fpp')::float8, 0.01), scheme,
+                       coalesce((v ->> 'growth')::int, 0)) END;
+
+    FOR item IN SELECT * FROM jsonb_array_elements_text(v -> 'keys') WITH ORDINALITY k (key, n) LOOP
+        key := item.key;
+        RETURN QUERY SELECT 'finds ' || item.key WHERE NOT imported @> key;
+        RETURN QUERY SELECT 'adds ' || item.key
+                     WHERE is_ordinary AND built @> key = (v -> 'added' ->> item.n::int - 1)::bool;
+        built := bf_add(built, key);
+    END LOOP;
+
+    -- A zero or NaN may rightly be found where the producer, which compares bits, did not.
+    FOR item IN SELECT * FROM jsonb_array_elements_text(v -> 'probes') WITH ORDINALITY k (key, n) LOOP
+        key := item.key;
+        RETURN QUERY SELECT 'answers ' || item.key
+                     WHERE imported @> key <> (v -> 'answers' ->> item.n::int - 1)::bool
+                       AND NOT (v ->> 'key_type' = 'float8' AND key::text IN ('0', '-0', 'NaN')
+                                AND imported @> key);
+    END LOOP;
+
+    FOR item IN SELECT * FROM jsonb_array_elements_text(v -> 'rejected') k (key) LOOP
+        key := item.key;
+        BEGIN
+            PERFORM bf_add(imported, key);
+            RETURN NEXT 'rejects ' || item.key;
+        EXCEPTION WHEN program_limit_exceeded THEN
+        END;
+    END LOOP;
+
+    -- A check is NULL where the vector lacks the field.
+    RETURN QUERY SELECT name FROM bf_info(imported) info, LATERAL (VALUES
+        ('bits', info.bits = (v ->> 'bits')::int8),
+        ('hashes', info.hashes = (v ->> 'hashes')::int),
+        ('links', info.layers = jsonb_array_length(v -> 'links')),
+        ('count', info.estimated_count = CASE WHEN v -> 'approx_count' = 'null' AND info.scheme <> 'parquet'
+                                         THEN 'Infinity' ELSE (v ->> 'approx_count')::float8 END),
+        ('rate', abs(info.estimated_fpp - (v ->> 'estimated_fpp')::float8) <= 1e-12 * info.estimated_fpp),
+        ('import then export', bf_export(imported) = bytes OR (info.scheme = 'go' AND NOT is_ordinary)),
+        ('build', bf_export(built) = bytes OR (info.scheme = 'go' AND NOT is_ordinary)),
+        ('import JSON', bf_import_json((v ->> 'json')::json) = imported),
+        ('export JSON', CASE WHEN info.scheme = 'go' AND is_ordinary
+                        THEN bf_export_json(built)::text = v ->> 'json' END),
+        ('chunks', CASE info.scheme WHEN 'redis' THEN v -> 'chunks' = (
+            SELECT jsonb_agg(jsonb_build_object('iter', iter, 'hex', encode(chunk, 'hex')))
+            FROM bf_export_chunks(built)) END),
+        ('text form', imported::text::bloomfilter = imported)
+    ) checks (name, passed) WHERE NOT passed;
+END $$;
+
+CREATE TEMP TABLE results AS
+SELECT v ->> 'scheme' AS scheme, v ->> 'name' AS name, CASE v ->> 'key_type'
+    WHEN 'text' THEN ARRAY(SELECT pg_temp.failures(v, NULL::text))
+    WHEN 'bytea' THEN ARRAY(SELECT pg_temp.failures(v, NULL::bytea))
+    WHEN 'int4' THEN ARRAY(SELECT pg_temp.failures(v, NULL::int4))
+    WHEN 'int8' THEN ARRAY(SELECT pg_temp.failures(v, NULL::int8))
+    WHEN 'uuid' THEN ARRAY(SELECT pg_temp.failures(v, NULL::uuid))
+    WHEN 'float8' THEN ARRAY(SELECT pg_temp.failures(v, NULL::float8))
+    ELSE '{key type}' END AS failures
+FROM vectors;
+
+SELECT scheme, name, 'failed ' || failures[:5]::text AS failures FROM results WHERE failures <> '{}';
+SELECT scheme, count(*) AS vectors, bool_and(failures = '{}') AS hold FROM results GROUP BY scheme ORDER BY scheme;
