@@ -15,7 +15,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/bits-and-blooms/bloom/v3"
+	"github.com/bits-and-blooms/bloom" // v3, by its path in Debian
 )
 
 func must[T any](value T, err error) T {

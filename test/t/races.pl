@@ -29,11 +29,11 @@ for my $level ('read committed', 'repeatable read', 'serializable')
 		CREATE TABLE told (k int, new bool)});
 
 	# pgbench counts serialization failures and deadlocks, and fails on any other error.
-	command_like(
+	command_checks_all(
 		pgbench_command($node, $script, '--transactions=400', '--failures-detailed'),
-		$level eq 'read committed'
-		? qr/number of failed transactions: 0 /
-		: qr/number of deadlock failures: 0 /,
+		0,
+		[ $level eq 'read committed' ? qr/failed transactions: 0 / : qr/deadlock failures: 0 / ],
+		[],
 		"$level: no deadlock");
 	is(sql($node, q{SELECT count(*) FROM told WHERE NOT bf_table_contains('t', k)}),
 		0, "$level: no key is lost");

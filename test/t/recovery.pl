@@ -37,7 +37,7 @@ for my $keys (2000, 5000)
 	else
 	{
 		kill 'KILL', sql($primary,
-			q{SELECT pid FROM pg_stat_activity WHERE application_name = 'pgbench' LIMIT 1});
+			q{SELECT pid FROM pg_stat_activity WHERE query LIKE 'INSERT%' LIMIT 1});
 		$load->finish;
 	}
 	ok($primary->poll_query_until('postgres', "SELECT count(*) >= $keys FROM added"), 'recovered');

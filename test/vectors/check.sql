@@ -7,9 +7,9 @@ CREATE TEMP TABLE vectors (v jsonb);
 CREATE FUNCTION pg_temp.failures(v jsonb, key anyelement) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     scheme text := v ->> 'scheme';
-    bytes bytea := decode(coalesce(v ->> 'hex', (SELECT string_agg(c ->> 'hex', '')
+    data bytea := decode(coalesce(v ->> 'hex', (SELECT string_agg(c ->> 'hex', '')
                                                  FROM jsonb_array_elements(v -> 'chunks') c)), 'hex');
-    imported bloomfilter := bf_import(bytes, scheme, pg_typeof(key));
+    imported bloomfilter := bf_import(data, scheme, pg_typeof(key));
     built bloomfilter;
     is_ordinary bool := v -> 'import_only' IS NULL;
     item record;
@@ -53,12 +53,12 @@ BEGIN
         ('count', info.estimated_count = CASE WHEN v -> 'approx_count' = 'null' AND info.scheme <> 'parquet'
                                          THEN 'Infinity' ELSE (v ->> 'approx_count')::float8 END),
         ('rate', abs(info.estimated_fpp - (v ->> 'estimated_fpp')::float8) <= 1e-12 * info.estimated_fpp),
-        ('import then export', bf_export(imported) = bytes OR (info.scheme = 'go' AND NOT is_ordinary)),
-        ('build', bf_export(built) = bytes OR (info.scheme = 'go' AND NOT is_ordinary)),
+        ('import then export', bf_export(imported) = data OR (info.scheme = 'go' AND NOT is_ordinary)),
+        ('build', bf_export(built) = data OR (info.scheme = 'go' AND NOT is_ordinary)),
         ('import JSON', bf_import_json((v ->> 'json')::json) = imported),
-        ('export JSON', CASE WHEN info.scheme = 'go' AND is_ordinary
+        ('export JSON', CASE WHEN v ->> 'scheme' = 'go' AND is_ordinary
                         THEN bf_export_json(built)::text = v ->> 'json' END),
-        ('chunks', CASE info.scheme WHEN 'redis' THEN v -> 'chunks' = (
+        ('chunks', CASE v ->> 'scheme' WHEN 'redis' THEN v -> 'chunks' = (
             SELECT jsonb_agg(jsonb_build_object('iter', iter, 'hex', encode(chunk, 'hex')))
             FROM bf_export_chunks(built)) END),
         ('text form', imported::text::bloomfilter = imported)
