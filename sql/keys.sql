@@ -90,16 +90,16 @@ EXECUTE lookup ('alice');
 BEGIN;
 CREATE EXTENSION citext;
 CREATE TYPE mood AS ENUM ('glad');
-CREATE COLLATION loose (provider = icu, locale = 'und', deterministic = false);
-CALL errors($$b('a'::citext)$$, $$b('a'::text COLLATE loose)$$, $$b('glad'::mood)$$, 'b(point(1, 2))',
+CALL errors($$b('a'::citext)$$, $$bf_create(9, 0.01, 'go') @> 'a'::citext$$,
+            $$b('glad'::mood)$$, 'b(point(1, 2))',
             'b(1) @> 1::float8', 'b(ROW(1)) @> ROW(1, 2)');
-CREATE TABLE odd (a citext, b text COLLATE loose, c mood);
-INSERT INTO odd VALUES ('a', 'a', 'glad');
+CREATE TABLE odd (a citext, c mood);
+INSERT INTO odd VALUES ('A', 'glad');
 SELECT DISTINCT outcome(format(call, key) || ' FROM odd')
-FROM unnest(ARRAY['a', 'b', 'c', 'ROW(1, a)', 'ROW(1, b)', 'ROW(ROW(c))', 'odd']) key,
+FROM unnest(ARRAY['a', 'c', 'ROW(1, a)', 'ROW(ROW(c))', 'odd']) key,
      unnest(ARRAY['bf_add(bf_create(9), %s)', 'bf_add_all(bf_create(9), ARRAY[%s])', 'bf_agg(%s)',
                   'bf_create(9) @> %s', 'bf_contains_each(bf_create(9), ARRAY[%s])']) call;
-SELECT b(lower(a::text)) @> lower(b::text COLLATE "C") AS as_hinted FROM odd;
+SELECT b(lower(a::text)) @> 'a' AS as_hinted FROM odd;
 ROLLBACK;
 
 -- Pinned bytes for every kind.  If one changes, stored filters give false negatives.

@@ -28,6 +28,10 @@ SET bloomfilter.cache_size = 0;
 SELECT count(f) FROM generate_series(1, 1000) k LEFT JOIN two ON f @> k;
 SELECT buffers('SELECT count(*) FROM generate_series(1, 100000) k WHERE (SELECT f FROM two LIMIT 1) @> k')
        < 3 * buffers('SELECT md5(f::bytea) FROM two') AS one_is_always_kept;
+SET bloomfilter.cache_size = '200kB';
+SELECT buffers($$SELECT count(*) FROM generate_series(1, 20000) k
+                 WHERE NOT (SELECT f FROM stored WHERE scheme = 'go') @> (-k)::text
+                   AND NOT (SELECT f FROM two LIMIT 1) @> k$$) < 1000 AS large_and_small_both_kept;
 RESET bloomfilter.cache_size;
 
 -- Short headers, and compression in line and out of line

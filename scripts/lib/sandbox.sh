@@ -95,15 +95,22 @@ copy_installation() {
 	find "$2" -type d -exec chmod u+w {} +
 	((EUID != 0)) || find "$2" -type d -exec chown nobody: {} +
 	bindir=$2$("$1" --bindir)
+	[[ $("$bindir/pg_config" --pkglibdir) == "$2"/* ]] ||
+		fail "the installation of $1 does not work from a copy; use \"make install installcheck\""
 	PATH=$bindir:$PATH
 }
 
-# install_extension PG_CONFIG NAME [MAKE_ARGUMENT...]: build in NAME/build, and go there.
+# build_extension NAME [MAKE_ARGUMENT...]: install under $bindir from NAME/build, and go there.
+build_extension() {
+	copy_project "$sandbox/$1/build"
+	cd "$sandbox/$1/build" || exit
+	quietly as_user make -s -j"$(nproc)" PG_CONFIG="$bindir/pg_config" "${@:2}" install
+}
+
+# install_extension PG_CONFIG NAME [MAKE_ARGUMENT...]: both of the above.
 install_extension() {
 	copy_installation "$1" "$sandbox/$2/root"
-	copy_project "$sandbox/$2/build"
-	cd "$sandbox/$2/build" || exit
-	quietly as_user make -j"$(nproc)" PG_CONFIG="$bindir/pg_config" "${@:3}" install
+	build_extension "${@:2}"
 }
 
 # start_server DIRECTORY [SETTING...]: listens only on a socket in it, where PGHOST then points.

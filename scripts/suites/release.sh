@@ -3,7 +3,7 @@
 
 # The README's SQL, as a user who is no superuser, on whatever is installed under $bindir.
 check_readme() {
-	start_server "$sandbox/$1/data" 'fsync = off'
+	start_server "$sandbox/data-$1" 'fsync = off'
 	run_psql -c 'CREATE ROLE reader LOGIN' -c 'GRANT CREATE ON DATABASE postgres TO reader' \
 		-c 'GRANT CREATE ON SCHEMA public TO reader'
 	(cd "$sandbox/main/build" && check_page README.md -U reader)
@@ -15,13 +15,13 @@ check_readme() {
 install_from() {
 	give_to_user "$1"
 	copy_installation "$PG_CONFIG" "$sandbox/$2/root"
-	quietly as_user make -C "$1" -j"$(nproc)" PG_CONFIG="$bindir/pg_config" install
+	quietly as_user make -s -C "$1" -j"$(nproc)" PG_CONFIG="$bindir/pg_config" install
 }
 
 suite_packages() {
 	need_packages git
 	copy_project "$sandbox/packages"
-	quietly as_user make -C "$sandbox/packages" -j"$(nproc)" PG_CONFIG="$PG_CONFIG" dist deb
+	quietly as_user make -s -C "$sandbox/packages" -j"$(nproc)" PG_CONFIG="$PG_CONFIG" dist deb
 
 	tar -C "$sandbox" -xf "$sandbox"/packages/bloomfilter-*.tar.gz
 	install_from "$sandbox"/bloomfilter-[0-9]* archive
@@ -62,9 +62,11 @@ suite_versions() {
 		echo "PostgreSQL $version"
 		quietly micromamba create -y -p "$prefix" --always-copy --override-channels -c conda-forge \
 			"postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
-		PATH=$prefix/bin:$PATH
-		install_extension "$prefix/bin/pg_config" "$version" COPT=-Werror
-		start_server "$sandbox/$version/data" 'fsync = off'
+		give_to_user "$prefix"
+		bindir=$prefix/bin
+		PATH=$bindir:$PATH
+		build_extension "$version" COPT=-Werror
+		start_server "$sandbox/data-$version" 'fsync = off'
 		installcheck
 		stop_server
 	done

@@ -66,7 +66,7 @@ bf_classic_test(BfSequence sequence, uint64_t modulus, uint32_t k, const uint8_t
 {
 	uint64_t reciprocal = UINT64_MAX / modulus;
 	uint64_t positions[BF_BATCH];
-	uint16_t running[BF_BATCH];
+	uint16_t running[BF_BATCH] = {0};
 
 	for (size_t i = 0; i < n; i++)
 	{

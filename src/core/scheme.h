@@ -22,15 +22,15 @@
  */
 #define BF_AHEAD 24
 
-/* Call in step i of a loop over n keys.  The statement is run for each key, as "ahead". */
-#define BF_LOOK_AHEAD(i, n, statement) \
+/* Call in step i of a loop over n keys.  The prefetch is made for each, as key "ahead". */
+#define BF_LOOK_AHEAD(i, n, prefetch) \
 	do \
 	{ \
 		size_t ahead = 0; \
 		for (; __builtin_expect((i) == 0, 0) && ahead < BF_AHEAD && ahead < (n); ahead++) \
-			statement; \
+			(prefetch); \
 		if ((ahead = (i) + BF_AHEAD) < (n)) \
-			statement; \
+			(prefetch); \
 	} while (0)
 
 /* All that a scheme needs to know of a key.  Unused words are zero. */

@@ -26,6 +26,8 @@
 
 #define POSITION_BITS 9
 
+extern const BfScheme bf_scheme_blocked;
+
 /* Where a key's walk through its blocks has got to. */
 typedef struct Visit
 {

@@ -128,6 +128,9 @@ hash_key(BfKind kind, const BfKey *key)
 		case BF_KIND_FLOAT8:
 			return hash_float(key->real, 8);
 		default:
+			/* xxHash tests for NULL, which leads static analysis to expect it. */
+			if (key->bytes == NULL)
+				__builtin_unreachable();
 			return (BfHash){{XXH64(key->bytes, key->len, 0)}};
 	}
 }

@@ -49,8 +49,8 @@ add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)
 		size_t count = Min(n - i, BF_BATCH);
 
 		CHECK_FOR_INTERRUPTS();
-		bf_key_hash_to_add(bf_key_reader_for_call(fcinfo, 1), &filter.header, keys + i, count,
-						   hashes);
+		bf_key_hash_to_add(bf_key_reader_for_call(fcinfo, PG_GET_COLLATION()), &filter.header,
+						   keys + i, count, hashes);
 		if (present != NULL)
 			bf_filter_test(&filter, hashes, 1, present);
 		if (!bf_filter_add(&filter, hashes, count, bf_resize_value, &error))

@@ -6,6 +6,8 @@
 
 #include "compat.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "builder.h"
 #include "create.h"
 #include "key_inline.h"
@@ -60,6 +62,23 @@ builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 	return builder;
 }
 
+/* The call's own collation could be the scheme's, or none if that conflicts with the key's. */
+static Oid
+key_collation(FunctionCallInfo fcinfo)
+{
+	const Aggref *call = AggGetAggref(fcinfo);
+
+	if (call != NULL)
+		return exprCollation((Node *) linitial_node(TargetEntry, call->args)->expr);
+
+	/* A window function does not get to see its call. */
+	if (PG_NARGS() > ARG_SCHEME && !OidIsValid(PG_GET_COLLATION()))
+		ereport(ERROR, (errcode(ERRCODE_INDETERMINATE_COLLATION),
+						errmsg("could not determine the collation of a Bloom filter key"),
+						errhint("Give the scheme as a literal.")));
+	return PG_GET_COLLATION();
+}
+
 static pg_noinline Datum
 add_any_row(FunctionCallInfo fcinfo)
 {
@@ -71,8 +90,10 @@ add_any_row(FunctionCallInfo fcinfo)
 		.fpp = HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP,
 	};
 	BfBuilder *builder = builder_for(fcinfo, sizing);
-	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, ARG_KEY);
+	BfKeyReader *reader = fcinfo->flinfo->fn_extra;
 
+	if (reader == NULL)
+		reader = bf_key_reader_for_call(fcinfo, key_collation(fcinfo));
 	if (!PG_ARGISNULL(ARG_KEY))
 		bf_builder_add(builder, reader, PG_GETARG_DATUM(ARG_KEY));
 	PG_RETURN_POINTER(builder);

@@ -45,7 +45,7 @@ extern void bf_builder_hash_waiting(BfBuilder *builder);
 extern Datum bf_builder_result(BfBuilder *builder);
 
 extern bytea *bf_builder_pack(BfBuilder *builder);
-extern BfSizing bf_packed_sizing(const bytea *packed);
-extern void bf_builder_absorb(BfBuilder *builder, const bytea *packed);
+extern BfSizing bf_packed_sizing(const bytea *data);
+extern void bf_builder_absorb(BfBuilder *builder, const bytea *data);
 
 #endif

@@ -5,7 +5,9 @@
  * A filter's first probes fetch only the slices they need.  Once those have
  * cost a fair part of what reading all of it would, it is read whole and kept.
  * The cache holds many filters, because a join to a table of them presents a
- * different one on every call, and drops the least recently used.
+ * different one on every call, and drops the least recently used.  The largest
+ * does not count towards its size, so that small filters cannot drive out one
+ * that is too large for it.
  *
  * An entry must never be stale.  An address says nothing, since the next value
  * may be allocated in the same place.  But toasted values are never changed,
@@ -78,6 +80,8 @@ evict(BfCacheEntry *entry)
 {
 	bf_cache.shortcuts[entry->key.value_id % BF_CACHE_SHORTCUTS] = NULL;
 	bf_cache.footprint -= entry->footprint;
+	if (bf_cache.largest == entry)
+		bf_cache.largest = NULL;
 	dlist_delete(&entry->recency);
 	pfree(entry->chunk);
 	if (entry->compressed != NULL)
@@ -85,12 +89,19 @@ evict(BfCacheEntry *entry)
 	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
 }
 
+static size_t
+largest_footprint(void)
+{
+	return bf_cache.largest != NULL ? bf_cache.largest->footprint : 0;
+}
+
 /* Make room for a filter of this size, sparing one entry, and allocate it. */
 static uint8_t *
 allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **chunk)
 {
 	while (!dlist_is_empty(&bf_cache.recency) &&
-		   bf_cache.footprint + size > (size_t) bf_cache_size_kb * 1024)
+		   bf_cache.footprint - largest_footprint() + Min(size, largest_footprint()) >
+			   (size_t) bf_cache_size_kb * 1024)
 	{
 		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
 
@@ -110,6 +121,8 @@ update_footprint(BfCacheEntry *entry)
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
 	bf_cache.footprint += entry->footprint;
+	if (entry->footprint > largest_footprint())
+		bf_cache.largest = entry;
 }
 
 /* A slice of a compressed value costs decompressing all that comes before it. */

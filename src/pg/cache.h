@@ -45,6 +45,7 @@ typedef struct BfCache
 	HTAB *entries;
 	dlist_head recency; /* most recent first */
 	size_t footprint;
+	BfCacheEntry *largest; /* since the last largest was evicted */
 
 	/* By the low bits of the id: most look-ups need not go to the hash table. */
 	BfCacheEntry *shortcuts[BF_CACHE_SHORTCUTS];

@@ -23,7 +23,7 @@
 /* The library is built with hidden symbols, as later versions do by themselves. */
 #undef PGDLLEXPORT
 #define PGDLLEXPORT __attribute__((visibility("default")))
-extern PGDLLEXPORT void _PG_init(void);
+extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #include "fmgr.h"
 

@@ -20,6 +20,8 @@
 #define LOWER_HINT \
 	"Use lower(key::text), under a deterministic collation, both to add keys and to look them up."
 
+#define OTHER_TYPE_HINT "Pass an expression of a supported type that is identical for equal values."
+
 static const struct
 {
 	Oid typid;
@@ -97,7 +99,7 @@ bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation, MemoryContext 
 }
 
 static const char *
-hint_for_type(Oid typid)
+hint_for_type(Oid typid, const char *usual_hint)
 {
 	char category;
 	bool preferred;
@@ -107,7 +109,7 @@ hint_for_type(Oid typid)
 		return "Labels can be renamed. If these will not be, use key::text.";
 	if (category == TYPCATEGORY_STRING)
 		return LOWER_HINT;
-	return "Pass an expression of a supported type that is identical for equal values.";
+	return usual_hint;
 }
 
 void
@@ -117,7 +119,7 @@ bf_key_require_supported(const BfKeyReader *reader)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("type %s is not supported as a Bloom filter key",
 							   format_type_be(reader->typid)),
-						errhint("%s", hint_for_type(reader->typid))));
+						errhint("%s", hint_for_type(reader->typid, OTHER_TYPE_HINT))));
 	if (OidIsValid(reader->bad_collation))
 		ereport(
 			ERROR,
@@ -156,7 +158,7 @@ bf_key_require_suits(const BfKeyReader *reader, const BfHeader *header)
 		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
 						errmsg("a %s Bloom filter does not take keys of type %s", scheme->name,
 							   format_type_be(reader->typid)),
-						errhint("%s", scheme->key_hint)));
+						errhint("%s", hint_for_type(reader->typid, scheme->key_hint))));
 	bf_key_require_supported(reader);
 	if (!bf_key_suits(reader, header))
 		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
@@ -170,10 +172,13 @@ bf_key_require_suits(const BfKeyReader *reader, const BfHeader *header)
 void
 bf_key_refuse_fields(void)
 {
-	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("key is of another kind than the Bloom filter holds"),
-					errdetail("The filter holds rows whose fields differ from the key's in "
-							  "number or in kind."),
-					errhint("Give the fields in the same order and of the same types as when the "
-							"filter was built. A bare NULL or a quoted literal counts as text.")));
+	ereport(
+		ERROR,
+		(errcode(ERRCODE_DATATYPE_MISMATCH),
+		 errmsg("key is of another kind than the Bloom filter holds"),
+		 errdetail("The filter holds rows whose fields differ from the key's in "
+				   "number or in kind."),
+		 errhint("Give the fields in the same order and of the same types as when the "
+				 "filter was built. A bare NULL or a quoted literal counts as text, and a nested "
+				 "row that can be NULL needs a named type.")));
 }

@@ -16,28 +16,27 @@
 
 #include "key_inline.h"
 
-/* The reader for an argument of a function that keeps nothing else between calls. */
+/* The reader for the second argument of a function that keeps nothing else between calls. */
 BfKeyReader *
-bf_key_reader_for_call(FunctionCallInfo fcinfo, int argno)
+bf_key_reader_for_call(FunctionCallInfo fcinfo, Oid collation)
 {
 	FmgrInfo *call = fcinfo->flinfo;
 
-	if (unlikely(call->fn_extra == NULL))
+	if (call->fn_extra == NULL)
 	{
 		BfKeyReader *reader = MemoryContextAlloc(call->fn_mcxt, sizeof(BfKeyReader));
 
-		bf_key_reader_init(reader, bf_key_argument_type(fcinfo, argno), PG_GET_COLLATION(),
-						   call->fn_mcxt);
+		bf_key_reader_init(reader, bf_key_argument_type(fcinfo), collation, call->fn_mcxt);
 		call->fn_extra = reader;
 	}
 	return call->fn_extra;
 }
 
-/* The type of a key argument, or of the elements of an array of keys. */
+/* The type of the second argument, which is always the key, or of its elements. */
 Oid
-bf_key_argument_type(FunctionCallInfo fcinfo, int argno)
+bf_key_argument_type(FunctionCallInfo fcinfo)
 {
-	Oid typid = get_fn_expr_argtype(fcinfo->flinfo, argno);
+	Oid typid = get_fn_expr_argtype(fcinfo->flinfo, 1);
 	Oid element = get_base_element_type(typid);
 
 	return OidIsValid(element) ? element : typid;

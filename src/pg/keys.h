@@ -69,8 +69,8 @@ extern void bf_key_require_suits(const BfKeyReader *reader, const BfHeader *head
 extern __attribute__((noreturn)) void bf_key_refuse_fields(void);
 
 /* keys.c */
-extern BfKeyReader *bf_key_reader_for_call(FunctionCallInfo fcinfo, int argno);
-extern Oid bf_key_argument_type(FunctionCallInfo fcinfo, int argno);
+extern BfKeyReader *bf_key_reader_for_call(FunctionCallInfo fcinfo, Oid collation);
+extern Oid bf_key_argument_type(FunctionCallInfo fcinfo);
 extern BfKey bf_key_read(BfKeyReader *reader, Datum value);
 extern bool bf_key_cannot_fail(const BfKeyReader *reader, Datum value);
 extern bool bf_key_hash(BfKeyReader *reader, const BfHeader *header, const Datum *values, size_t n,

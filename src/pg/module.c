@@ -33,7 +33,7 @@ _PG_init(void)
 
 	DefineCustomIntVariable("bloomfilter.cache_size",
 							"Sets the memory that a transaction uses to keep stored Bloom filters.",
-							"The filter in use is kept even if it is larger.", &bf_cache_size_kb,
+							"One filter of any size is kept besides.", &bf_cache_size_kb,
 							BF_DEFAULT_CACHE_SIZE_KB, 0, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB,
 							NULL, NULL, NULL);
 	DefineCustomBoolVariable("bloomfilter.enable_scan",

@@ -153,7 +153,7 @@ probe_for_call(FunctionCallInfo fcinfo)
 	{
 		BfProbe *probe = MemoryContextAlloc(call->fn_mcxt, sizeof(BfProbe));
 
-		bf_probe_init(probe, bf_key_argument_type(fcinfo, 1), PG_GET_COLLATION(), call->fn_mcxt);
+		bf_probe_init(probe, bf_key_argument_type(fcinfo), PG_GET_COLLATION(), call->fn_mcxt);
 		call->fn_extra = probe;
 	}
 	return call->fn_extra;

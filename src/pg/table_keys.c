@@ -158,7 +158,7 @@ make_errands(const BfTable *table, BfKeyReader *reader, const Datum *keys, size_
 static bool *
 answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n)
 {
-	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, 1);
+	BfKeyReader *reader = bf_key_reader_for_call(fcinfo, PG_GET_COLLATION());
 	bool *answers = palloc0(n * sizeof(bool));
 	BfTable table;
 

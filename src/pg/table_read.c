@@ -125,9 +125,9 @@ check_plain(const BfTable *table)
 static AttrNumber
 find_column(Relation relation, const char *name, Oid type)
 {
-	AttrNumber column = (AttrNumber) attnameAttNum(relation, name, false);
+	int column = attnameAttNum(relation, name, false);
 
-	return column > 0 && attnumTypeId(relation, column) == type ? column : InvalidAttrNumber;
+	return (AttrNumber) (column > 0 && attnumTypeId(relation, column) == type ? column : 0);
 }
 
 static void

@@ -37,7 +37,8 @@ resize_within_limit(uint8_t *old, size_t size)
 static Bytes
 as_text(const BfFilter *filter)
 {
-	Bytes text = {resize(NULL, bf_format_text_size(filter)), bf_format_text_size(filter) - 1};
+	size_t size = bf_format_text_size(filter);
+	Bytes text = {resize(NULL, size), size - 1};
 
 	bf_format_text(filter, (char *) text.data);
 	return text;
@@ -205,7 +206,7 @@ bool
 try_reader(const char *reader, const uint8_t *data, size_t size)
 {
 	volatile bool accepted = true;
-	BfFilter filter;
+	BfFilter filter = {0};
 	BfError error;
 
 	if (setjmp(too_large) == 0)

@@ -1,0 +1,22 @@
+-- Text under a nondeterministic collation is refused.  Only ICU has such collations.
+SELECT outcome($$CREATE COLLATION pg_temp.loose (provider = icu, locale = 'und', deterministic = false)$$)
+       <> 'ok' AS lacks_icu \gset
+\if :lacks_icu
+\quit
+\endif
+
+CREATE TEMP TABLE names AS SELECT 'a'::text COLLATE pg_temp.loose AS name;
+CALL errors('b(name) FROM names');
+
+SELECT DISTINCT outcome(format(call, key))
+FROM unnest(ARRAY['name', 'ROW(1, name)', 'names']) key,
+     unnest(ARRAY['bf_add(bf_create(9), %s) FROM names', 'bf_agg(%s) FROM names',
+                  'bf_add_all(bf_create(9), ARRAY[%s]) FROM names',
+                  'bf_contains_each(bf_create(9), ARRAY[%s]) FROM names',
+                  '1 FROM names WHERE (SELECT bf_create(9)) @> %s']) call;
+
+-- The scheme's own collation does not hide the key's.
+SELECT outcome($$bf_agg(name, 9, 0.01, 'go'::name) FROM names$$) AS aggregate,
+       outcome($$bf_agg(name, 9, 0.01, 'go'::name) OVER () FROM names$$) AS window;
+
+SELECT b('a'::text) @> lower(name COLLATE "C") AS as_hinted FROM names;
