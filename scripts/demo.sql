@@ -31,7 +31,7 @@ SELECT (SELECT count(*) FROM filters, keys WHERE NOT bf_contains(filter, key)) A
 
 \echo '3. Build a filter on each of up to four shards, and merge them'
 WITH shards AS (
-    SELECT bf_agg(key, (SELECT count(DISTINCT key) FROM keys)) AS filter
+    SELECT bf_agg(key, (SELECT capacity FROM filters, bf_info(filter))) AS filter
     FROM keys GROUP BY hashtext(key) & 3
 )
 SELECT count(*) AS shards,

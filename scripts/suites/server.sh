@@ -68,6 +68,26 @@ suite_docs() {
 	done
 }
 
+suite_demo() {
+	local output
+
+	start_server "$sandbox/demo" 'fsync = off'
+	printf '\xef\xbb\xbfa\r\n\r\n \n"b",\x27c\r\nd\te\rf\\g\n\\.\n\\N\n\xc3\xa9' | read_keys sample
+	load_keys
+	run_psql -At -c 'SELECT json_agg(key) FROM keys' |
+		diff - <(echo '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
+	echo "ok - awkward keys"
+
+	[[ $(printf 'a\n\xe9\n' | read_keys latin1 2>&1) == *"latin1 is not UTF-8 text (see line 2)"* ]]
+	[[ $(printf 'a\0\n\0' | read_keys utf16 2>&1) == *"utf16 is not UTF-8"* ]]
+	echo "ok - other encodings"
+
+	# No key is missed, the shards merge into the whole, and both joins give the same rows.
+	output=$(run_psql -At -f scripts/demo.sql)
+	[[ $output == *$'\n0|'*$'|t\n'*'plain|30000|'*'prefiltered|30000|'* ]]
+	echo "ok - demo"
+}
+
 # The sql suite runs the project's own selection; VECTORS names a directory with more.
 suite_vectors() {
 	local result
