@@ -38,7 +38,7 @@ suite_packages() {
 	fi
 }
 
-# Move the fixtures from the main installation's version to that under $bindir.
+# Move the fixtures from the server in the given directory to that in $bindir.
 check_upgrade() {
 	local old=$sandbox/upgrade-old new=$sandbox/upgrade-new
 
@@ -53,22 +53,29 @@ check_upgrade() {
 	echo "ok - pg_upgrade"
 }
 
-suite_versions() {
-	local main_bindir=$bindir version prefix
+# Sets bindir to a server from conda-forge that has the extension.
+fetch_server() {
+	local prefix=$sandbox/conda-$1
 
-	command -v micromamba >/dev/null || skip "micromamba is needed to fetch the newer servers"
-	for version in 16 17 18; do
-		prefix=$sandbox/conda-$version
-		echo "PostgreSQL $version"
-		quietly micromamba create -y -p "$prefix" --always-copy --override-channels -c conda-forge \
-			"postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
-		give_to_user "$prefix"
-		bindir=$prefix/bin
-		PATH=$bindir:$PATH
-		build_extension "$version" COPT=-Werror
+	quietly micromamba create -y -p "$prefix" --always-copy --override-channels -c conda-forge \
+		"postgresql=$1" gcc_linux-64 sysroot_linux-64=2.17 xxhash
+	give_to_user "$prefix"
+	bindir=$prefix/bin
+	PATH=$bindir:$PATH
+	build_extension "$1" COPT=-Werror
+}
+
+# pg_upgrade needs a new server that is patched no earlier than the old, so 15 is fetched too.
+suite_versions() {
+	local version
+
+	command -v micromamba >/dev/null || skip "micromamba is needed to fetch the servers"
+	for version in 15 16 17 18; do
+		fetch_server "$version"
+		postgres --version
 		start_server "$sandbox/data-$version" 'fsync = off'
 		installcheck
 		stop_server
 	done
-	check_upgrade "$main_bindir"
+	check_upgrade "$sandbox/conda-15/bin"
 }
