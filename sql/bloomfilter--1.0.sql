@@ -437,13 +437,13 @@ COMMENT ON FUNCTION bf_table_create(text, float8, float8, int4) IS 'create a fil
 
 CREATE FUNCTION bf_table_add(tbl regclass, key anycompatiblenonarray)
 RETURNS bool AS 'MODULE_PATHNAME' LANGUAGE C
-VOLATILE STRICT PARALLEL UNSAFE COST 100;
+VOLATILE PARALLEL UNSAFE COST 100;
 COMMENT ON FUNCTION bf_table_add(regclass, anycompatiblenonarray)
 IS 'add a key to a filter table; true if it is new';
 
 CREATE FUNCTION bf_table_add_all(tbl regclass, keys anycompatiblearray)
 RETURNS bool[] AS 'MODULE_PATHNAME' LANGUAGE C
-VOLATILE STRICT PARALLEL UNSAFE COST 100;
+VOLATILE PARALLEL UNSAFE COST 100;
 COMMENT ON FUNCTION bf_table_add_all(regclass, anycompatiblearray)
 IS 'add keys to a filter table; true for each that is new';
 

@@ -1,6 +1,6 @@
 -- A row that is hidden from a user reaches no function, error message or estimate.
 CREATE ROLE regress_bf_user;
-CREATE TABLE secrets AS SELECT i AS k, i % 2 = 0 AS visible FROM generate_series(1, 1000) i;
+CREATE TABLE secrets AS SELECT i AS k, i % 2 = 0 AS visible FROM generate_series(1, 50) i;
 CREATE VIEW barrier WITH (security_barrier) AS SELECT k FROM secrets WHERE visible;
 CREATE TABLE hidden AS SELECT CASE WHEN i <= 900 THEN 7 ELSE i END AS k FROM generate_series(1, 1000) i;
 CREATE TABLE one AS SELECT bf_agg(i, 1000, 1e-6) AS f FROM generate_series(1, 10) i;
@@ -8,7 +8,7 @@ ALTER TABLE secrets ENABLE ROW LEVEL SECURITY;
 ALTER TABLE hidden ENABLE ROW LEVEL SECURITY;
 CREATE POLICY only_visible ON secrets USING (visible);
 CREATE POLICY only_rare ON hidden USING (k > 900);
-GRANT SELECT ON secrets, barrier, hidden, one TO regress_bf_user;
+GRANT SELECT, UPDATE ON secrets, barrier, hidden, one TO regress_bf_user;
 ANALYZE secrets, hidden, one;
 
 CREATE FUNCTION leak(k int) RETURNS bool STABLE COST 0.0001 LANGUAGE plpgsql AS $$
@@ -30,6 +30,11 @@ RESET ROLE;
 ALTER POLICY only_visible ON secrets USING ((SELECT f FROM one) @> k AND visible);
 SET ROLE regress_bf_user;
 SELECT * FROM on_and_off('SELECT k FROM secrets WHERE leak(k)');
+BEGIN;
+DECLARE c CURSOR FOR SELECT k FROM secrets FOR UPDATE;
+FETCH c;
+UPDATE secrets SET k = 4 WHERE CURRENT OF c RETURNING k;
+ROLLBACK;
 RESET ROLE;
 
 -- Batching does not get round the rights on the function.

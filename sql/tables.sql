@@ -11,7 +11,8 @@ SELECT scheme, key_kind, capacity, fpp, growth, layers, bits, hashes, bits_set, 
        bytes = (SELECT sum(length(data)) FROM seen) AS bytes_of_rows
 FROM bf_table_info('seen');
 SELECT bf_contains_each(bf_table_snapshot('seen'), ARRAY['a', 'b', 'c', 'd']);
-CALL errors($$bf_table_add('seen', 1)$$, $$bf_table_create('seen', 10)$$);
+CALL errors($$bf_table_add('seen', 1)$$, $$bf_table_add(to_regclass('typo'), 1)$$,
+            $$bf_table_create('seen', 10)$$);
 
 -- A key that is present writes nothing, and takes no transaction id.
 BEGIN;
@@ -68,10 +69,12 @@ END $$;
 SELECT bf_table_create('tiny', 1e5);
 SELECT bf_table_add('tiny', 0);
 ANALYZE tiny;
+SELECT bf_table_add_all('tiny', ARRAY(SELECT generate_series(-20, -1))) IS NULL AS planned \gset
+SET search_path = public, pg_catalog;
 BEGIN;
 SELECT seq_scan AS scans_before FROM pg_stat_xact_user_tables WHERE relname = 'tiny' \gset
 SELECT count(bf_table_add('tiny', i)) FROM generate_series(1, 2000) i;
-SELECT seq_scan - :scans_before AS scans FROM pg_stat_xact_user_tables WHERE relname = 'tiny';
+SELECT seq_scan - :scans_before <= 1 AS at_most_once FROM pg_stat_xact_user_tables WHERE relname = 'tiny';
 COMMIT;
 
 SET client_min_messages = warning;

@@ -75,7 +75,7 @@ suite_demo() {
 	printf '\xef\xbb\xbfa\r\n\r\n \n"b",\x27c\r\nd\te\rf\\g\n\\.\n\\N\n\xc3\xa9' | read_keys sample
 	load_keys
 	run_psql -At -c 'SELECT json_agg(key) FROM keys' |
-		diff - <(echo '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
+		diff - <(printf '%s\n' '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
 	echo "ok - awkward keys"
 
 	[[ $(printf 'a\n\xe9\n' | read_keys latin1 2>&1) == *"latin1 is not UTF-8 text (see line 2)"* ]]

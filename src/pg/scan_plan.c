@@ -133,8 +133,15 @@ create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int worke
 	ListCell *cell;
 
 	foreach (cell, clauses)
-		if (can_batch(lfirst_node(RestrictInfo, cell), rel))
-			batched = lappend(batched, lfirst(cell));
+	{
+		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
+
+		/* Only a TID scan can evaluate WHERE CURRENT OF. */
+		if (IsA(clause->clause, CurrentOfExpr))
+			return NULL;
+		if (can_batch(clause, rel))
+			batched = lappend(batched, clause);
+	}
 
 	/* A volatile condition could tell that it was being shown fewer rows. */
 	if (batched == NIL || contain_volatile_functions((Node *) clauses))

@@ -13,6 +13,7 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/float.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -28,12 +29,26 @@ PG_FUNCTION_INFO_V1(bf_contains_support);
  */
 #define DEFAULT_SELECTIVITY 0.02
 
+/* Reading all of a larger filter could take longer than the query. */
+#define MAX_COUNTED_SIZE ((size_t) 32 * 1024 * 1024)
+
 /* How some of a column's sampled values fare against a filter. */
 typedef struct Sample
 {
 	double total; /* their frequencies, or if they have none their number */
 	double passed;
 } Sample;
+
+/* The planner asks once for each partition, and keeps its constants in place meanwhile. */
+typedef struct Remembered
+{
+	Datum value;
+	BfEstimate estimate;
+	MemoryContextCallback on_reset;
+	const PlannerGlobal *planner;
+} Remembered;
+
+static Remembered *last_estimate;
 
 static Sample
 probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kind)
@@ -61,6 +76,38 @@ probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kin
 	return sample;
 }
 
+static void
+forget_estimate(void *arg)
+{
+	last_estimate = NULL;
+}
+
+/* A filter that is too large to count is left to the column's statistics. */
+static BfEstimate
+estimate_filter(const PlannerInfo *root, Datum value)
+{
+	BfFilter filter;
+	Remembered *remembered;
+
+	if (last_estimate != NULL && last_estimate->value == value &&
+		last_estimate->planner == root->glob)
+		return last_estimate->estimate;
+
+	bf_value_read_head(&filter, value);
+	if (filter.size > MAX_COUNTED_SIZE)
+		return (BfEstimate){.count = get_float8_infinity(), .fpp = filter.header.fpp};
+
+	bf_value_read(&filter, value);
+	remembered = palloc(sizeof(Remembered));
+	*remembered =
+		(Remembered){value, bf_filter_summarize(&filter).estimate, {forget_estimate}, root->glob};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &remembered->on_reset);
+	last_estimate = remembered;
+	if (filter.data - VARHDRSZ != (uint8_t *) DatumGetPointer(value))
+		pfree(filter.data - VARHDRSZ);
+	return remembered->estimate;
+}
+
 /*
  * The most common values are simply looked up.  For the rest, the filter's
  * count gives a ceiling, which is reached if all its keys are in the column.
@@ -70,8 +117,7 @@ static Selectivity
 known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *key)
 {
 	VariableStatData column;
-	BfFilter filter;
-	BfEstimate estimate;
+	BfEstimate estimate = estimate_filter(request->root, value);
 	BfProbe probe;
 	bool guessed;
 	double matches;
@@ -79,10 +125,6 @@ known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *k
 	Selectivity passes;
 	Sample common = {0, 0};
 	Sample spread = {0, 0};
-
-	bf_value_read(&filter, value);
-	estimate = bf_filter_summarize(&filter).estimate;
-	value = PointerGetDatum(filter.data - VARHDRSZ);
 
 	examine_variable(request->root, key, request->varRelid, &column);
 	matches = Min(1, estimate.count / get_variable_numdistinct(&column, &guessed));

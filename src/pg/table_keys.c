@@ -185,15 +185,29 @@ answer_array(FunctionCallInfo fcinfo, BfTableUse use)
 	return bf_answer_array(&keys, answer_keys(fcinfo, use, keys.values, keys.nvalues));
 }
 
+static void
+require_table(FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("cannot add to a null filter table")));
+}
+
 Datum
 bf_table_add(PG_FUNCTION_ARGS)
 {
+	require_table(fcinfo);
+	if (PG_ARGISNULL(1))
+		PG_RETURN_NULL();
 	PG_RETURN_BOOL(*answer_keys(fcinfo, BF_TABLE_ADD, &PG_GETARG_DATUM(1), 1));
 }
 
 Datum
 bf_table_add_all(PG_FUNCTION_ARGS)
 {
+	require_table(fcinfo);
+	if (PG_ARGISNULL(1))
+		PG_RETURN_NULL();
 	return answer_array(fcinfo, BF_TABLE_ADD);
 }
 

@@ -16,6 +16,7 @@
 #include "access/relation.h"
 #include "access/stratnum.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_index.h"
@@ -83,19 +84,14 @@ raise_for_table(const BfTable *table, BfError *error)
 static void
 check_rights(Oid relid, AclMode rights)
 {
-	bool missing = false;
-	AclMode lacking;
-
 	if (get_rel_relkind(relid) == '\0')
 		refuse_missing(relid);
-	lacking = rights & ~pg_class_aclmask(relid, GetUserId(), rights, ACLMASK_ALL);
+	if (pg_class_aclmask(relid, GetUserId(), rights, ACLMASK_ALL) == rights)
+		return;
 
-	/* A right on every column will do, except that DELETE has no such form. */
-	for (AclMode right = 1; right <= lacking; right <<= 1)
-		if (lacking & right)
-			missing |=
-				pg_attribute_aclcheck_all(relid, GetUserId(), right, ACLMASK_ALL) != ACLCHECK_OK;
-	if (missing)
+	/* To read, a right on every column will do. */
+	if (rights != ACL_SELECT ||
+		pg_attribute_aclcheck_all(relid, GetUserId(), rights, ACLMASK_ALL) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(relid)),
 					   get_rel_name(relid));
 }
@@ -111,6 +107,9 @@ check_plain(const BfTable *table)
 	if (RELATION_IS_OTHER_TEMP(relation))
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED,
 					 "It is a temporary table of another session.");
+	if (!RelationIsPermanent(relation) && RecoveryInProgress())
+		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED,
+					 "It is unlogged, so a standby does not have its rows.");
 	if (check_enable_rls(RelationGetRelid(relation), InvalidOid, true) == RLS_ENABLED)
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED,
 					 "Its row-level security could hide keys from the current user.");

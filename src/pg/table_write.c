@@ -56,6 +56,7 @@ typedef struct KeptPlan
 {
 	PlanKey key;
 	SPIPlanPtr plan;
+	int generation; /* of the plan that plan_for_any_size() made */
 	TimestampTz last_transaction;
 } KeptPlan;
 
@@ -94,18 +95,29 @@ drop_idle_plans(void)
 	}
 }
 
-/* A plan made while the table is small would read all of it, and be kept as it grew. */
+/*
+ * A plan made while the table is small would read all of it, and be kept as it
+ * grew.  So whenever the server has planned anew by itself, plan once more.
+ */
 static void
-plan_for_any_size(SPIPlanPtr plan)
+plan_for_any_size(KeptPlan *kept)
 {
-	int level = NewGUCNestLevel();
+	CachedPlanSource *source = linitial(SPI_plan_get_plan_sources(kept->plan));
+	int level;
 
+	if (source->gplan != NULL && source->generation == kept->generation)
+		return;
+	if (source->gplan != NULL)
+		source->gplan->is_valid = false;
+
+	level = NewGUCNestLevel();
 	set_config_option("enable_seqscan", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
 					  false);
 	set_config_option("enable_tidscan", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
 					  false);
-	ReleaseCachedPlan(SPI_plan_get_cached_plan(plan), CurrentResourceOwner);
+	ReleaseCachedPlan(SPI_plan_get_cached_plan(kept->plan), CurrentResourceOwner);
 	AtEOXact_GUC(true, level);
+	kept->generation = source->generation;
 }
 
 static SPIPlanPtr
@@ -117,7 +129,6 @@ prepare(const PlanKey *key)
 										 lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
 
 	check_spi(plan == NULL ? SPI_result : SPI_keepplan(plan));
-	plan_for_any_size(plan);
 	return plan;
 }
 
@@ -149,8 +160,7 @@ plan_for(Relation relation, bool update)
 		kept->plan = plan;
 	}
 	kept->last_transaction = GetCurrentTransactionStartTimestamp();
-	if (!SPI_plan_is_valid(kept->plan))
-		plan_for_any_size(kept->plan);
+	plan_for_any_size(kept);
 	return kept->plan;
 }
 

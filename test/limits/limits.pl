@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # The limits themselves.  This takes minutes and several gigabytes.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Filters survive pg_dump and binary COPY, and mean the same in every encoding.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Filters go to the real Go library and come back from it.  scripts/test builds the peer.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Four connections add overlapping keys to a filter table while it grows.
 use strict;
 use warnings;

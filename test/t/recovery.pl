@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Committed keys survive a crash under load and reach a standby, where probes and scans work.
 use strict;
 use warnings;
@@ -46,6 +47,8 @@ for my $keys (2000, 5000)
 
 sql($primary, q{
 	CREATE TABLE even AS SELECT bf_agg(k, 1e5, 1e-9) AS f FROM added WHERE k % 2 = 0;
+	SELECT bf_table_create('unlogged', 10);
+	ALTER TABLE unlogged SET UNLOGGED;
 	ANALYZE});
 $primary->wait_for_catchup($standby);
 
@@ -54,6 +57,9 @@ my $snapshot = q{SELECT md5(bf_table_snapshot('t')::text), (bf_table_info('t')).
 is(sql($standby, $snapshot), sql($primary, $snapshot), 'and the same filter');
 like(($standby->psql('postgres', q{SELECT bf_table_add('t', 1)}))[2],
 	qr/read-only transaction/, 'but takes no add');
+
+like(($standby->psql('postgres', q{SELECT bf_table_contains('unlogged', 1)}))[2],
+	qr/It is unlogged/, 'and refuses an unlogged table');
 
 my $scan = 'SELECT count(*) FROM added WHERE (SELECT f FROM even) @> k';
 like(sql($standby, "EXPLAIN $scan"), qr/BloomScan/, 'the standby batches a scan');

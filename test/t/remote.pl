@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # With postgres_fdw, filters travel to remote servers, and shards build their own.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Aggregates stay within their memory, and long loops can be cancelled.
 use strict;
 use warnings;
@@ -43,6 +44,21 @@ within('union of 180 MB of stored filters', $slack,
 within('probing them all', 4 + $slack, q{
 	SET bloomfilter.cache_size = '4MB';
 	SELECT count(*) FROM stored WHERE bf_contains_any(f, '{1, 2, 3, 4, 5}'::int[])}, 5);
+
+sql($node, q{
+	CREATE TABLE large AS SELECT bf_add(bf_create(5e6), 1) AS f;
+	CREATE TABLE divided (k int) PARTITION BY HASH (k);
+	SELECT format('CREATE TABLE p%s PARTITION OF divided FOR VALUES WITH (MODULUS 32, REMAINDER %1$s)', i)
+	FROM generate_series(0, 31) i \gexec
+	INSERT INTO divided SELECT generate_series(1, 3200);
+	ANALYZE divided;
+	CREATE FUNCTION known() RETURNS int8 LANGUAGE plpgsql AS $$
+	DECLARE
+		filter bloomfilter := (SELECT f FROM large);
+	BEGIN
+		RETURN (SELECT count(*) FROM divided WHERE filter @> k);
+	END $$});
+within('planning 32 partitions with a 6 MB filter', 2 * 6 + $slack, 'SELECT known()', 1);
 
 # Left alone, each of these would outlast the test's own time limit.
 for my $query (
