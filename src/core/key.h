@@ -12,7 +12,7 @@
 
 typedef enum BfKeyType
 {
-	/* passed in BfKey.integer */
+	/* passed in BfKey.integer; the integers proper come first */
 	BF_KEY_INT4, /* and narrower integers */
 	BF_KEY_INT8,
 	BF_KEY_BOOL,

@@ -22,6 +22,9 @@
 
 #define OTHER_TYPE_HINT "Pass an expression of a supported type that is identical for equal values."
 
+/* Not BF_KIND_NONE, which the empty filter would match. */
+#define NO_KIND_YET ((BfKind) UINT8_MAX)
+
 static const struct
 {
 	Oid typid;
@@ -83,7 +86,7 @@ bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation, MemoryContext 
 	*reader = (BfKeyReader){.typid = typid,
 							.form = BF_FORM_UNSUPPORTED,
 							.context = context,
-							.suited_kind = (BfKind) -1};
+							.suited_kind = NO_KIND_YET};
 	if (!find_type(reader, typid))
 	{
 		reader->typid = getBaseType(typid);
