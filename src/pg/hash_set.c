@@ -79,15 +79,18 @@ element(const Partition *partition, uint32 i)
 	return &partition->chunks[i / CHUNK_LENGTH][i % CHUNK_LENGTH];
 }
 
-/* Chunks lie scattered, so the processor cannot tell what comes next. */
-static inline void
+/*
+ * Chunks lie scattered, so the processor cannot tell what comes next.  These
+ * must be inlined: GCC drops a call to a function that only prefetches.
+ */
+static pg_attribute_always_inline void
 prefetch_element(const Partition *partition, uint32 i)
 {
 	if (i < partition->nchunks * CHUNK_LENGTH)
 		__builtin_prefetch(element(partition, i));
 }
 
-static inline void
+static pg_attribute_always_inline void
 prefetch_end(const Partition *partition)
 {
 	prefetch_element(partition, partition->length);
