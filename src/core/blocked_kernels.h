@@ -57,6 +57,7 @@ bf_set_in_block_avx2(uint8_t *block, uint64_t positions, uint32_t count)
 	__m256i low = _mm256_loadu_si256((const void *) block);
 	__m256i high = _mm256_loadu_si256((const void *) (block + 32));
 
+#pragma GCC unroll 7
 	for (uint32_t i = 0; i < count; i++, rest = _mm256_srli_epi64(rest, BF_POSITION_BITS))
 	{
 		__m256i position = rest & _mm256_set1_epi64x(BF_BLOCK_BITS - 1);

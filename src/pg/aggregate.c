@@ -144,7 +144,17 @@ hash_row(FunctionCallInfo fcinfo, BfBuilder *builder)
 	PG_RETURN_POINTER(builder);
 }
 
-/* Nearly every row is like the one before, and can take one of two short ways. */
+static pg_noinline Datum
+hash_waiting(BfBuilder *builder)
+{
+	bf_builder_hash_waiting(builder);
+	PG_RETURN_POINTER(builder);
+}
+
+/*
+ * Nearly every row is like the one before, and can take one of two short ways.
+ * Every call here is a tail call, so the shortest needs no stack frame.
+ */
 Datum
 bf_agg_transition(PG_FUNCTION_ARGS)
 {
@@ -158,7 +168,7 @@ bf_agg_transition(PG_FUNCTION_ARGS)
 
 	builder->waiting[builder->nwaiting++] = PG_GETARG_DATUM(ARG_KEY);
 	if (unlikely(builder->nwaiting == BF_BATCH))
-		bf_builder_hash_waiting(builder);
+		return hash_waiting(builder);
 	PG_RETURN_POINTER(builder);
 }
 
