@@ -46,6 +46,15 @@ SELECT id, pg_column_compression(f) IS NOT NULL AS compressed, pg_column_size(f)
        (f | bf_add(bf_clear(f), 'x')) @> id::text AS merges, f::text::bloomfilter = f AS round_trip
 FROM forms ORDER BY id;
 
+-- A constant that is probed often is copied, and still gives the answers of a batch.
+CREATE FUNCTION pg_temp.evens(n int) RETURNS int[] RETURN ARRAY(SELECT generate_series(2, n, 2));
+PREPARE by_constants (bloomfilter, bloomfilter) AS
+SELECT array_agg(bf_contains($1, i)) = bf_contains_each($1, array_agg(i)) AND
+       array_agg(bf_contains($2, i)) = bf_contains_each($2, array_agg(i)) AS same
+FROM generate_series(1, 5000) i;
+EXECUTE by_constants (b(1), b(4000));
+EXECUTE by_constants (bf_add_all(bf_create(100, growth => 2), pg_temp.evens(3000)), b(2));
+
 -- A new value is never mistaken for the one before it, committed or not, stored or not.
 CREATE TABLE changing AS SELECT bf_create(1e5, 1e-6) AS f;
 DO $$

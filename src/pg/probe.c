@@ -11,6 +11,7 @@
 
 #include "access/detoast.h"
 #include "miscadmin.h"
+#include "nodes/primnodes.h"
 
 #include "aligned.h"
 #include "cache.h"
@@ -26,6 +27,9 @@ PG_FUNCTION_INFO_V1(bf_contains_all);
 /* A larger filter would not stay in a cache that other cores share, whatever we did. */
 #define MAX_WARM_SIZE ((size_t) 4 * 1024 * 1024)
 
+/* A plan can have a call site for each of thousands of partitions. */
+#define MAX_COPIES 8
+
 /* A filter that is ready to be probed. */
 typedef struct Target
 {
@@ -33,6 +37,8 @@ typedef struct Target
 	const BfFilter *filter;
 	BfCacheEntry *partial; /* its cache entry, if only its head is in memory */
 } Target;
+
+static int ncopies; /* of constants, in this process */
 
 void
 bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context)
@@ -169,6 +175,38 @@ probe_any_row(FunctionCallInfo fcinfo)
 	PG_RETURN_BOOL(found);
 }
 
+static void
+forget_copy(void *arg)
+{
+	ncopies--;
+}
+
+/*
+ * A plan's constant cannot change, so it need not be looked at again, and an
+ * aligned copy halves its cache misses.  Parameters are mostly planned as such.
+ */
+static pg_noinline void
+copy_if_constant(FunctionCallInfo fcinfo, BfProbe *probe, const BfFilter *filter)
+{
+	Node *call = fcinfo->flinfo->fn_expr;
+	Const *argument;
+
+	if (probe->constant != NULL || ncopies == MAX_COPIES || call == NULL || !IsA(call, FuncExpr))
+		return;
+	argument = linitial(((FuncExpr *) call)->args);
+	if (!IsA(argument, Const) || argument->constvalue != PG_GETARG_DATUM(0))
+		return;
+
+	probe->copy = *filter;
+	probe->copy.data = bf_allocate_aligned(probe->keys.context, filter->size,
+										   bf_head_size(filter->header.nlayers), NULL);
+	memcpy(probe->copy.data, filter->data, filter->size);
+	probe->constant = (struct varlena *) PG_GETARG_POINTER(0);
+	probe->on_free.func = forget_copy;
+	MemoryContextRegisterResetCallback(probe->keys.context, &probe->on_free);
+	ncopies++;
+}
+
 /*
  * Probes fall at random, so some of a filter's blocks go untouched for long
  * enough that the rows being scanned push them out of the processor's cache,
@@ -176,13 +214,17 @@ probe_any_row(FunctionCallInfo fcinfo)
  * prevents that, and nothing waits for it.
  */
 static inline void
-keep_warm(BfProbe *probe, const BfFilter *filter)
+keep_warm(FunctionCallInfo fcinfo, BfProbe *probe, const BfFilter *filter)
 {
 	if (filter->size > MAX_WARM_SIZE)
 		return;
 	probe->sweep += BF_CACHE_LINE_SIZE;
-	if (probe->sweep >= filter->size)
+	if (unlikely(probe->sweep >= filter->size))
+	{
+		/* With a probe made for each block, a copy has been paid for. */
+		copy_if_constant(fcinfo, probe, filter);
 		probe->sweep = 0;
+	}
 	__builtin_prefetch(filter->data + probe->sweep);
 }
 
@@ -197,12 +239,15 @@ bf_contains(PG_FUNCTION_ARGS)
 
 	if (unlikely(probe == NULL))
 		return probe_any_row(fcinfo);
-	filter = bf_is_toasted(value) ? bf_cache_peek(value) : view_in_memory(probe, value);
+	if (bf_is_toasted(value))
+		filter = bf_cache_peek(value);
+	else
+		filter = value == probe->constant ? &probe->copy : view_in_memory(probe, value);
 	if (unlikely(filter == NULL ||
 				 !bf_key_try_read(&probe->keys, &filter->header, PG_GETARG_DATUM(1), &key)))
 		return probe_any_row(fcinfo);
 
-	keep_warm(probe, filter);
+	keep_warm(fcinfo, probe, filter);
 	PG_RETURN_BOOL(bf_filter_test_key(filter, probe->keys.type, key));
 }
 

@@ -17,6 +17,11 @@ typedef struct BfProbe
 	uint8_t *head;
 
 	size_t sweep; /* the offset that was last kept warm */
+
+	/* A filter that is a constant in the plan, and an aligned copy of it. */
+	const struct varlena *constant;
+	BfFilter copy;
+	MemoryContextCallback on_free;
 } BfProbe;
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
