@@ -3,25 +3,26 @@ CREATE TEMP TABLE points (keys int, percent float8, speedup numeric);
 CREATE SCHEMA chart;
 SET search_path = chart, public;
 
-DO $$
+CREATE PROCEDURE make_tables(keys int, percent float8) LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE TABLE chart.dim AS SELECT * FROM public.dim WHERE k <= 100 * keys;
+    CREATE TABLE chart.fact AS
+    SELECT (1 + k % keys) * 100 + (k / 1e6 >= percent)::int AS k, name, amount FROM public.fact;
+END $$;
+
+CREATE PROCEDURE measure(keys int, percent float8) LANGUAGE plpgsql AS $$
 DECLARE
-    keys int;
-    percent float8;
     prefiltered numeric;
     plain numeric;
 BEGIN
-    FOREACH keys IN ARRAY ARRAY[1000000, 10000] LOOP
-        FOREACH percent IN ARRAY ARRAY[0.1, 1, 3, 10, 30, 60, 100] LOOP
-            CREATE TABLE chart.dim AS SELECT * FROM public.dim WHERE k <= 100 * keys;
-            CREATE TABLE chart.fact AS
-            SELECT (1 + k % keys) * 100 + (k / 1e6 >= percent)::int AS k, name, amount FROM public.fact;
-            ANALYZE chart.dim, chart.fact;
-            CALL race(replace(query('prefiltered join'), '1e6', keys::text), query('join'), prefiltered, plain);
-            INSERT INTO points VALUES (keys, percent, plain / prefiltered);
-            DROP TABLE chart.dim, chart.fact;
-        END LOOP;
-    END LOOP;
+    CALL race(replace(query('prefiltered join'), '1e6', keys::text), query('join'), prefiltered, plain);
+    INSERT INTO points VALUES (keys, percent, plain / prefiltered);
 END $$;
+
+-- VACUUM cannot run in a procedure, so psql does the looping.
+SELECT format('CALL make_tables(%s, %s)', keys, percent), 'VACUUM (FREEZE, ANALYZE) chart.dim, chart.fact',
+       format('CALL measure(%s, %s)', keys, percent), 'DROP TABLE chart.dim, chart.fact'
+FROM unnest(ARRAY[1000000, 10000]) keys, unnest(ARRAY[0.1, 1, 3, 10, 30, 60, 100]) percent \gexec
 
 CREATE FUNCTION x(percent float8) RETURNS int RETURN 70 + 180 * log(percent * 10);
 CREATE FUNCTION y(speedup numeric) RETURNS int RETURN 310 - 50 * speedup;

@@ -61,7 +61,7 @@ RETURN (SELECT 1000 / max(rate::numeric) FROM string_to_table(rates, ' ') rate);
 -- The best of five alternate runs, in milliseconds.  Each is a transaction of its own, so it
 -- finds no filter in the cache.
 CREATE PROCEDURE race(query text, baseline text, OUT ours numeric, OUT theirs numeric,
-                      INOUT reset text = 'SELECT')
+                      reset text = 'SELECT')
 LANGUAGE plpgsql AS $$
 DECLARE
     started timestamptz;
