@@ -32,9 +32,9 @@ SELECT '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -50 640 410" font-fam
 <title>Speed-up of a prefiltered join, by the share of rows that match</title>
 <rect y="-50" width="640" height="410" fill="white"/>
 <text x="340" y="352">Share of the 5 million rows that match</text>
-<text transform="translate(22 150) rotate(-90)">Times faster than the plain join</text>';
+<text transform="translate(18 150) rotate(-90)">Times faster than the plain join</text>';
 
-SELECT format('<path d="M70 %1$s H610" stroke="%2$s"/><text x="55" y="%1$s" dy="4">%3$s</text>',
+SELECT format('<path d="M70 %1$s H610" stroke="%2$s"/><text x="44" y="%1$s" dy="4">%3$s</text>',
               y(n), CASE n WHEN 1 THEN 'black' ELSE '#ddd' END, n)
 FROM generate_series(0, 7) n;
 SELECT format('<text x="%s" y="328">%s%%</text>', x(percent), percent) FROM points GROUP BY percent ORDER BY percent;
