@@ -46,19 +46,15 @@ within('probing them all', 4 + $slack, q{
 	SELECT count(*) FROM stored WHERE bf_contains_any(f, '{1, 2, 3, 4, 5}'::int[])}, 5);
 
 sql($node, q{
-	CREATE TABLE large AS SELECT bf_add(bf_create(5e6), 1) AS f;
 	CREATE TABLE divided (k int) PARTITION BY HASH (k);
 	SELECT format('CREATE TABLE p%s PARTITION OF divided FOR VALUES WITH (MODULUS 32, REMAINDER %1$s)', i)
 	FROM generate_series(0, 31) i \gexec
 	INSERT INTO divided SELECT generate_series(1, 3200);
-	ANALYZE divided;
-	CREATE FUNCTION known() RETURNS int8 LANGUAGE plpgsql AS $$
-	DECLARE
-		filter bloomfilter := (SELECT f FROM large);
-	BEGIN
-		RETURN (SELECT count(*) FROM divided WHERE filter @> k);
-	END $$});
-within('planning 32 partitions with a 6 MB filter', 2 * 6 + $slack, 'SELECT known()', 1);
+	ANALYZE divided});
+
+# Folding makes four copies.  A cached plan would get one more for each partition, of any constant.
+within('planning 32 partitions with a 6 MB filter', 4 * 6 + $slack,
+	'SELECT count(*) FROM divided WHERE bf_add(bf_create(5e6), 1) @> k', 1);
 
 # Left alone, each of these would outlast the test's own time limit.
 for my $query (
