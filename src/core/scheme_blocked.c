@@ -109,12 +109,6 @@ is_simple(const BfLayer *layer)
 	return layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK;
 }
 
-BF_INLINE Geometry
-simple_geometry(const BfLayer *layer, uint32_t hashes)
-{
-	return (Geometry){1, layer->bits / BF_BLOCK_BITS, 1, hashes};
-}
-
 BF_INLINE void
 pick_block(const Geometry *geometry, Visit *visit)
 {
@@ -212,11 +206,14 @@ test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 BF_TARGET_AVX2 static void
 set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
-	/* The shape of the default rate gets a loop of its own, fully unrolled. */
-	if (is_simple(layer) && layer->hashes == 6)
-		set_batch(simple_geometry(layer, 6), bits, hashes, n, bf_set_in_block_avx2);
-	else
-		set_batch(geometry_of(layer), bits, hashes, n, bf_set_in_block_avx2);
+	Geometry geometry = geometry_of(layer);
+
+	/* This compiles to a loop for each count, in which the kernel has no branch. */
+#pragma GCC unroll 7
+	for (uint32_t count = 1; count <= BF_MAX_BITS_PER_BLOCK; count++)
+		if (count == geometry.per_visit)
+			set_batch((Geometry){geometry.segments, geometry.blocks, geometry.visits, count}, bits,
+					  hashes, n, bf_set_in_block_avx2);
 }
 
 BF_TARGET_AVX2 static void
@@ -224,8 +221,8 @@ test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_
 {
 	/* The compiler makes a loop without the rarer shapes' branches for the first call. */
 	if (is_simple(layer))
-		test_batch(simple_geometry(layer, layer->hashes), bits, hashes, n, found,
-				   bf_test_in_block_avx2);
+		test_batch((Geometry){1, layer->bits / BF_BLOCK_BITS, 1, layer->hashes}, bits, hashes, n,
+				   found, bf_test_in_block_avx2);
 	else
 		test_batch(geometry_of(layer), bits, hashes, n, found, bf_test_in_block_avx2);
 }
