@@ -108,7 +108,7 @@ suite_valgrind() {
 	need_packages valgrind
 	start_server "$sandbox/valgrind" 'fsync = off' 'jit = off'
 	stop_server
-	as_user valgrind -q --log-file="$PGHOST/valgrind-%p" \
+	as_user valgrind -q --suppressions=test/valgrind.supp --log-file="$PGHOST/valgrind-%p" \
 		postgres -D "$PGHOST" >"$PGHOST/server.log" 2>&1 &
 	for _ in {1..120}; do
 		pg_isready -q && break
