@@ -144,17 +144,7 @@ hash_row(FunctionCallInfo fcinfo, BfBuilder *builder)
 	PG_RETURN_POINTER(builder);
 }
 
-static pg_noinline Datum
-hash_waiting(BfBuilder *builder)
-{
-	bf_builder_hash_waiting(builder);
-	PG_RETURN_POINTER(builder);
-}
-
-/*
- * Nearly every row is like the one before, and can take one of two short ways.
- * Every call here is a tail call, so the shortest needs no stack frame.
- */
+/* Nearly every row is like the one before, and can take one of two short ways. */
 Datum
 bf_agg_transition(PG_FUNCTION_ARGS)
 {
@@ -168,7 +158,7 @@ bf_agg_transition(PG_FUNCTION_ARGS)
 
 	builder->waiting[builder->nwaiting++] = PG_GETARG_DATUM(ARG_KEY);
 	if (unlikely(builder->nwaiting == BF_BATCH))
-		return hash_waiting(builder);
+		bf_builder_hash_waiting(builder);
 	PG_RETURN_POINTER(builder);
 }
 
