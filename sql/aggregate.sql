@@ -5,7 +5,7 @@ SELECT n, automatic = bf_add_all(bf_create(n), keys) AS sized_for_distinct_keys,
        sized = bf_add_all(bf_create(5000), keys) AS sized_equals_added,
        tiny = bf_add_all(bf_create(1), keys) AS overfull_equals_added,
        names = bf_add_all(bf_create(n, 1e-9), keys::text[]) AS with_text_keys
-FROM unnest(ARRAY[1, 4, 5, 129, 256, 257, 3000, 150000]) n,
+FROM unnest(ARRAY[1, 4, 5, 17, 65, 171, 257, 400, 3000, 150000]) n,
      LATERAL (SELECT array_agg(i) FROM generate_series(1, n) i) a (keys),
      LATERAL (SELECT bf_agg(k) AS automatic, bf_agg(k, 5000) AS sized, bf_agg(k, 1) AS tiny,
                      bf_agg(k::text, NULL, 1e-9) AS names
@@ -29,6 +29,11 @@ SELECT bool_and(running = (SELECT bf_agg(j) FROM generate_series(1, i) j)) AS ru
 FROM (SELECT i, bf_agg(i) OVER w AS running, bf_agg(i, 20000) OVER w AS sized,
              bf_agg(i, 10) OVER (w ROWS 9 PRECEDING) AS moving
       FROM generate_series(1, 600) i WINDOW w AS (ORDER BY i)) s;
+
+-- A long window with repeated keys, past the point at which the hashes are partitioned
+SELECT bool_and(running = (SELECT bf_agg(j) FROM generate_series(0, i / 2) j)) AS long_running
+FROM (SELECT i, bf_agg(i / 2) OVER (ORDER BY i / 300) AS running FROM generate_series(0, 269999) i OFFSET 0) s
+WHERE i % 27000 = 26999;
 
 SELECT bf_union_agg(f) FILTER (WHERE part IS NOT NULL) = bf_union_agg(f) FILTER (WHERE part IS NULL) AS rollup
 FROM (SELECT i % 3 AS part, bf_agg(i, 3000) AS f FROM generate_series(1, 3000) i GROUP BY ROLLUP (1)) s;

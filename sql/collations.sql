@@ -17,6 +17,8 @@ FROM unnest(ARRAY['name', 'ROW(1, name)', 'names']) key,
 
 -- The scheme's own collation does not hide the key's.
 SELECT outcome($$bf_agg(name, 9, 0.01, 'go'::name) FROM names$$) AS aggregate,
-       outcome($$bf_agg(name, 9, 0.01, 'go'::name) OVER () FROM names$$) AS window;
+       outcome($$bf_agg(name, 9, 0.01, 'go'::name) OVER () FROM names$$) AS window,
+       outcome($$bf_agg(name, 9, 0.01, 'blocked' COLLATE "C") OVER () FROM names$$) AS explicit,
+       outcome($$bf_agg('a', 9, 0.01, 'go'::name) OVER (), min(name) OVER () FROM names$$) AS another_function;
 
 SELECT b('a'::text) @> lower(name COLLATE "C") AS as_hinted FROM names;

@@ -6,11 +6,15 @@
 
 #include "compat.h"
 
+#include "catalog/pg_aggregate.h"
+#include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "builder.h"
 #include "create.h"
-#include "key_inline.h"
+#include "value.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_transition);
 PG_FUNCTION_INFO_V1(bf_agg_final);
@@ -43,6 +47,7 @@ static BfBuilder *
 builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 {
 	BfBuilder *builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
+	const BfSizing *first;
 	MemoryContext context;
 
 	if (PG_ARGISNULL(ARG_STATE))
@@ -52,14 +57,39 @@ builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 		return bf_builder_create(&sizing, context);
 	}
 
-	if (sizing.capacity != builder->sizing.capacity || sizing.fpp != builder->sizing.fpp ||
-		sizing.scheme != builder->sizing.scheme || sizing.automatic != builder->sizing.automatic)
+	first = bf_builder_sizing(builder);
+	if (sizing.capacity != first->capacity || sizing.fpp != first->fpp ||
+		sizing.scheme != first->scheme || sizing.automatic != first->automatic)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				 errmsg("sizing arguments of bf_agg must be the same for every row of a group"),
-				 errdetail("One row has %s. Another has %s.", describe_sizing(&builder->sizing),
+				 errdetail("One row has %s. Another has %s.", describe_sizing(first),
 						   describe_sizing(&sizing))));
 	return builder;
+}
+
+/*
+ * A window function does not get to see its call, but the node lists all its
+ * calls.  If any with this transition function has a key that must be refused,
+ * the query fails whichever one this is.
+ */
+static Oid
+window_key_collation(FunctionCallInfo fcinfo)
+{
+	ListCell *cell;
+
+	foreach (cell, castNode(WindowAggState, fcinfo->context)->funcs)
+	{
+		const WindowFunc *call = lfirst_node(WindowFuncExprState, cell)->wfunc;
+		Oid transition = GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn,
+										 ObjectIdGetDatum(call->winfnoid));
+		Oid collation =
+			transition == fcinfo->flinfo->fn_oid ? exprCollation(linitial(call->args)) : InvalidOid;
+
+		if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
+			return collation;
+	}
+	return InvalidOid;
 }
 
 /* The call's own collation could be the scheme's, or none if that conflicts with the key's. */
@@ -68,15 +98,9 @@ key_collation(FunctionCallInfo fcinfo)
 {
 	const Aggref *call = AggGetAggref(fcinfo);
 
-	if (call != NULL)
-		return exprCollation((Node *) linitial_node(TargetEntry, call->args)->expr);
-
-	/* A window function does not get to see its call. */
-	if (PG_NARGS() > ARG_SCHEME && !OidIsValid(PG_GET_COLLATION()))
-		ereport(ERROR, (errcode(ERRCODE_INDETERMINATE_COLLATION),
-						errmsg("could not determine the collation of a Bloom filter key"),
-						errhint("Give the scheme as a literal.")));
-	return PG_GET_COLLATION();
+	if (call == NULL)
+		return window_key_collation(fcinfo);
+	return exprCollation((Node *) linitial_node(TargetEntry, call->args)->expr);
 }
 
 static pg_noinline Datum
@@ -95,7 +119,7 @@ add_any_row(FunctionCallInfo fcinfo)
 	if (reader == NULL)
 		reader = bf_key_reader_for_call(fcinfo, key_collation(fcinfo));
 	if (!PG_ARGISNULL(ARG_KEY))
-		bf_builder_add(builder, reader, PG_GETARG_DATUM(ARG_KEY));
+		bf_builder_add_row(builder, reader, PG_GETARG_DATUM(ARG_KEY));
 	PG_RETURN_POINTER(builder);
 }
 
@@ -129,36 +153,16 @@ repeats_sizing(FunctionCallInfo fcinfo, const BfSizing *sizing)
 								 sizing->scheme == bf_default_scheme;
 }
 
-static pg_noinline Datum
-hash_row(FunctionCallInfo fcinfo, BfBuilder *builder)
-{
-	const BfKeyReader *reader = fcinfo->flinfo->fn_extra;
-	const BfHeader *header = &builder->shape.header;
-
-	if (unlikely(builder->npending == builder->pending_room ||
-				 !bf_key_try_read(reader, header, PG_GETARG_DATUM(ARG_KEY), &builder->key) ||
-				 !header->scheme->hash(header, reader->type, &builder->key, 1,
-									   &builder->pending[builder->npending])))
-		return add_any_row(fcinfo);
-	builder->npending++;
-	PG_RETURN_POINTER(builder);
-}
-
-/* Nearly every row is like the one before, and can take one of two short ways. */
+/* Nearly every row is like the one before. */
 Datum
 bf_agg_transition(PG_FUNCTION_ARGS)
 {
 	BfBuilder *builder = (BfBuilder *) PG_GETARG_POINTER(ARG_STATE);
 
 	if (unlikely(PG_ARGISNULL(ARG_STATE) || PG_ARGISNULL(ARG_KEY) ||
-				 !repeats_sizing(fcinfo, &builder->sizing)))
+				 !repeats_sizing(fcinfo, bf_builder_sizing(builder))))
 		return add_any_row(fcinfo);
-	if (builder->waiting == NULL)
-		return hash_row(fcinfo, builder);
-
-	builder->waiting[builder->nwaiting++] = PG_GETARG_DATUM(ARG_KEY);
-	if (unlikely(builder->nwaiting == BF_BATCH))
-		bf_builder_hash_waiting(builder);
+	bf_builder_add_row(builder, fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(ARG_KEY));
 	PG_RETURN_POINTER(builder);
 }
 

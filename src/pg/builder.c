@@ -2,9 +2,10 @@
  * builder.c
  *		Collect one group's keys into a filter.
  *
- * Hashes are first gathered in a buffer.  That lets their blocks be
- * prefetched, and it means that a group with few keys never has a filter until
- * it is finished, so a hash aggregate can hold very many such groups.
+ * A group starts by holding its keys' hashes, and gets a filter only once they
+ * outweigh it.  So a hash aggregate can hold very many small groups, however
+ * large their filters will be.  With automatic sizing the hashes are held to
+ * the end, when their number is known.
  *
  * A window aggregate goes on adding keys after each result.  So producing one
  * may rearrange a builder, but must not change which keys it holds.
@@ -13,28 +14,73 @@
 
 #include "compat.h"
 
+#include "libpq/pqformat.h"
 #include "miscadmin.h"
 
 #include "aligned.h"
 #include "builder.h"
 #include "core/bits.h"
+#include "core/blocked.h"
 #include "create.h"
 #include "errors.h"
-#include "value.h"
+#include "hash_set.h"
+#include "key_inline.h"
 
-#define FIRST_PENDING_ROOM 4
+/* A group gets a queue after this many rows, so that small groups stay small. */
+#define ROWS_BEFORE_QUEUE 512
 
-/* How a parallel worker's builder starts.  Pending hashes follow, then the rest. */
-typedef struct Packed
+/* A builder, and a set that has only a few hashes */
+#define SMALLEST_FOOTPRINT 640
+
+struct BfBuilder
+{
+	BfSizing sizing; /* must be first */
+
+	/*
+	 * Single rows are gathered into batches, whose cache misses overlap.  Keys
+	 * that are passed by value are queued as they are, and then hashed
+	 * together.  Others are gone by the next row, so their hashes are queued.
+	 */
+	Datum *queued_keys;
+	BfHash *queued_hashes;
+	uint32 nqueued;
+	uint32 nrows; /* counted only until there is a queue */
+	BfKeyReader *reader;
+
+	/* Has the kind of key.  With automatic sizing, the rest is a stand-in. */
+	BfShape shape;
+
+	/* The keys are in the set if there is one, and otherwise in the filter. */
+	BfHashSet *set;
+	BfFilter *filter;
+
+	/*
+	 * A window that is sized automatically keeps both, and brings the filter up
+	 * to date for each result.  Its shape is right for up to this many keys.
+	 */
+	uint64 filter_room;
+	bool gave_result;
+
+	MemoryContext context;
+};
+
+/* How a packed builder starts.  Its filter's bits or its set follow. */
+typedef struct PackedHeader
 {
 	uint8 scheme_id;
 	bool automatic;
+	bool has_filter;
 	double capacity;
 	double fpp;
 	BfKind kind;
 	uint64 fingerprint;
-	uint32 npending;
-} Packed;
+} PackedHeader;
+
+static int
+hash_words(const BfSizing *sizing)
+{
+	return sizing->scheme == bf_default_scheme ? 2 : 4;
+}
 
 BfBuilder *
 bf_builder_create(const BfSizing *sizing, MemoryContext context)
@@ -53,173 +99,211 @@ bf_builder_create(const BfSizing *sizing, MemoryContext context)
 
 	builder->sizing = *sizing;
 	builder->context = context;
-	builder->pending_room = FIRST_PENDING_ROOM;
-	builder->pending = MemoryContextAlloc(context, FIRST_PENDING_ROOM * sizeof(BfHash));
+	builder->set = bf_hash_set_create(context, hash_words(sizing));
 	return builder;
 }
 
-/* Never asked to resize, since an aggregate's filter does not grow. */
+/* The most bytes that a builder should take for this many rows.  Raises no error. */
+double
+bf_builder_estimate_memory(const BfSizing *sizing, double rows)
+{
+	double bytes = 1.25 * rows * hash_words(sizing) * sizeof(uint64);
+	BfShape shape;
+	BfError error;
+
+	if (!sizing->automatic &&
+		bf_shape_for_capacity(&shape, sizing->scheme, sizing->capacity, sizing->fpp, 0, &error))
+		bytes = Min(bytes, (double) bf_layer_size(&shape.layer));
+	if (rows >= ROWS_BEFORE_QUEUE)
+		bytes += BF_BATCH * sizeof(BfHash);
+	return SMALLEST_FOOTPRINT + bytes;
+}
+
+/* The allocation starts with its own address, so that it can be freed. */
 static uint8_t *
 allocate_aligned(uint8_t *old, size_t size)
 {
-	return bf_allocate_aligned(CurrentMemoryContext, size, bf_head_size(1), NULL);
+	void *chunk;
+	uint8_t *start = bf_allocate_aligned(CurrentMemoryContext, sizeof(chunk) + size,
+										 sizeof(chunk) + bf_head_size(1), &chunk);
+
+	Assert(old == NULL);
+	memcpy(start, &chunk, sizeof(chunk));
+	return start + sizeof(chunk);
 }
 
 static void
-start_filter(BfBuilder *builder)
+free_aligned(const uint8_t *data)
+{
+	void *chunk;
+
+	memcpy(&chunk, data - sizeof(chunk), sizeof(chunk));
+	pfree(chunk);
+}
+
+static void
+add_to_filter(void *filter, const BfHash *hashes, size_t n)
+{
+	bf_filter_overfill(filter, hashes, n);
+}
+
+/* Give the builder a filter of the hashes in its set, in place of any that it had. */
+static void
+make_filter(BfBuilder *builder, const BfShape *shape)
 {
 	MemoryContext caller_context = MemoryContextSwitchTo(builder->context);
 	BfError error;
 
-	builder->filter = palloc(sizeof(BfFilter));
-	if (!bf_filter_create(builder->filter, &builder->shape, allocate_aligned, &error))
+	if (builder->filter == NULL)
+		builder->filter = palloc(sizeof(BfFilter));
+	else
+		free_aligned(builder->filter->data);
+	if (!bf_filter_create(builder->filter, shape, allocate_aligned, &error))
 		bf_raise(&error);
 	MemoryContextSwitchTo(caller_context);
+	bf_hash_set_visit(builder->set, add_to_filter, builder->filter);
 }
 
 static void
-remove_pending_repeats(BfBuilder *builder)
+replace_set_by_filter(BfBuilder *builder)
 {
-	uint16 slots[4 * BF_BATCH]; /* 1 + the index of a hash that was kept, or 0 */
-	size_t nslots = 4 * (size_t) builder->pending_room;
-	BfHash *hashes = builder->pending;
-	uint16 kept = 0;
+	make_filter(builder, &builder->shape);
+	bf_hash_set_free(builder->set);
+	builder->set = NULL;
+}
 
-	memset(slots, 0, nslots * sizeof(uint16));
-	for (uint32 i = 0; i < builder->npending; i++)
+/* Where every key ends up, however it arrived. */
+static void
+add_hashes(void *arg, const BfHash *hashes, size_t n)
+{
+	BfBuilder *builder = arg;
+
+	if (builder->set == NULL)
 	{
-		size_t slot = hashes[i].word[0] & (nslots - 1);
-
-		while (slots[slot] != 0 &&
-			   memcmp(&hashes[slots[slot] - 1], &hashes[i], sizeof(BfHash)) != 0)
-			slot = (slot + 1) & (nslots - 1);
-		if (slots[slot] == 0)
-		{
-			hashes[kept++] = hashes[i];
-			slots[slot] = kept;
-		}
-	}
-	builder->npending = kept;
-}
-
-static inline bool
-is_large(const BfBuilder *builder)
-{
-	return builder->filter != NULL || builder->set != NULL;
-}
-
-static void
-pass_on(BfBuilder *builder, const BfHash *hashes, size_t n)
-{
-	if (builder->filter != NULL)
 		bf_filter_overfill(builder->filter, hashes, n);
-	else
-		bf_hash_set_add(builder->set, hashes, n);
+		return;
+	}
+	bf_hash_set_add(builder->set, hashes, n);
+	if (!builder->sizing.automatic &&
+		bf_hash_set_bytes(builder->set) >= bf_layer_size(&builder->shape.layer))
+		replace_set_by_filter(builder);
 }
 
 void
-bf_builder_hash_waiting(BfBuilder *builder)
+bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys, size_t n)
 {
 	BfHash hashes[BF_BATCH];
 
-	bf_key_hash_to_add(builder->reader, &builder->shape.header, builder->waiting, builder->nwaiting,
-					   hashes);
-	pass_on(builder, hashes, builder->nwaiting);
-	builder->nwaiting = 0;
+	for (size_t i = 0; i < n; i += BF_BATCH)
+	{
+		size_t count = Min(n - i, BF_BATCH);
+
+		bf_key_hash_to_add(reader, &builder->shape.header, keys + i, count, hashes);
+		add_hashes(builder, hashes, count);
+	}
 }
 
-/* Move the pending hashes on if there is somewhere for them, or else thin them out. */
-static void
-settle_pending(BfBuilder *builder)
+static pg_noinline void
+empty_queue(BfBuilder *builder)
 {
-	if (!is_large(builder))
-	{
-		remove_pending_repeats(builder);
-		return;
-	}
-	pass_on(builder, builder->pending, builder->npending);
-	builder->npending = 0;
-	if (builder->nwaiting > 0)
-		bf_builder_hash_waiting(builder);
+	if (builder->queued_keys != NULL)
+		bf_builder_add_batch(builder, builder->reader, builder->queued_keys, builder->nqueued);
+	else if (builder->queued_hashes != NULL)
+		add_hashes(builder, builder->queued_hashes, builder->nqueued);
+	builder->nqueued = 0;
 }
 
-/* The buffer grows up to a batch, but not beyond the size of the filter it stands in for. */
-static void
-make_room(BfBuilder *builder)
+static pg_noinline void
+add_without_queue(BfBuilder *builder, BfKeyReader *reader, Datum key)
 {
-	size_t doubled = 2 * sizeof(BfHash) * builder->pending_room;
-
-	settle_pending(builder);
-	if (builder->npending <= builder->pending_room / 2)
+	bf_builder_add_batch(builder, reader, &key, 1);
+	if (++builder->nrows < ROWS_BEFORE_QUEUE)
 		return;
 
-	if (builder->pending_room < BF_BATCH &&
-		(builder->sizing.automatic || doubled <= bf_layer_size(&builder->shape.layer)))
-	{
-		builder->pending = repalloc(builder->pending, doubled);
-		builder->pending_room *= 2;
-		return;
-	}
-
-	if (builder->sizing.automatic)
-		builder->set = bf_hash_set_create(builder->context);
+	builder->reader = reader;
+	if (reader->form <= BF_FORM_FLOAT8 && FLOAT8PASSBYVAL)
+		builder->queued_keys = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(Datum));
 	else
-		start_filter(builder);
-	settle_pending(builder);
+		builder->queued_hashes = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(BfHash));
 }
 
-/* Where to put the next hash.  The caller then increments npending. */
-static inline BfHash *
-next_pending(BfBuilder *builder)
+static pg_noinline void
+hash_row(BfBuilder *builder, BfKeyReader *reader, Datum value, BfHash *hash)
 {
-	if (builder->npending == builder->pending_room)
-		make_room(builder);
-	return &builder->pending[builder->npending];
+	BfHeader *header = &builder->shape.header;
+	BfKey key = {0};
+
+	if (unlikely(!bf_key_try_read(reader, header, value, &key) ||
+				 !header->scheme->hash(header, reader->type, &key, 1, hash)))
+		bf_key_hash_to_add(reader, header, &value, 1, hash);
 }
 
-/* The reader must outlast the builder. */
 void
-bf_builder_add(BfBuilder *builder, BfKeyReader *reader, Datum key)
+bf_builder_add_row(BfBuilder *builder, BfKeyReader *reader, Datum key)
 {
-	bf_key_hash_to_add(reader, &builder->shape.header, &key, 1, next_pending(builder));
-	builder->npending++;
+	if (builder->queued_keys != NULL)
+		builder->queued_keys[builder->nqueued++] = key;
+	else if (builder->queued_hashes != NULL)
+		hash_row(builder, reader, key, &builder->queued_hashes[builder->nqueued++]);
+	else
+		add_without_queue(builder, reader, key);
 
-	if (builder->pending_room == BF_BATCH && is_large(builder) && builder->waiting == NULL &&
-		reader->form <= BF_FORM_FLOAT8 && FLOAT8PASSBYVAL)
-	{
-		builder->waiting = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(Datum));
-		builder->reader = reader;
-	}
+	if (unlikely(builder->nqueued == BF_BATCH))
+		empty_queue(builder);
 }
 
-static void
-add_to_filter(const BfShortHash *hashes, size_t n, void *filter)
+/* The shape for the distinct keys so far. */
+static BfShape
+automatic_shape(BfBuilder *builder)
 {
-	BfHash batch[BF_BATCH];
+	BfShape shape = bf_shape(builder->sizing.scheme, (double) bf_hash_set_count(builder->set),
+							 builder->sizing.fpp, 0);
 
-	for (size_t i = 0; i < n; i++)
-		batch[i] = bf_lengthen(hashes[i]);
-	bf_filter_overfill(filter, batch, n);
+	shape.header.kind = builder->shape.header.kind;
+	shape.header.fingerprint = builder->shape.header.fingerprint;
+	return shape;
+}
+
+/*
+ * Making each of a running window's results from the hashes would take time in
+ * proportion to all the rows before it.  But the number of blocks changes only
+ * 128 times as the keys double, and in between the new keys need only be added.
+ */
+static void
+update_running_filter(BfBuilder *builder)
+{
+	size_t count;
+
+	bf_hash_set_expect_recounts(builder->set);
+	count = bf_hash_set_count(builder->set);
+	if (count > builder->filter_room)
+	{
+		BfShape shape = automatic_shape(builder);
+
+		make_filter(builder, &shape);
+		builder->filter_room = bf_blocked_keys_for(shape.layer.bits / BF_BLOCK_BITS,
+												   shape.layer.hashes, shape.layer.fpp);
+	}
+	else
+		bf_hash_set_visit_new(builder->set, add_to_filter, builder->filter);
+	builder->filter->header.capacity = builder->filter->newest.capacity = count;
 }
 
 Datum
 bf_builder_result(BfBuilder *builder)
 {
-	BfShape shape = builder->shape;
 	BfFilter result;
 
-	if (shape.header.kind == BF_KIND_NONE)
+	if (builder->shape.header.kind == BF_KIND_NONE)
 		return bf_value_empty();
+	empty_queue(builder);
 
-	settle_pending(builder);
-	if (builder->sizing.automatic)
-	{
-		size_t count = builder->set != NULL ? bf_hash_set_count(builder->set) : builder->npending;
-
-		shape = bf_shape(builder->sizing.scheme, (double) count, builder->sizing.fpp, 0);
-		shape.header.kind = builder->shape.header.kind;
-		shape.header.fingerprint = builder->shape.header.fingerprint;
-	}
+	/* Only a window asks twice, and it will ask again. */
+	if (builder->gave_result && builder->sizing.automatic)
+		update_running_filter(builder);
+	else if (builder->gave_result && builder->set != NULL)
+		replace_set_by_filter(builder);
+	builder->gave_result = true;
 
 	if (builder->filter != NULL)
 	{
@@ -228,114 +312,84 @@ bf_builder_result(BfBuilder *builder)
 		bf_bits_copy(result.data, builder->filter->data, result.size);
 	}
 	else
+	{
+		BfShape shape = builder->sizing.automatic ? automatic_shape(builder) : builder->shape;
+
 		bf_create_value(&result, &shape);
-	if (builder->set != NULL)
 		bf_hash_set_visit(builder->set, add_to_filter, &result);
-	bf_filter_overfill(&result, builder->pending, builder->npending);
+	}
 	bf_filter_recount(&result);
 	return bf_value_datum(&result);
-}
-
-static void
-put(char **cursor, const void *data, size_t size)
-{
-	bf_bits_copy((uint8_t *) *cursor, data, size);
-	*cursor += size;
-}
-
-static void
-put_short_hashes(const BfShortHash *hashes, size_t n, void *cursor)
-{
-	put(cursor, hashes, n * sizeof(BfShortHash));
 }
 
 /* The result only ever goes to another process of the same server. */
 bytea *
 bf_builder_pack(BfBuilder *builder)
 {
-	Packed packed;
-	size_t rest = 0;
-	bytea *result;
-	char *cursor;
+	PackedHeader header;
+	StringInfoData out;
 
-	settle_pending(builder);
-	if (builder->filter != NULL)
-		rest = bf_layer_size(&builder->shape.layer);
-	else if (builder->set != NULL)
-		rest = bf_hash_set_count(builder->set) * sizeof(BfShortHash);
+	empty_queue(builder);
+	memset(&header, 0, sizeof(header));
+	header.scheme_id = builder->sizing.scheme->id;
+	header.automatic = builder->sizing.automatic;
+	header.has_filter = builder->set == NULL;
+	header.capacity = builder->sizing.capacity;
+	header.fpp = builder->sizing.fpp;
+	header.kind = builder->shape.header.kind;
+	header.fingerprint = builder->shape.header.fingerprint;
 
-	memset(&packed, 0, sizeof(packed));
-	packed.scheme_id = builder->sizing.scheme->id;
-	packed.automatic = builder->sizing.automatic;
-	packed.capacity = builder->sizing.capacity;
-	packed.fpp = builder->sizing.fpp;
-	packed.kind = builder->shape.header.kind;
-	packed.fingerprint = builder->shape.header.fingerprint;
-	packed.npending = builder->npending;
+	pq_begintypsend(&out);
+	pq_sendbytes(&out, (char *) &header, sizeof(header));
+	if (header.has_filter)
+		pq_sendbytes(&out, (char *) builder->filter->data + builder->filter->newest.offset,
+					 (int) bf_layer_size(&builder->shape.layer));
+	else
+		bf_hash_set_pack(builder->set, &out);
+	return pq_endtypsend(&out);
+}
 
-	result = bf_new_bytea(sizeof(packed) + packed.npending * sizeof(BfHash) + rest);
-	cursor = VARDATA(result);
-	put(&cursor, &packed, sizeof(packed));
-	put(&cursor, builder->pending, packed.npending * sizeof(BfHash));
-	if (builder->filter != NULL)
-		put(&cursor, builder->filter->data + builder->filter->newest.offset, rest);
-	else if (builder->set != NULL)
-		bf_hash_set_visit(builder->set, put_short_hashes, &cursor);
-	return result;
+static StringInfoData
+open_packed(const bytea *packed, PackedHeader *header)
+{
+	StringInfoData in = {.data = VARDATA_ANY(packed), .len = (int) VARSIZE_ANY_EXHDR(packed)};
+
+	pq_copymsgbytes(&in, (char *) header, sizeof(PackedHeader));
+	return in;
 }
 
 BfSizing
-bf_packed_sizing(const bytea *data)
+bf_packed_sizing(const bytea *packed)
 {
-	Packed packed;
+	PackedHeader header;
 
-	memcpy(&packed, VARDATA_ANY(data), sizeof(packed));
-	return (BfSizing){bf_scheme_by_id(packed.scheme_id), packed.automatic, packed.capacity,
-					  packed.fpp};
-}
-
-/* Take in hashes that were each cut to the given size. */
-static void
-absorb_hashes(BfBuilder *builder, const char *start, const char *end, size_t size)
-{
-	for (const char *p = start; p < end; p += size)
-	{
-		BfHash *hash = next_pending(builder);
-
-		CHECK_FOR_INTERRUPTS();
-		*hash = (BfHash){{0}};
-		memcpy(hash, p, size);
-		builder->npending++;
-	}
+	open_packed(packed, &header);
+	return (BfSizing){bf_scheme_by_id(header.scheme_id), header.automatic, header.capacity,
+					  header.fpp};
 }
 
 /* Take in the keys of a packed builder of the same sizing. */
 void
-bf_builder_absorb(BfBuilder *builder, const bytea *data)
+bf_builder_absorb(BfBuilder *builder, const bytea *packed)
 {
-	BfHeader *header = &builder->shape.header;
-	const char *pending = VARDATA_ANY(data) + sizeof(Packed);
-	const char *end = VARDATA_ANY(data) + VARSIZE_ANY_EXHDR(data);
-	const char *rest;
-	Packed packed;
+	BfHeader *ours = &builder->shape.header;
+	PackedHeader theirs;
+	StringInfoData in = open_packed(packed, &theirs);
 
-	memcpy(&packed, VARDATA_ANY(data), sizeof(packed));
-	if (packed.kind == BF_KIND_NONE)
+	if (theirs.kind == BF_KIND_NONE)
 		return;
-	if (header->kind != BF_KIND_NONE && header->fingerprint != packed.fingerprint)
+	if (ours->kind != BF_KIND_NONE && ours->fingerprint != theirs.fingerprint)
 		bf_key_refuse_fields();
-	header->kind = packed.kind;
-	header->fingerprint = packed.fingerprint;
+	ours->kind = theirs.kind;
+	ours->fingerprint = theirs.fingerprint;
 
-	rest = pending + packed.npending * sizeof(BfHash);
-	absorb_hashes(builder, pending, rest, sizeof(BfHash));
-	if (packed.automatic)
-		absorb_hashes(builder, rest, end, sizeof(BfShortHash));
-	else if (rest < end)
+	if (!theirs.has_filter)
 	{
-		if (builder->filter == NULL)
-			start_filter(builder);
-		bf_bits_or(builder->filter->data + builder->filter->newest.offset, (const uint8_t *) rest,
-				   (size_t) (end - rest));
+		bf_hash_set_unpack(&in, hash_words(&builder->sizing), add_hashes, builder);
+		return;
 	}
+	if (builder->set != NULL)
+		replace_set_by_filter(builder);
+	bf_bits_or(builder->filter->data + builder->filter->newest.offset,
+			   (const uint8_t *) in.data + in.cursor, (size_t) (in.len - in.cursor));
 }

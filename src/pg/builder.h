@@ -5,47 +5,39 @@
 #ifndef BF_BUILDER_H
 #define BF_BUILDER_H
 
-#include "core/sizing.h"
-#include "hash_set.h"
 #include "keys.h"
 
 /* The sizing arguments of bf_agg(), with the defaults filled in. */
 typedef struct BfSizing
 {
 	const BfScheme *scheme;
-	bool automatic;
+	bool automatic;	 /* size the filter at the end, for the distinct keys */
 	double capacity; /* 0 if automatic */
 	double fpp;
 } BfSizing;
 
-typedef struct BfBuilder
-{
-	BfHash *pending; /* hashes that have gone nowhere else yet */
-	uint32 npending;
-	uint32 pending_room;
-	BfKey key; /* the one being hashed; on the stack it would need a guard */
-	BfSizing sizing;
-	BfShape shape; /* has the kind of key; otherwise a stand-in if automatic */
-
-	/* When the pending hashes outgrow their buffer, they go to one of these. */
-	BfFilter *filter;
-	BfHashSet *set;
-
-	/* By then, keys that are passed by value can wait to be hashed together. */
-	Datum *waiting; /* NULL, or room for BF_BATCH */
-	uint32 nwaiting;
-	BfKeyReader *reader;
-
-	MemoryContext context;
-} BfBuilder;
+typedef struct BfBuilder BfBuilder;
 
 extern BfBuilder *bf_builder_create(const BfSizing *sizing, MemoryContext context);
-extern void bf_builder_add(BfBuilder *builder, BfKeyReader *reader, Datum key);
-extern void bf_builder_hash_waiting(BfBuilder *builder);
+extern double bf_builder_estimate_memory(const BfSizing *sizing, double rows);
+
+/* A builder starts with its sizing, which an aggregate compares with that of every row. */
+static inline const BfSizing *
+bf_builder_sizing(const BfBuilder *builder)
+{
+	return (const BfSizing *) builder;
+}
+
+/* All keys must come through one reader, which outlasts the builder.  None may be NULL. */
+extern void bf_builder_add_row(BfBuilder *builder, BfKeyReader *reader, Datum key);
+extern void bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys,
+								 size_t n);
+
 extern Datum bf_builder_result(BfBuilder *builder);
 
+/* A parallel worker packs its builder, and the leader absorbs that into its own. */
 extern bytea *bf_builder_pack(BfBuilder *builder);
-extern BfSizing bf_packed_sizing(const bytea *data);
-extern void bf_builder_absorb(BfBuilder *builder, const bytea *data);
+extern BfSizing bf_packed_sizing(const bytea *packed);
+extern void bf_builder_absorb(BfBuilder *builder, const bytea *packed);
 
 #endif

@@ -17,6 +17,7 @@
 #include "varatt.h"
 
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
+#define bf_query_relids(root) ((root)->all_query_rels)
 
 #else
 
@@ -41,6 +42,7 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
 
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
+#define bf_query_relids(root) ((root)->all_baserels)
 
 #endif
 
@@ -50,10 +52,12 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #include "commands/explain_state.h"
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
+#define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
 
 #else
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
+#define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
 
 #endif
 
