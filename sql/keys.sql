@@ -119,3 +119,15 @@ SELECT (bf_info(f)).key_kind, md5(f::bytea) FROM (VALUES
     (bf_add(b(inet '192.168.0.1/24'), inet '2001:db8::1')),
     (b(macaddr '08:00:2b:01:02:03'))
 ) v (f);
+
+-- A row has a limited number of fields, even if it is NULL and they are only those of its type.
+BEGIN;
+CREATE TYPE nest0 AS (a int, b int);
+DO $$
+BEGIN
+    FOR depth IN 1..18 LOOP
+        EXECUTE format('CREATE TYPE nest%s AS (a nest%2$s, b nest%2$s)', depth, depth - 1);
+    END LOOP;
+END $$;
+CALL errors('b(ROW(NULL::nest11))', 'b(ROW(NULL::nest18))');
+ROLLBACK;

@@ -30,6 +30,17 @@
 #define NUMERIC_POSITIVE 0x0000
 #define NUMERIC_NEGATIVE 0x4000
 
+/* Types that each nest two of another describe millions of fields in a few lines. */
+#define MAX_FIELDS 20000
+
+/* A row's key while it is being built. */
+typedef struct RowKey
+{
+	StringInfo bytes;
+	StringInfoData kinds; /* what the fingerprint is taken of */
+	int nfields;		  /* so far, nested ones included */
+} RowKey;
+
 /* A reader for each field of one row type. */
 typedef struct BfRowFields
 {
@@ -164,12 +175,9 @@ append_field(StringInfo out, BfKeyReader *reader, Datum value)
 	appendBinaryStringInfo(out, (const char *) bytes, (int) len);
 }
 
-/*
- * Append a row's fields to out, and their kinds to kinds.  A NULL row has only
- * kinds, and those only if its type is named.
- */
+/* Append a row's fields.  A NULL row has only their kinds, and those only if its type is named. */
 static void
-append_row(StringInfo out, StringInfo kinds, BfKeyReader *reader, Datum value, bool isnull)
+append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 {
 	HeapTupleData tuple = {0};
 	TupleDesc descriptor;
@@ -197,20 +205,25 @@ append_row(StringInfo out, StringInfo kinds, BfKeyReader *reader, Datum value, b
 
 		if (TupleDescAttr(descriptor, i)->attisdropped)
 			continue;
+		if (++row->nfields > MAX_FIELDS)
+			ereport(ERROR,
+					(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					 errmsg("row has too many fields to be a key"),
+					 errdetail("The limit is %d, counting those of nested rows.", MAX_FIELDS)));
 		if (!isnull)
 		{
 			field_value = heap_getattr(&tuple, i + 1, descriptor, &field_isnull);
-			pq_sendint8(out, field_isnull ? 0 : 1);
+			pq_sendint8(row->bytes, field_isnull ? 0 : 1);
 		}
 
-		pq_sendint8(kinds, bf_canonical_kind(field->type));
+		pq_sendint8(&row->kinds, bf_canonical_kind(field->type));
 		if (field->form == BF_FORM_ROW)
 		{
-			append_row(out, kinds, field, field_value, field_isnull);
-			pq_sendint8(kinds, BF_KIND_NONE);
+			append_row(row, field, field_value, field_isnull);
+			pq_sendint8(&row->kinds, BF_KIND_NONE);
 		}
 		else if (!field_isnull)
-			append_field(out, field, field_value);
+			append_field(row->bytes, field, field_value);
 	}
 	ReleaseTupleDesc(descriptor);
 }
@@ -220,7 +233,6 @@ BfKey
 bf_key_rebuild(BfKeyReader *reader, Datum value)
 {
 	StringInfoData out;
-	StringInfoData kinds;
 
 	initStringInfo(&out);
 	if (reader->form == BF_FORM_NUMERIC)
@@ -231,10 +243,12 @@ bf_key_rebuild(BfKeyReader *reader, Datum value)
 		append_inet(&out, value);
 	else
 	{
+		RowKey row = {&out};
+
 		Assert(reader->form == BF_FORM_ROW);
-		initStringInfo(&kinds);
-		append_row(&out, &kinds, reader, value, false);
-		reader->fingerprint = XXH3_64bits(kinds.data, (size_t) kinds.len);
+		initStringInfo(&row.kinds);
+		append_row(&row, reader, value, false);
+		reader->fingerprint = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
 	}
 	return (BfKey){.bytes = (uint8_t *) out.data, .len = (size_t) out.len};
 }
