@@ -18,7 +18,23 @@ FROM unnest(ARRAY['bf_contains(keys(1, 200), id)', 'keys(1, 200) @> id', 'keys(1
 -- The histogram shows when a filter's many keys are not the column's.
 SELECT analyzed('SELECT * FROM events WHERE keys(30000, 60000) @> id') -> 'Plan Rows' < '1000' AS few;
 
-SELECT analyzed('SELECT * FROM events WHERE (SELECT b(1)) @> id') -> 'Plan Rows' AS unknown_filter;
+-- Any other is estimated to keep every row, however it is used and however many there are.
+SELECT bf_table_add(bf_table_create('seen', 100), 1);
+CREATE TABLE unanalyzed WITH (autovacuum_enabled = off) AS SELECT id FROM events;
+SELECT condition, planned_rows('SELECT * FROM events WHERE ' || replace(condition, '$f', '(SELECT b(1))'))
+FROM unnest(ARRAY['$f @> id', 'NOT $f @> id', '$f @> id IS NOT TRUE', 'NOT ($f @> id IS FALSE)',
+                  '$f @> id AND $f @> skewed AND NOT $f @> -id', 'NOT ($f @> id AND $f @> skewed)',
+                  'bf_contains_any($f, ARRAY[id]) AND NOT bf_contains_all($f, ARRAY[skewed])',
+                  $$bf_table_contains('seen', id) AND NOT bf_table_contains('seen', skewed)$$]) condition;
+SELECT planned_rows('SELECT * FROM unanalyzed WHERE b(1) @> id') = planned_rows('TABLE unanalyzed') AS no_statistics;
+
+-- Planning does not run a function that is merely stable.
+CREATE FUNCTION noisy() RETURNS bloomfilter STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE NOTICE 'called';
+    RETURN b(1);
+END $$;
+SELECT planned_rows('SELECT * FROM events WHERE noisy() @> id');
 
 -- Planning raises no error that running would not.
 SELECT count(*) AS wrong_kind FROM events WHERE skewed < -1 AND b('a'::text) @> id;
@@ -30,5 +46,5 @@ CREATE TABLE one AS SELECT b(1) AS f;
 \connect
 SELECT plan_has('SELECT * FROM events WHERE (SELECT f FROM one) @> id', 'BloomScan') AS batched;
 
-DROP TABLE events, one;
-DROP FUNCTION keys;
+DROP TABLE events, one, seen, unanalyzed;
+DROP FUNCTION keys, noisy;

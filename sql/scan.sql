@@ -60,7 +60,7 @@ SELECT what, result.* FROM (VALUES
     ('sample', 'SELECT id FROM facts TABLESAMPLE system (100) WHERE $n @> k')
 ) v (what, query), on_and_off(pg_temp.expand(query)) result;
 
--- Uncommitted rows, and statements that write
+-- Uncommitted rows, and statements that write.  The table that is written keeps the server's own scan.
 BEGIN;
 INSERT INTO facts (id, k) VALUES (4000, 10);
 DELETE FROM facts WHERE id = 10;
@@ -68,7 +68,8 @@ SELECT result.* FROM unnest(ARRAY[
     'SELECT id FROM facts WHERE $n @> k',
     'SELECT id FROM facts WHERE $n @> k FOR UPDATE',
     'UPDATE facts SET k = k + 10 WHERE $n @> k RETURNING id, k',
-    'DELETE FROM facts USING filters WHERE numbers @> k RETURNING id']) query,
+    'DELETE FROM facts USING filters WHERE numbers @> k RETURNING id',
+    'UPDATE filters SET m = m WHERE m IN (SELECT k FROM facts WHERE $n @> k) RETURNING m']) query,
     on_and_off(pg_temp.expand(query)) result;
 ROLLBACK;
 
@@ -112,13 +113,34 @@ EXECUTE matches (tens());
 EXECUTE matches (NULL);
 RESET plan_cache_mode;
 
--- JIT, where the server has it
+-- JIT, where the server has it, compiles no more for BloomScan than for a sequential scan.
+CREATE FUNCTION pg_temp.compiled(query text, enabled bool) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    PERFORM set_config('bloomfilter.enable_scan', enabled::text, true);
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+    RETURN plan -> 0 -> 'JIT' -> 'Functions';
+END $$;
+SET jit = on;
 SET jit_above_cost = 0;
 SET jit_optimize_above_cost = 0;
-\set query 'SELECT id + 1, name FROM facts WHERE ' :numbers ' @> k AND later > 0'
+\set query 'SELECT id + 1, name FROM facts WHERE ' :numbers ' @> k AND later > 0 AND id > 9'
 SELECT * FROM on_and_off(:'query');
+SELECT NOT pg_jit_available()
+       OR pg_temp.compiled(:'query', true) BETWEEN 1 AND pg_temp.compiled(:'query', false) + 1 AS compiled_once;
+RESET jit;
 RESET jit_above_cost;
 RESET jit_optimize_above_cost;
+
+-- A dear probe does not run ahead of a cheap condition: here, none of the filter is read.
+CREATE TABLE large AS SELECT bf_agg(k, 5e6) AS f FROM facts;
+\set query 'SELECT id FROM facts WHERE id < 3 AND (SELECT f FROM large) @> k'
+SELECT *, buffers(:'query') < 100 AS by_slices FROM on_and_off(:'query');
+-- Nor are the rows shown to a filter of many layers, which would then remove them.
+SELECT plan -> 'Rows Removed by Bloom Filter' <= '2' AS chain_waits_its_turn
+FROM analyzed($$SELECT id FROM facts WHERE id < 3 AND (SELECT bf_add_all(bf_create(1, 0.01, 'redis', 1), array_agg(i::text))
+                                                      FROM generate_series(1, 50) i) @> name$$) plan;
 
 -- Partitions, whose columns lie differently, and parallel scans
 CREATE TABLE divided (id int, k int8) PARTITION BY RANGE (id);
@@ -139,10 +161,16 @@ FROM unnest(ARRAY['SELECT id FROM facts WHERE $n @> k AND $t @> name',
      pg_temp.expand(q) query, on_and_off(query) result;
 RESET ALL;
 
--- Cancelling a scan in which no row passes
-SET statement_timeout = '200ms';
-SELECT count(*) FROM generate_series(1, 1e6) i WHERE EXISTS (SELECT FROM facts WHERE (SELECT b(-i)) @> k);
+-- Cancelling a single scan, in which no row passes and each is dear
+CREATE TABLE words AS SELECT 'word' || i AS word FROM generate_series(1, 100000) i;
+CREATE TABLE full_filter AS
+SELECT bf_agg(word, 1, 1e-300, 'go') AS f FROM words WHERE word < 'word2';
+SELECT string_agg('(SELECT f FROM full_filter) @> word', ' AND ') AS all_pass FROM generate_series(1, 200) \gset
+\set query 'SELECT count(*) FROM words WHERE ' :all_pass ' AND ' :names ' @> word'
+SELECT plan_has(:'query', 'BloomScan') AS batched;
+SET statement_timeout = '500ms';
+:query;
 RESET statement_timeout;
 
 DROP FUNCTION tens, constant_tens;
-DROP TABLE facts, filters, divided;
+DROP TABLE facts, filters, divided, large, words, full_filter;

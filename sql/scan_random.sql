@@ -2,9 +2,6 @@
 SET max_parallel_workers_per_gather = 0;
 SELECT setseed(0.5);
 
-CREATE FUNCTION pg_temp.pick(VARIADIC choices text[]) RETURNS text VOLATILE
-RETURN choices[1 + floor(random() * cardinality(choices))];
-
 -- How each column is made from a small number.
 CREATE TYPE pair AS (a int, b text);
 CREATE TEMP TABLE makers (name text, maker text, schemes text[] DEFAULT '{blocked}');
@@ -30,11 +27,11 @@ BEGIN
     FOR round IN 1..8 LOOP
         EXECUTE format('CREATE %s TABLE t AS SELECT i AS id, %s FROM (SELECT i, CASE WHEN random() > 0.1
                         THEN floor(random() * 40)::int END AS v FROM generate_series(1, %s) i) s',
-                       pg_temp.pick('', 'TEMP', 'UNLOGGED'),
-                       (SELECT string_agg(format('CASE WHEN %s THEN %s END AS %I', pg_temp.pick('true', 'random() > 0.2'),
+                       pick('', 'TEMP', 'UNLOGGED'),
+                       (SELECT string_agg(format('CASE WHEN %s THEN %s END AS %I', pick('true', 'random() > 0.2'),
                                                  format(maker, 'v'), name), ', ' ORDER BY random())
                         FROM makers WHERE random() < 0.5),
-                       pg_temp.pick('1', '300', '1500', '1500'));
+                       pick('1', '300', '1500', '1500'));
         DELETE FROM t WHERE random() < 0.1 OR id BETWEEN 400 AND 600;
         UPDATE t SET id = id WHERE random() < 0.1;
 
@@ -42,20 +39,20 @@ BEGIN
         FOR m IN SELECT makers.* FROM makers JOIN pg_attribute ON attname = name AND attrelid = 't'::regclass
                  ORDER BY name LOOP
             EXECUTE format('INSERT INTO f SELECT %L, bf_agg(%s, %s, 0.01, %L) FROM generate_series(0, 39) v
-                            WHERE random() < %s', m.name, format(m.maker, 'v'), pg_temp.pick('3', '40', '1e5'),
-                           pg_temp.pick(VARIADIC m.schemes), random());
+                            WHERE random() < %s', m.name, format(m.maker, 'v'), pick('3', '40', '1e5'),
+                           pick(VARIADIC m.schemes), random());
         END LOOP;
 
         FOR trial IN 1..50 LOOP
             -- One condition in twenty has the filter of another column.
-            SELECT format('SELECT %s FROM t WHERE %s %s', pg_temp.pick('id', 'ctid, id', 'count(*)'),
-                          string_agg(condition, ' AND ' ORDER BY random()), pg_temp.pick('', '', 'LIMIT 5'))
+            SELECT format('SELECT %s FROM t WHERE %s %s', pick('id', 'ctid, id', 'count(*)'),
+                          string_agg(condition, ' AND ' ORDER BY random()), pick('', '', 'LIMIT 5'))
             INTO query FROM (
-                (SELECT format('%s (SELECT filter FROM f WHERE name = %L) @> %I', pg_temp.pick('', '', 'NOT'),
+                (SELECT format('%s (SELECT filter FROM f WHERE name = %L) @> %I', pick('', '', 'NOT'),
                                CASE WHEN random() < 0.05 THEN 'c_text' ELSE name END, name)
                  FROM f ORDER BY random() LIMIT 1 + floor(random() * 3))
                 UNION ALL
-                SELECT pg_temp.pick('true', 'id % 3 = 0', 'id > 1000', 'id < 0')) c (condition);
+                SELECT pick('true', 'id % 3 = 0', 'id > 1000', 'id < 0')) c (condition);
             INSERT INTO results SELECT *, query FROM on_and_off(query);
         END LOOP;
         DROP TABLE t, f;

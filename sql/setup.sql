@@ -52,6 +52,14 @@ BEGIN
     RETURN plan -> 0 -> 'Plan';
 END $$;
 
+CREATE FUNCTION planned_rows(query text) RETURNS float8 LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+    RETURN plan -> 0 -> 'Plan' -> 'Plan Rows';
+END $$;
+
 CREATE FUNCTION buffers(query text) RETURNS int LANGUAGE sql AS $$
     SELECT (plan ->> 'Shared Hit Blocks')::int + (plan ->> 'Shared Read Blocks')::int
     FROM analyzed(query) plan
@@ -60,6 +68,10 @@ $$;
 -- Four standard errors of a rate that is measured with this many probes.
 CREATE FUNCTION tolerance(rate float8, probes float8) RETURNS float8
 RETURN 4 * sqrt(rate * (1 - rate) / probes);
+
+-- One of the choices, by random().
+CREATE FUNCTION pick(VARIADIC choices text[]) RETURNS text VOLATILE
+RETURN choices[1 + floor(random() * cardinality(choices))];
 
 -- Make parallel plans free until RESET ALL.
 CREATE PROCEDURE favor_parallel() LANGUAGE sql AS $$

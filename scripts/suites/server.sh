@@ -19,6 +19,7 @@ tap() {
 	local source
 
 	need_packages perl libipc-run-perl
+	quietly as_user make -s -C test/module PG_CONFIG="$bindir/pg_config" COPT=-Werror install
 	source=$(dirname "$("$bindir/pg_config" --pgxs)")/..
 	as_user env PG_REGRESS="$source/test/regress/pg_regress" TESTDIR="$PWD" \
 		TESTDATADIR="$PWD/tmp_check" TESTLOGDIR="$PWD/tmp_check/log" \

@@ -25,7 +25,6 @@
 
 #include "aligned.h"
 #include "cache.h"
-#include "core/bits.h"
 #include "core/hash.h"
 #include "value.h"
 
@@ -153,7 +152,7 @@ admit(BfCacheKey key, struct varlena *value)
 	size = new.whole ? new.filter.size : bf_head_size(new.filter.header.nlayers);
 	temporary = new.filter.data;
 	new.filter.data = allocate(size, &new.filter, NULL, &new.chunk);
-	bf_bits_copy(new.filter.data, temporary, size);
+	memcpy(new.filter.data, temporary, size);
 	pfree(temporary - VARHDRSZ);
 
 	if (key.toast_relation == InvalidOid)
@@ -215,13 +214,23 @@ read_whole(BfCacheEntry *entry, Slicer *slicer)
 	void *chunk;
 	uint8_t *data = allocate(size, &entry->filter, entry, &chunk);
 
-	for (size_t offset = 0; offset < size; offset += PIECE_SIZE)
+	/* The cache outlives a subtransaction that is cancelled. */
+	PG_TRY();
 	{
-		size_t len = Min(PIECE_SIZE, size - offset);
+		for (size_t offset = 0; offset < size; offset += PIECE_SIZE)
+		{
+			size_t len = Min(PIECE_SIZE, size - offset);
 
-		bf_poll();
-		memcpy(data + offset, fetch_slice(slicer, offset, len), len);
+			bf_poll();
+			memcpy(data + offset, fetch_slice(slicer, offset, len), len);
+		}
 	}
+	PG_CATCH();
+	{
+		pfree(chunk);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
 
 	pfree(entry->chunk);
 	entry->chunk = chunk;

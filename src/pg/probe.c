@@ -27,6 +27,9 @@ PG_FUNCTION_INFO_V1(bf_contains_all);
 /* A larger filter would not stay in a cache that other cores share, whatever we did. */
 #define MAX_WARM_SIZE ((size_t) 4 * 1024 * 1024)
 
+/* Bits to test for a key, over all layers: a rate of 1e-9, or four layers at 1%. */
+#define MAX_CHEAP_HASHES 48
+
 /* A plan can have a call site for each of thousands of partitions. */
 #define MAX_COPIES 8
 
@@ -136,6 +139,20 @@ bool
 bf_probe_suits(BfProbe *probe, Datum filter)
 {
 	return bf_key_suits(&probe->keys, &open_target(probe, filter).filter->header);
+}
+
+/*
+ * Is a batch cheaper, for each key, than evaluating the simplest condition on a
+ * row?  Not if the filter must be read from its table first, or has many bits to
+ * test, or the keys' bytes must be built.
+ */
+bool
+bf_probe_is_cheap(BfProbe *probe, Datum filter)
+{
+	Target target = open_target(probe, filter);
+
+	return target.partial == NULL && probe->keys.form < BF_FORM_NUMERIC &&
+		   target.filter->header.nlayers * target.filter->newest.hashes <= MAX_CHEAP_HASHES;
 }
 
 void

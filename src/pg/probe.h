@@ -26,6 +26,7 @@ typedef struct BfProbe
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
 extern bool bf_probe_suits(BfProbe *probe, Datum filter);
+extern bool bf_probe_is_cheap(BfProbe *probe, Datum filter);
 extern void bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found);
 
 extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);

@@ -2,10 +2,10 @@
  * scan.h
  *		BloomScan, a sequential scan that probes filters a page at a time.
  *
- * In its plan node, custom_exprs are the conditions that can be batched and
- * scan.plan.qual the others.  custom_private has a Boolean for each condition,
- * in the order that a sequential scan would check them: true if it is the next
- * of the former.
+ * In its plan node, custom_exprs are the scan's conditions, in the order that a
+ * sequential scan would check them.  custom_private has a Boolean for each:
+ * whether it can be batched.  scan.plan.qual is empty, or the executor would
+ * compile those conditions a second time.
  */
 #ifndef BF_SCAN_H
 #define BF_SCAN_H

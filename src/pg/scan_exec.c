@@ -13,7 +13,8 @@
  * So it takes on only what cannot fail.  A filter that has not been computed
  * yet or is of the wrong kind, or a key that would need detoasting, leaves a
  * row undecided, and its conditions are then evaluated in the ordinary way and
- * order.
+ * order.  The same goes for a probe that is dear and comes after an ordinary
+ * condition, which might have spared most rows from it.
  */
 #include "postgres.h"
 
@@ -41,7 +42,7 @@ typedef enum Verdict
 	FAILED
 } Verdict;
 
-/* One condition of the scan. */
+/* A condition that can be batched, or a run of ordinary ones. */
 typedef struct Step
 {
 	ExprState *qual;
@@ -50,6 +51,7 @@ typedef struct Step
 	ExprState *filter;
 	BfCondition condition;
 	BfProbe probe;
+	bool after_ordinary;
 } Step;
 
 typedef struct BloomScanState
@@ -160,7 +162,8 @@ judge_page(BloomScanState *state, HeapScanDesc scan)
 		if ((computed = filter_is_computed(step, context)))
 			filter = ExecEvalExpr(step->filter, context, &isnull);
 
-		if (computed && !isnull && bf_probe_suits(&step->probe, filter))
+		if (computed && !isnull && bf_probe_suits(&step->probe, filter) &&
+			(!step->after_ordinary || bf_probe_is_cheap(&step->probe, filter)))
 			judge_by_filter(state, scan, step, filter);
 		else
 		{
@@ -272,18 +275,17 @@ exec_scan(CustomScanState *node)
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 
+/* Few rows come to a batched condition's own expressions, so JIT would not repay its cost. */
 static void
-init_step(Step *step, Expr *clause, bool batched, PlanState *parent)
+init_batched_step(Step *step, Expr *clause, PlanState *parent)
 {
-	FuncExpr *call;
+	FuncExpr *call = step->condition.call;
+	int jit_flags = parent->state->es_jit_flags;
 
+	parent->state->es_jit_flags = 0;
 	step->qual = ExecInitQual(list_make1(clause), parent);
-
-	/* ALTER FUNCTION can make a call unrecognizable after it was planned. */
-	if (!batched || !bf_match_condition(clause, &step->condition))
-		return;
-	call = step->condition.call;
 	step->filter = ExecInitExpr(step->condition.filter, parent);
+	parent->state->es_jit_flags = jit_flags;
 	bf_probe_init(&step->probe, exprType(lsecond(call->args)), call->inputcollid,
 				  CurrentMemoryContext);
 }
@@ -294,25 +296,40 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	BloomScanState *state = (BloomScanState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	Relation table = node->ss.ss_currentRelation;
-	int nbatched = 0;
+	List *ordinary = NIL;
+	bool after_ordinary = false;
 
-	/* The executor compiled everything for a virtual slot; start again. */
-	node->ss.ps.qual = NULL;
+	/* The executor compiled the projection for a virtual slot; start again. */
 	node->ss.ps.subPlan = NIL;
 	ExecInitScanTupleSlot(estate, &node->ss, RelationGetDescr(table), table_slot_callbacks(table));
 	ExecAssignScanProjectionInfo(&node->ss);
 
 	state->block = InvalidBlockNumber;
-	state->nsteps = list_length(plan->custom_private);
-	state->steps = palloc0((size_t) state->nsteps * sizeof(Step));
-	for (int i = 0; i < state->nsteps; i++)
+	state->steps = palloc0((size_t) list_length(plan->custom_exprs) * sizeof(Step));
+	for (int i = 0; i < list_length(plan->custom_exprs); i++)
 	{
-		bool batched = boolVal(list_nth(plan->custom_private, i));
-		Expr *clause = batched ? list_nth(plan->custom_exprs, nbatched++) :
-								 list_nth(plan->scan.plan.qual, i - nbatched);
+		Expr *clause = list_nth(plan->custom_exprs, i);
+		BfCondition condition;
+		Step *step;
 
-		init_step(&state->steps[i], clause, batched, &node->ss.ps);
+		/* ALTER FUNCTION can make a call unrecognizable after it was planned. */
+		if (!boolVal(list_nth(plan->custom_private, i)) || !bf_match_condition(clause, &condition))
+		{
+			ordinary = lappend(ordinary, clause);
+			after_ordinary = true;
+			continue;
+		}
+		if (ordinary != NIL)
+			state->steps[state->nsteps++].qual = ExecInitQual(ordinary, &node->ss.ps);
+		ordinary = NIL;
+
+		step = &state->steps[state->nsteps++];
+		step->condition = condition;
+		step->after_ordinary = after_ordinary;
+		init_batched_step(step, clause, &node->ss.ps);
 	}
+	if (ordinary != NIL)
+		state->steps[state->nsteps++].qual = ExecInitQual(ordinary, &node->ss.ps);
 }
 
 static void
@@ -357,20 +374,36 @@ reinitialize_shared(CustomScanState *node, ParallelContext *context, void *share
 	table_parallelscan_reinitialize(node->ss.ss_currentRelation, shared);
 }
 
-/* In the manner of "Filter" and "Rows Removed by Filter", which the server shows. */
+/* Show the batched conditions, or the others, as the server shows a scan's "Filter". */
 static void
-explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
+explain_conditions(CustomScanState *node, bool batched, List *ancestors, ExplainState *es)
 {
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	List *context = set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
-	Node *conditions = (Node *) make_ands_explicit(plan->custom_exprs);
 	Instrumentation *counts = node->ss.ps.instrument;
+	List *conditions = NIL;
 
-	ExplainPropertyText("Bloom Filter", deparse_expression(conditions, context, es->verbose, false),
-						es);
+	for (int i = 0; i < list_length(plan->custom_exprs); i++)
+		if (boolVal(list_nth(plan->custom_private, i)) == batched)
+			conditions = lappend(conditions, list_nth(plan->custom_exprs, i));
+	if (conditions == NIL)
+		return;
+
+	ExplainPropertyText(
+		batched ? "Bloom Filter" : "Filter",
+		deparse_expression((Node *) make_ands_explicit(conditions), context, es->verbose, false),
+		es);
 	if (es->analyze && counts != NULL)
-		ExplainPropertyFloat("Rows Removed by Bloom Filter", NULL,
-							 counts->nloops > 0 ? counts->nfiltered2 / counts->nloops : 0, 0, es);
+		ExplainPropertyFloat(
+			batched ? "Rows Removed by Bloom Filter" : "Rows Removed by Filter", NULL,
+			(batched ? counts->nfiltered2 : counts->nfiltered1) / Max(1, counts->nloops), 0, es);
+}
+
+static void
+explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	explain_conditions(node, false, ancestors, es);
+	explain_conditions(node, true, ancestors, es);
 }
 
 static const CustomExecMethods exec_methods = {

@@ -1,6 +1,10 @@
 /*
  * scan_plan.c
  *		Offer BloomScan to the planner, where it is safe.
+ *
+ * BloomScan is a faster way to run a sequential scan, so it is offered only
+ * beside one.  Where another extension has withdrawn or disabled that path, the
+ * heap may not hold the table's rows, or the user has asked for another plan.
  */
 #include "postgres.h"
 
@@ -9,6 +13,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -17,8 +22,15 @@
 #include "utils/lsyscache.h"
 #include "utils/spccache.h"
 
+#include "constants.h"
 #include "probe.h"
 #include "scan.h"
+
+/*
+ * The share of rows that is taken to pass a filter from a joined table.  It
+ * only decides how to run that join, and has no effect on the join's estimate.
+ */
+#define JOINED_FILTER_PASSES 0.1
 
 bool bf_enable_scan = true;
 
@@ -95,7 +107,8 @@ can_batch(RestrictInfo *clause, RelOptInfo *rel)
 /*
  * Cost a sequential scan, and scale the part of it that is spent on rows.  Here
  * every row costs half of what evaluating the batched conditions would, and
- * only those that pass cost anything more.
+ * only those that pass cost anything more.  But the total is never more than
+ * without those conditions, so that adding a prefilter changes no other choice.
  */
 static void
 set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
@@ -109,6 +122,11 @@ set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
 	Cost unscaled;
 
 	cost_seqscan(path, root, rel, path->param_info);
+	if (list_difference_ptr(batched, rel->baserestrictinfo) != NIL)
+	{
+		passes *= JOINED_FILTER_PASSES;
+		path->rows = clamp_row_est(path->rows * JOINED_FILTER_PASSES);
+	}
 	get_tablespace_page_costs(rel->reltablespace, NULL, &page_cost);
 	unscaled = path->startup_cost + page_cost * rel->pages;
 
@@ -116,9 +134,10 @@ set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
 	cost_qual_eval(&checking, others, root);
 	rest_of_row = cpu_tuple_cost + checking.per_tuple;
 	if (probing.per_tuple > 0)
-		path->total_cost = unscaled + (path->total_cost - unscaled) *
-										  (probing.per_tuple / 2 + passes * rest_of_row) /
-										  (probing.per_tuple + rest_of_row);
+		path->total_cost =
+			unscaled + (path->total_cost - unscaled) *
+						   Min(rest_of_row, probing.per_tuple / 2 + passes * rest_of_row) /
+						   (probing.per_tuple + rest_of_row);
 }
 
 /* Returns NULL if nothing can be batched. */
@@ -161,15 +180,22 @@ create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int worke
 	return &path->path;
 }
 
-static bool
-offer(PlannerInfo *root, RelOptInfo *rel, Relids required_outer)
+/*
+ * Put a path, if there is one, in its place by cost.  add_path() would also
+ * drop the paths that it beats.  But the server can give its own paths further
+ * parameters, for a nested loop over partitions, and cannot do that with ours.
+ */
+static void
+offer(List **paths, Path *path)
 {
-	Path *path = create_path(root, rel, required_outer, 0);
+	int position = 0;
 
 	if (path == NULL)
-		return false;
-	add_path(rel, path);
-	return true;
+		return;
+	while (position < list_length(*paths) &&
+		   compare_path_costs(list_nth(*paths, position), path, TOTAL_COST) <= 0)
+		position++;
+	*paths = list_insert_nth(*paths, position, path);
 }
 
 /* Add a path that takes its filter from each relation that is joined by one. */
@@ -189,54 +215,77 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 		outer = bms_union(bms_difference(clause->clause_relids, rel->relids), rel->lateral_relids);
 		if (bms_is_empty(outer))
 			continue;
-		offer(root, rel, outer);
+		offer(&rel->pathlist, create_path(root, rel, outer, 0));
 
 		/* With filters from several relations, it may pay to wait for them all. */
 		if (!bms_is_subset(all_outers, outer))
-			offer(root, rel, bms_union(all_outers, outer));
+			offer(&rel->pathlist, create_path(root, rel, bms_union(all_outers, outer), 0));
 		all_outers = bms_add_members(all_outers, outer);
 	}
 }
 
 static bool
-is_plain_heap(RelOptInfo *rel, RangeTblEntry *rte)
+is_heap(RangeTblEntry *rte)
 {
-	Relation table;
-	bool is_heap;
+	Relation table = table_open(rte->relid, NoLock);
+	bool result = table->rd_tableam == GetHeapamTableAmRoutine();
 
-	if (rte->rtekind != RTE_RELATION || rte->inh || rte->tablesample != NULL || IS_DUMMY_REL(rel))
-		return false;
-	table = table_open(rte->relid, NoLock);
-	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
 	table_close(table, NoLock);
-	return is_heap;
+	return result;
+}
+
+static Path *
+find_sequential_path(List *paths)
+{
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		Path *path = lfirst(cell);
+
+		if (path->pathtype == T_SeqScan && !bf_path_is_disabled(path))
+			return path;
+	}
+	return NULL;
 }
 
 static void
 add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
-	Path *path;
+	Path *partial;
 
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, rti, rte);
 
-	/* Whoever turns sequential scans off does not want this one either. */
-	if (!bf_enable_scan || !enable_seqscan || !is_plain_heap(rel, rte))
+	/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
+	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
+		find_sequential_path(rel->pathlist) == NULL || !is_heap(rte))
 		return;
 
 	add_parameterized_paths(root, rel);
-	if (!offer(root, rel, rel->lateral_relids))
-		return;
-	if (rel->consider_parallel && rel->lateral_relids == NULL)
-	{
-		int workers = compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
-
-		if (workers > 0 && (path = create_path(root, rel, NULL, workers)) != NULL)
-			add_partial_path(rel, path);
-	}
+	offer(&rel->pathlist, create_path(root, rel, rel->lateral_relids, 0));
+	if ((partial = find_sequential_path(rel->partial_pathlist)) != NULL)
+		offer(&rel->partial_pathlist, create_path(root, rel, NULL, partial->parallel_workers));
 }
 
-/* The clauses come in the order of evaluation, which scan.h says how to record. */
+/* A partition's batched condition, with a constant filter shared among all the partitions. */
+static Expr *
+share_constant(PlannerInfo *root, Expr *clause)
+{
+	BfCondition condition;
+	FuncExpr *call;
+
+	if (!bf_match_condition(clause, &condition) || !IsA(condition.filter, Const))
+		return clause;
+
+	call = makeNode(FuncExpr);
+	*call = *condition.call;
+	call->args =
+		list_make2(bf_constant_shared(root, (Const *) condition.filter), lsecond(call->args));
+	return condition.negated ? make_notclause((Expr *) call) : (Expr *) call;
+}
+
+/* The clauses come in the order of evaluation. */
 static Plan *
 create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			List *children)
@@ -251,10 +300,9 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 
 		if (clause->pseudoconstant)
 			continue;
-		if (batched)
-			plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
-		else
-			plan->scan.plan.qual = lappend(plan->scan.plan.qual, clause->clause);
+		plan->custom_exprs = lappend(plan->custom_exprs, batched && IS_OTHER_REL(rel) ?
+															 share_constant(root, clause->clause) :
+															 clause->clause);
 		plan->custom_private = lappend(plan->custom_private, makeBoolean(batched));
 	}
 	plan->scan.plan.targetlist = tlist;

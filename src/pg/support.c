@@ -1,6 +1,14 @@
 /*
  * support.c
- *		Tell the planner what bf_contains() costs, and how many rows pass it.
+ *		Tell the planner what a probe costs, and how many rows pass it.
+ *
+ * An estimate that is too low can cost orders of magnitude, as it invites
+ * nested loops, while one that is too high costs little.  So unless we know
+ * better, a condition is estimated to keep every row, and the query gets the
+ * plan that it would have had without it.
+ *
+ * That is also the right answer for a prefilter, known or not.  It removes only
+ * rows that its join would remove, and the join's estimate counts those already.
  */
 #include "postgres.h"
 
@@ -13,24 +21,16 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "utils/float.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "core/summary.h"
+#include "constants.h"
 #include "probe.h"
+#include "usage.h"
 #include "value.h"
 
 PG_FUNCTION_INFO_V1(bf_contains_support);
-
-/*
- * For a filter that is not known yet.  A prefilter is only worth writing when
- * few rows match: say one in a hundred, and as many false positives again.
- */
-#define DEFAULT_SELECTIVITY 0.02
-
-/* Reading all of a larger filter could take longer than the query. */
-#define MAX_COUNTED_SIZE ((size_t) 32 * 1024 * 1024)
+PG_FUNCTION_INFO_V1(bf_guess_support);
 
 /* How some of a column's sampled values fare against a filter. */
 typedef struct Sample
@@ -38,17 +38,6 @@ typedef struct Sample
 	double total; /* their frequencies, or if they have none their number */
 	double passed;
 } Sample;
-
-/* The planner asks once for each partition, and keeps its constants in place meanwhile. */
-typedef struct Remembered
-{
-	Datum value;
-	BfEstimate estimate;
-	MemoryContextCallback on_reset;
-	const PlannerGlobal *planner;
-} Remembered;
-
-static Remembered *last_estimate;
 
 static Sample
 probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kind)
@@ -76,36 +65,11 @@ probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kin
 	return sample;
 }
 
-static void
-forget_estimate(void *arg)
+/* Under a NOT, every row is kept if the call itself passes none. */
+static Selectivity
+keep_every_row(const SupportRequestSelectivity *request)
 {
-	last_estimate = NULL;
-}
-
-/* A filter that is too large to count is left to the column's statistics. */
-static BfEstimate
-estimate_filter(const PlannerInfo *root, Datum value)
-{
-	BfFilter filter;
-	Remembered *remembered;
-
-	if (last_estimate != NULL && last_estimate->value == value &&
-		last_estimate->planner == root->glob)
-		return last_estimate->estimate;
-
-	bf_value_read_head(&filter, value);
-	if (filter.size > MAX_COUNTED_SIZE)
-		return (BfEstimate){.count = get_float8_infinity(), .fpp = filter.header.fpp};
-
-	bf_value_read(&filter, value);
-	remembered = palloc(sizeof(Remembered));
-	*remembered =
-		(Remembered){value, bf_filter_summarize(&filter).estimate, {forget_estimate}, root->glob};
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, &remembered->on_reset);
-	last_estimate = remembered;
-	if (filter.data - VARHDRSZ != (uint8_t *) DatumGetPointer(value))
-		pfree(filter.data - VARHDRSZ);
-	return remembered->estimate;
+	return bf_call_is_negated(request->root, request->args) ? 0 : 1;
 }
 
 /*
@@ -114,10 +78,11 @@ estimate_filter(const PlannerInfo *root, Datum value)
  * Often few are, and the histogram's bounds are a sample that shows it.
  */
 static Selectivity
-known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *key)
+known_selectivity(const SupportRequestSelectivity *request, Const *filter, Node *key)
 {
+	Datum value = filter->constvalue;
 	VariableStatData column;
-	BfEstimate estimate = estimate_filter(request->root, value);
+	BfEstimate estimate = bf_constant_estimate(request->root, filter);
 	BfProbe probe;
 	bool guessed;
 	double matches;
@@ -129,7 +94,10 @@ known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *k
 	examine_variable(request->root, key, request->varRelid, &column);
 	matches = Min(1, estimate.count / get_variable_numdistinct(&column, &guessed));
 	if (guessed && estimate.count > 0)
-		matches = DEFAULT_SELECTIVITY / 2;
+	{
+		ReleaseVariableStats(column);
+		return keep_every_row(request);
+	}
 
 	bf_probe_init(&probe, exprType(key), request->inputcollid, CurrentMemoryContext);
 	if (HeapTupleIsValid(column.statsTuple))
@@ -153,16 +121,16 @@ known_selectivity(const SupportRequestSelectivity *request, Datum value, Node *k
 	return passes;
 }
 
+/* A stable function is not run to learn its filter: that can take as long as the query. */
 static Selectivity
 selectivity(const SupportRequestSelectivity *request)
 {
-	Node *filter = estimate_expression_value(request->root, linitial(request->args));
+	Const *filter = linitial(request->args);
+	Node *key = lsecond(request->args);
 
-	if (!IsA(filter, Const))
-		return DEFAULT_SELECTIVITY;
-	if (((Const *) filter)->constisnull)
-		return 0;
-	return known_selectivity(request, ((Const *) filter)->constvalue, lsecond(request->args));
+	if (!IsA(filter, Const) || filter->constisnull || bf_may_be_join_key(request->root, key))
+		return keep_every_row(request);
+	return known_selectivity(request, filter, key);
 }
 
 /* One operator's worth for the hash, and one for each layer. */
@@ -210,4 +178,16 @@ bf_contains_support(PG_FUNCTION_ARGS)
 		PG_RETURN_POINTER(request);
 	}
 	PG_RETURN_POINTER(NULL);
+}
+
+/* For the other probes that can be a condition, of arrays and of filter tables. */
+Datum
+bf_guess_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSelectivity *request = (SupportRequestSelectivity *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestSelectivity))
+		PG_RETURN_POINTER(NULL);
+	request->selectivity = keep_every_row(request);
+	PG_RETURN_POINTER(request);
 }

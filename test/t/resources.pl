@@ -37,6 +37,15 @@ within('100,000 small groups', 3 * 4 + $slack, q{
 	                      FROM (SELECT generate_series(1, 300000) AS i) s GROUP BY i % 100000) s
 	WHERE found}, 100_000);
 
+# Groups that grow after they have all been started, in a hash aggregate
+for my $sizing ('1e6', 'NULL')
+{
+	within("2,000 interleaved groups, capacity $sizing", 3 * 4 + $slack, qq{
+		SET enable_sort = off;
+		SELECT count(*) FROM (SELECT bf_agg(i, $sizing) @> min(i) AS found $rows GROUP BY i % 2000) s
+		WHERE found}, 2000);
+}
+
 sql($node, 'CREATE TABLE stored AS SELECT bf_agg(i, 50000) AS f FROM generate_series(1, 3000) i GROUP BY i');
 within('union of 180 MB of stored filters', $slack,
 	'SELECT bf_union_agg(f) = (SELECT bf_agg(i, 50000) FROM generate_series(1, 3000) i) FROM stored',
@@ -52,9 +61,40 @@ sql($node, q{
 	INSERT INTO divided SELECT generate_series(1, 3200);
 	ANALYZE divided});
 
-# Folding makes four copies.  A cached plan would get one more for each partition, of any constant.
-within('planning 32 partitions with a 6 MB filter', 4 * 6 + $slack,
+# Folding makes four copies, and sharing the constant among the partitions one more.
+within('planning 32 partitions with a 6 MB filter', 5 * 6 + $slack,
 	'SELECT count(*) FROM divided WHERE bf_add(bf_create(5e6), 1) @> k', 1);
+within('a 1.2 MB parameter for 32 partitions', 8 * 1.2 + $slack, q{
+	PREPARE matches (bloomfilter) AS SELECT count(*) FROM divided WHERE $1 @> k;
+	EXECUTE matches (bf_add(bf_create(1e6), 1))}, 1);
+
+# A filter that cannot be read to its end stands in for one whose reading is cancelled.
+is( sql($node, q{
+	CREATE TABLE cut AS SELECT bf_add(bf_create(1e7), 1) AS f;
+	SET allow_system_table_mods = on;
+	SELECT reltoastrelid::regclass AS toast FROM pg_class WHERE relname = 'cut' \gset
+	UPDATE pg_class SET relkind = 'r' WHERE oid = :'toast'::regclass;
+	DELETE FROM :toast WHERE chunk_seq = 5000;
+	UPDATE pg_class SET relkind = 't' WHERE oid = :'toast'::regclass;
+	DO $$
+	BEGIN
+		FOR attempt IN 1..5 LOOP
+			BEGIN
+				PERFORM bf_contains_each(f, array_fill(1, '{1000}')) FROM cut;
+				RAISE 'the filter was read';
+			EXCEPTION WHEN data_corrupted THEN
+			END;
+		END LOOP;
+		ASSERT (SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'bloomfilter cache') < 1e6;
+	END $$;
+	SELECT 'done'}),
+	'done', 'a load that is cut short leaves nothing in the cache');
+
+# Made afresh for each row, the results would take several minutes.
+is( $node->safe_psql('postgres', q{
+	SELECT count(*) FROM (SELECT bf_agg(i, NULL, 0.5) OVER (ORDER BY i) @> i AS found
+	                      FROM generate_series(1, 200000) i) s WHERE found}, timeout => 120),
+	200_000, 'a running window adds only its new keys');
 
 # Left alone, each of these would outlast the test's own time limit.
 for my $query (

@@ -1,0 +1,64 @@
+/*
+ * bf_neighbor.c
+ *		A stand-in for the other extensions that a server may have loaded.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "fmgr.h"
+#include "optimizer/cost.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+#endif
+
+PG_MODULE_MAGIC;
+
+PG_FUNCTION_INFO_V1(set_next_oid);
+
+extern void _PG_init(void); /* NOLINT: the server chose the name */
+
+static char *claimed_table;
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+/*
+ * As TimescaleDB does for a compressed chunk, withdraw a table's paths and
+ * offer a dearer one of our own.  This one reads the table through an index.
+ */
+static void
+claim_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	ListCell *cell;
+
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+	if (rte->rtekind != RTE_RELATION || strcmp(get_rel_name(rte->relid), claimed_table) != 0)
+		return;
+
+	rel->pathlist = rel->partial_pathlist = NIL;
+	foreach (cell, rel->indexlist)
+		add_path(rel, (Path *) create_index_path(root, lfirst(cell), NIL, NIL, NIL, NIL,
+												 ForwardScanDirection, false, NULL, 1, false));
+}
+
+/* What the counter would come round to after four billion more ids. */
+Datum
+set_next_oid(PG_FUNCTION_ARGS)
+{
+	TransamVariables->nextOid = PG_GETARG_OID(0);
+	TransamVariables->oidCount = 0;
+	PG_RETURN_VOID();
+}
+
+void
+_PG_init(void)
+{
+	DefineCustomStringVariable("bf_neighbor.claim", "Names the table to take over.", NULL,
+							   &claimed_table, "", PGC_USERSET, 0, NULL, NULL, NULL);
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = claim_table;
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/perl
+# What other extensions and other connections do is respected.
+use strict;
+use warnings;
+
+use Bloom qw(new_node sql);
+use Test::More;
+
+my $node = new_node('neighbors', 'autovacuum = off');
+
+sql($node, q{
+	CREATE TABLE claimed AS SELECT i AS id, i % 100 AS k FROM generate_series(1, 20000) i;
+	CREATE INDEX ON claimed (id);
+	ANALYZE claimed});
+
+my $probe = 'SELECT count(*) FROM claimed WHERE (SELECT bf_agg(42)) @> k';
+
+for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
+{
+	my $load = join '', map { "LOAD '$_';" } @$order;
+	my $claim = "$load SET bf_neighbor.claim = claimed;";
+
+	like(sql($node, "$load EXPLAIN $probe"), qr/BloomScan/, "@$order: a free table is batched");
+	like(sql($node, "$claim EXPLAIN $probe"),
+		qr/Index Scan/, "@$order: a claimed table keeps its owner's scan");
+	is(sql($node, "$claim $probe"), 200, "@$order: and gives its rows");
+}
+
+# Between two statements of a transaction, another value takes over a cached filter's TOAST id.
+sql($node, q{
+	CREATE TABLE stored AS SELECT bf_add(bf_create(5000), 1) AS f;
+	CREATE FUNCTION set_next_oid(oid) RETURNS void AS 'bf_neighbor' LANGUAGE C});
+my $toast = sql($node, q{SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 'stored'});
+my $id = sql($node, "SELECT DISTINCT chunk_id FROM $toast");
+my $replace = join ' ', map { qq{-c "$_"} } 'DELETE FROM stored', 'VACUUM (TRUNCATE off) stored',
+  "DO 'BEGIN PERFORM set_next_oid($id); END'", 'INSERT INTO stored VALUES (bf_add(bf_create(5000), 2))';
+my $connection = $node->connstr('postgres');
+
+is( sql($node, qq{
+	BEGIN;
+	SELECT f @> 1, f @> 2 FROM stored;
+	\\! psql -Xq "$connection" $replace
+	SELECT f @> 1, f @> 2 FROM stored;
+	SELECT DISTINCT chunk_id FROM $toast}),
+	"t|f\nf|t\n$id", 'a reused TOAST id does not give the old answers');
+
+done_testing();
