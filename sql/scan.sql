@@ -133,10 +133,11 @@ RESET jit;
 RESET jit_above_cost;
 RESET jit_optimize_above_cost;
 
--- A dear probe does not run ahead of a cheap condition: here, none of the filter is read.
+-- A dear probe does not run ahead of a cheap condition: here, little of the filter is read.
 CREATE TABLE large AS SELECT bf_agg(k, 5e6) AS f FROM facts;
 \set query 'SELECT id FROM facts WHERE id < 3 AND (SELECT f FROM large) @> k'
-SELECT *, buffers(:'query') < 100 AS by_slices FROM on_and_off(:'query');
+SELECT * FROM on_and_off(:'query');
+SELECT buffers(:'query') < 100 AS by_slices;
 -- Nor are the rows shown to a filter of many layers, which would then remove them.
 SELECT plan -> 'Rows Removed by Bloom Filter' <= '2' AS chain_waits_its_turn
 FROM analyzed($$SELECT id FROM facts WHERE id < 3 AND (SELECT bf_add_all(bf_create(1, 0.01, 'redis', 1), array_agg(i::text))
