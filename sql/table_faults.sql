@@ -58,3 +58,22 @@ SELECT tbl, result.* FROM unnest(ARRAY['lookalike', 'pg_am', 'a_view', 'partitio
 SELECT bf_table_add(bf_table_create('pg_temp.damaged', 10), 1);
 UPDATE damaged SET data = set_bit(data, 999, 1) WHERE id > 0;
 CALL errors($$bf_table_contains('damaged', 1)$$, $$bf_table_add('lookalike', 1)$$, $$bf_table_info('a_view')$$);
+
+-- Rows that were loaded under another table's metadata are an error, not "no keys here".
+CREATE FUNCTION pg_temp.load(source_capacity int, capacity int, own_keys int, OUT each text, OUT add text)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM bf_table_add_all(bf_table_create('source', source_capacity), ARRAY(SELECT generate_series(1, 5000)));
+    PERFORM bf_table_add_all(bf_table_create('t', capacity), ARRAY(SELECT generate_series(-own_keys, -1)));
+    PERFORM bf_table_contains('t', 1);
+    INSERT INTO t TABLE source ON CONFLICT DO NOTHING;
+    each := (SELECT string_agg(DISTINCT outcome(format('bf_table_contains(''t'', %s)', i)), ', ')
+             FROM generate_series(1, 100) i);
+    add := outcome('bf_table_add(''t'', 1)');
+    DROP TABLE source, t;
+END $$;
+SELECT * FROM (VALUES (10000, 10000, 0), (10000, 10000, 1), (100, 1000000, 1), (10000, 1000000, 100), (10000, 100, 1))
+              cases (source_capacity, capacity, own_keys), pg_temp.load(source_capacity, capacity, own_keys);
+
+-- A retry would not help a statement that looks into a table that it has just made.
+SELECT outcome($$bf_table_contains(bf_table_create('t', 10), 1)$$) AS own_table;

@@ -8,7 +8,7 @@
  *
  * The table is its owner's to update, so every row carries a checksum.  It is
  * seeded with the row's id and the metadata, which also catches a sound row in
- * the wrong place.
+ * the wrong place or from another table.
  */
 #include "rows.h"
 
@@ -187,7 +187,8 @@ static bool
 damaged(int64_t id, const char *fault, BfError *error)
 {
 	return bf_fail(error, BF_BAD_BYTES, "filter table is damaged",
-				   "Restore the table from a backup, or create it again and add its keys.",
+				   "Restore the table from a backup, or create it again and add its keys. "
+				   "Before loading the rows of another filter table into it, TRUNCATE it.",
 				   "The row with id %" PRId64 " has %s.", id, fault);
 }
 

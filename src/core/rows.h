@@ -31,7 +31,7 @@
 typedef struct BfTableMeta
 {
 	BfHeader header;	 /* nlayers counts the planned layers */
-	uint64_t generation; /* advanced by each clear */
+	uint64_t generation; /* starts anywhere, and is advanced by each clear */
 	uint64_t first_rows; /* in layer 1; each later layer has growth times more */
 	uint64_t stamp;		 /* the metadata's checksum, which seeds those of the rows */
 	uint16_t hashes[BF_BLOCKED_MAX_LAYERS];

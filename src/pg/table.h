@@ -22,12 +22,14 @@ typedef struct BfRowVersion
 {
 	bytea *data; /* NULL if there was no such row */
 	ItemPointerData tid;
+	TransactionId xmin;
 } BfRowVersion;
 
 typedef struct BfTable
 {
 	Relation relation;
 	BfTableUse use;
+	bool pushed_snapshot; /* because none was active */
 	Oid primary_key;
 	AttrNumber id_column;
 	AttrNumber data_column;
@@ -41,6 +43,7 @@ typedef void (*BfRowVisitor)(const BfRow *row, void *arg);
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_close(BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
+extern void bf_table_check_ends(BfTable *table);
 extern BfRowVersion bf_table_read_row(BfTable *table, int64 id, BfRow *row);
 extern void bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg);
 

@@ -7,6 +7,7 @@
 #include "compat.h"
 
 #include "access/xact.h"
+#include "common/pg_prng.h"
 
 #include "errors.h"
 #include "inspect.h"
@@ -33,6 +34,9 @@ bf_table_create(PG_FUNCTION_ARGS)
 
 	if (!bf_meta_plan(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), PG_GETARG_INT32(3), &error))
 		bf_raise(&error);
+
+	/* This gives the table a stamp of its own, so that no other's rows pass for its rows. */
+	meta.generation = pg_prng_uint64(&pg_global_prng_state);
 	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 

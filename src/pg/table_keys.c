@@ -163,12 +163,18 @@ answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n
 	BfTable table;
 
 	bf_table_open(&table, PG_GETARG_OID(0), use);
-	if (n > 0 && settle_kind(&table, reader, keys[0]))
+	if (n > 0)
 	{
-		Errand *errands = make_errands(&table, reader, keys, n);
+		bool has_kind = settle_kind(&table, reader, keys[0]);
 
-		visit_layers(&table, errands, n, answers);
-		pfree(errands);
+		bf_table_check_ends(&table);
+		if (has_kind)
+		{
+			Errand *errands = make_errands(&table, reader, keys, n);
+
+			visit_layers(&table, errands, n, answers);
+			pfree(errands);
+		}
 	}
 	bf_table_close(&table);
 

@@ -153,11 +153,13 @@ check_columns(BfTable *table)
 /*
  * A look-up sees what its query sees.  A writer sees what a new statement
  * would, which under READ COMMITTED includes whatever it has just waited for.
+ * The caller must unregister the result.
  */
 static Snapshot
-current_snapshot(const BfTable *table)
+register_snapshot(const BfTable *table)
 {
-	return table->use == BF_TABLE_READ ? GetActiveSnapshot() : GetTransactionSnapshot();
+	return RegisterSnapshot(table->use == BF_TABLE_READ ? GetActiveSnapshot() :
+														  GetTransactionSnapshot());
 }
 
 /* A copy of a row's data.  NULL reads as no bytes, which is never valid. */
@@ -171,6 +173,7 @@ copy_data(const BfTable *table, HeapTuple tuple)
 	return isnull ? bf_new_bytea(0) : DatumGetByteaPCopy(data);
 }
 
+/* An MVCC snapshot must be registered. */
 static BfRowVersion
 fetch(const BfTable *table, int64 id, Snapshot snapshot)
 {
@@ -179,15 +182,37 @@ fetch(const BfTable *table, int64 id, Snapshot snapshot)
 	HeapTuple tuple;
 	BfRowVersion version = {NULL};
 
-	snapshot = RegisterSnapshot(snapshot);
 	ScanKeyInit(&key, table->id_column, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(id));
 	scan = systable_beginscan(table->relation, table->primary_key, true, snapshot, 1, &key);
 	tuple = systable_getnext(scan);
 	if (HeapTupleIsValid(tuple))
-		version = (BfRowVersion){copy_data(table, tuple), tuple->t_self};
+		version = (BfRowVersion){copy_data(table, tuple), tuple->t_self,
+								 HeapTupleHeaderGetXmin(tuple->t_data)};
 	systable_endscan(scan);
-	UnregisterSnapshot(snapshot);
 	return version;
+}
+
+static __attribute__((noreturn)) void
+fail_to_serialize(const BfTable *table, const char *change)
+{
+	ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+					errmsg("could not serialize access due to concurrent %s of filter table \"%s\"",
+						   change, RelationGetRelationName(table->relation)),
+					errhint("The transaction might succeed if retried.")));
+}
+
+/*
+ * A query locks its tables before it takes its snapshot, but we are called too
+ * late for that.  If another transaction has rewritten, reloaded or created the
+ * table in between, the snapshot sees none of its rows, though a retry would.
+ */
+static void
+check_not_rewritten(const BfTable *table)
+{
+	BfRowVersion latest = fetch(table, BF_META_ID, SnapshotSelf);
+
+	if (latest.data != NULL && !TransactionIdIsCurrentTransactionId(latest.xmin))
+		fail_to_serialize(table, "rewrite");
 }
 
 static BfRowVersion
@@ -197,6 +222,8 @@ fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 	const bytea *data = version.data;
 	BfError error;
 
+	if (data == NULL)
+		check_not_rewritten(table);
 	if (data == NULL || !bf_meta_is_ours((uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ))
 		refuse_table(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 					 "It has no row of filter metadata that this transaction can see.");
@@ -208,22 +235,23 @@ fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 void
 bf_table_read_meta(BfTable *table)
 {
-	table->meta_version = fetch_meta(table, current_snapshot(table), &table->meta);
+	Snapshot snapshot = register_snapshot(table);
+
+	table->meta_version = fetch_meta(table, snapshot, &table->meta);
+	UnregisterSnapshot(snapshot);
 }
 
 /* A snapshot from before a clear would find keys present that no longer are. */
 static void
 check_not_cleared(const BfTable *table)
 {
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
 	BfTableMeta latest;
 
-	fetch_meta(table, GetLatestSnapshot(), &latest);
+	fetch_meta(table, snapshot, &latest);
+	UnregisterSnapshot(snapshot);
 	if (latest.generation != table->meta.generation)
-		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-						errmsg("could not serialize access due to concurrent clear of filter "
-							   "table \"%s\"",
-							   RelationGetRelationName(table->relation)),
-						errhint("The transaction might succeed if retried.")));
+		fail_to_serialize(table, "clear");
 }
 
 /* The lock is kept until the transaction ends. */
@@ -241,6 +269,11 @@ bf_table_open(BfTable *table, Oid relid, BfTableUse use)
 	check_plain(table);
 	check_columns(table);
 
+	/* After a procedure's COMMIT, a domain's CHECK can run with no snapshot. */
+	table->pushed_snapshot = !ActiveSnapshotSet();
+	if (table->pushed_snapshot)
+		PushActiveSnapshot(GetTransactionSnapshot());
+
 	if (use != BF_TABLE_READ)
 		CommandCounterIncrement();
 	bf_table_read_meta(table);
@@ -251,6 +284,8 @@ bf_table_open(BfTable *table, Oid relid, BfTableUse use)
 void
 bf_table_close(BfTable *table)
 {
+	if (table->pushed_snapshot)
+		PopActiveSnapshot();
 	relation_close(table->relation, NoLock);
 }
 
@@ -268,8 +303,10 @@ decode_row(const BfTable *table, int64 id, const bytea *data, BfRow *row)
 BfRowVersion
 bf_table_read_row(BfTable *table, int64 id, BfRow *row)
 {
-	BfRowVersion version = fetch(table, id, current_snapshot(table));
+	Snapshot snapshot = register_snapshot(table);
+	BfRowVersion version = fetch(table, id, snapshot);
 
+	UnregisterSnapshot(snapshot);
 	if (version.data != NULL)
 		decode_row(table, id, version.data, row);
 	else
@@ -277,16 +314,16 @@ bf_table_read_row(BfTable *table, int64 id, BfRow *row)
 	return version;
 }
 
-/* In order of id, so that sums over the rows do not depend on where they lie. */
-void
-bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg)
+/* Validate up to limit rows, from one end of the table, and show them to the visitor if any. */
+static void
+scan_rows(BfTable *table, ScanDirection direction, uint64 limit, BfRowVisitor visitor, void *arg)
 {
-	Snapshot snapshot = RegisterSnapshot(current_snapshot(table));
-	SysScanDesc scan =
-		systable_beginscan(table->relation, table->primary_key, true, snapshot, 0, NULL);
+	Snapshot snapshot = register_snapshot(table);
+	Relation index = index_open(table->primary_key, AccessShareLock);
+	SysScanDesc scan = systable_beginscan_ordered(table->relation, index, snapshot, 0, NULL);
 	HeapTuple tuple;
 
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	while (limit > 0 && HeapTupleIsValid(tuple = systable_getnext_ordered(scan, direction)))
 	{
 		bool isnull;
 		int64 id = DatumGetInt64(
@@ -300,8 +337,49 @@ bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg)
 		data = copy_data(table, tuple);
 		decode_row(table, id, data, &row);
 		pfree(data);
-		visitor(&row, arg);
+		if (visitor != NULL)
+			visitor(&row, arg);
+		limit--;
 	}
-	systable_endscan(scan);
+	systable_endscan_ordered(scan);
+	index_close(index, NoLock);
 	UnregisterSnapshot(snapshot);
+}
+
+/* In order of id, so that sums over the rows do not depend on where they lie. */
+void
+bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg)
+{
+	scan_rows(table, ForwardScanDirection, PG_UINT64_MAX, visitor, arg);
+}
+
+/*
+ * Rows that were loaded from another filter table fail their checksums.  But
+ * under the wrong metadata a key may never be led to one of them, and would
+ * just seem absent.  Reading every row would cost too much, so read the first
+ * and the last, and only once for a command that calls us for each of its rows.
+ *
+ * A writer must have settled the kind of key, or a concurrent first add could
+ * outdate its metadata.
+ */
+void
+bf_table_check_ends(BfTable *table)
+{
+	static struct
+	{
+		Oid relid;
+		TimestampTz statement;
+		CommandId command;
+	} checked;
+
+	if (checked.relid == RelationGetRelid(table->relation) &&
+		checked.statement == GetCurrentStatementStartTimestamp() &&
+		checked.command == GetCurrentCommandId(false))
+		return;
+
+	scan_rows(table, ForwardScanDirection, 1, NULL, NULL);
+	scan_rows(table, BackwardScanDirection, 1, NULL, NULL);
+	checked.relid = RelationGetRelid(table->relation);
+	checked.statement = GetCurrentStatementStartTimestamp();
+	checked.command = GetCurrentCommandId(false);
 }
