@@ -1,0 +1,108 @@
+#!/usr/bin/perl
+# The recipes of docs/tables.md, taken from the page, lose no key however their rows arrive.
+use strict;
+use warnings;
+
+use Bloom qw(new_node sql);
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $page = slurp_file('docs/tables.md');
+my $publisher = new_node('publisher', 'wal_level = logical');
+my $subscriber = new_node('subscriber', 'wal_retrieve_retry_interval = 100ms');
+
+# The page's first example that has the given text.
+sub example
+{
+	my ($text) = @_;
+	my ($found) = grep { index($_, $text) >= 0 } $page =~ /^```\w+\n(.*?)^```$/msg;
+
+	return $found // BAIL_OUT("no example has $text");
+}
+
+my $sign_up = example('CREATE TABLE accounts');
+my $crawler = example('CREATE TABLE queue');
+
+sub new_database
+{
+	my ($node, $name, $script) = @_;
+
+	sql($node, "DROP DATABASE IF EXISTS $name; CREATE DATABASE $name");
+	sql($node, "CREATE EXTENSION bloomfilter; $script", $name);
+	return;
+}
+
+# Run shell commands in an empty directory.  They find the database "target" on the given node, and
+# psql finds "source" on the publisher.
+sub shell
+{
+	my ($node, $commands, $name) = @_;
+	my $directory = PostgreSQL::Test::Utils::tempdir();
+	my $function = <<'SH';
+psql() { case "$*" in *source) command psql -X -p "$SOURCE_PORT" "$@" ;; *) command psql -X "$@" ;; esac; }
+SH
+
+	local $ENV{SOURCE} = $publisher->connstr('source');
+	local $ENV{SOURCE_PORT} = $publisher->port;
+	return $node->command_ok([ 'sh', '-ec', "cd '$directory'; $function $commands" ], $name);
+}
+
+sub fill_source
+{
+	my ($first, $last) = @_;
+
+	return sql($publisher, <<"SQL", 'source');
+INSERT INTO accounts SELECT 'name' || i FROM generate_series($first, $last) i;
+UPDATE accounts SET name = 'renamed$first' WHERE name = 'name$first';
+SELECT array_agg('/' || i) AS urls FROM generate_series($first, $last) i \\gset
+CALL enqueue(:'urls');
+SQL
+}
+
+# The number of accounts, of those that the filter has, and of the first 600 URLs that it has.
+my $found = <<'SQL';
+SELECT count(*), count(*) FILTER (WHERE bf_table_contains('taken_names', name)),
+       (SELECT count(*) FROM generate_series(1, 600) i WHERE bf_table_contains('seen_urls', '/' || i))
+FROM accounts
+SQL
+
+# The examples' own accounts would collide with those of the source.
+my $target = "$sign_up $crawler TRUNCATE accounts; SELECT bf_table_clear('taken_names');";
+
+new_database($publisher, 'source', "$sign_up $crawler");
+fill_source(1, 300);
+
+new_database($publisher, 'target', $target);
+shell($publisher, example('pg_dump --data-only'), 'data-only restore');
+is(sql($publisher, $found, 'target'), '302|302|300', 'a restore brings every key');
+
+new_database($publisher, 'target', "SELECT bf_table_create('seen_urls', 1e6, 1e-6)");
+shell($publisher, 'pg_dump -a -t seen_urls --inserts --on-conflict-do-nothing source | psql target',
+	'restore that skips conflicts');
+like(
+	($publisher->psql('target', q{SELECT bf_table_contains('seen_urls', '/1')}))[2],
+	qr/filter table is damaged/, 'skipping conflicts is an error at the first look-up');
+
+new_database($subscriber, 'target', $target);
+shell($subscriber, example('CREATE SUBSCRIPTION'), 'subscription');
+$subscriber->poll_query_until('target', q{SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel})
+  or BAIL_OUT('the tables were not copied');
+is(sql($subscriber, $found, 'target'), '302|302|300', 'the first copy brings every key');
+fill_source(301, 600);
+$publisher->wait_for_catchup('app');
+is(sql($subscriber, $found, 'target'), '602|602|600', 'so do replicated inserts and updates');
+
+(my $partitioned = $sign_up) =~ s/PRIMARY KEY\);/PRIMARY KEY) PARTITION BY RANGE (name);
+	CREATE TABLE early PARTITION OF accounts FOR VALUES FROM ('a') TO ('m');/;
+new_database($publisher, 'target', $partitioned);
+is( sql($publisher, <<'SQL', 'target'), '{t,t,t,t,f}', 'rows written straight to partitions, old and new');
+CREATE TABLE late PARTITION OF accounts DEFAULT;
+INSERT INTO early VALUES ('carol');
+UPDATE accounts SET name = 'zoe' WHERE name = 'bob';
+SET session_replication_role = replica;
+INSERT INTO early VALUES ('dave');
+INSERT INTO late VALUES ('trent');
+SELECT bf_table_contains_each('taken_names', ARRAY['carol', 'zoe', 'dave', 'trent', 'walter']);
+SQL
+
+done_testing();
