@@ -67,3 +67,10 @@ CREATE TEMP TABLE chunks AS SELECT * FROM bf_export_chunks(bf_add(bf_create(3e7,
 SELECT iter, length(chunk) FROM chunks;
 SELECT bf_import(string_agg(chunk, '' ORDER BY iter), 'redis') @> 'a' AS rejoined FROM chunks;
 CALL errors($$bf_import(string_agg(chunk, '' ORDER BY iter), 'redis') FROM chunks WHERE iter <> 16777217$$);
+
+-- A Parquet filter's header gives its length, whatever follows.
+SELECT bool_and(bf_parquet_length(substr(bytes, 1, 19)) = length(bytes)) AS from_header,
+       bool_and(bf_parquet_length(bytes || bytes) = length(bytes)) AS from_more
+FROM generate_series(8, 24) power, bf_export(bf_create_exact(1 << power, 8, 'parquet')) bytes;
+SELECT DISTINCT outcome(format('bf_parquet_length(%L)', substr(bytes, 1, n))) AS cut_or_foreign
+FROM made, generate_series(0, CASE scheme WHEN 'parquet' THEN 14 ELSE 32 END) n;

@@ -40,3 +40,14 @@ FROM unnest(ARRAY['bf_create(2000, 1e-6)', 'bf_create(1000, 0.01)', $$bf_create(
                   'bf_create(1000, 1e-6, growth => 2)', $$b('a'::text)$$]) other;
 CALL errors('b(1) | bf_create(2000)', $$b(1) | b('a'::text)$$,
             'bf_create(9, growth => 2) | bf_create(9, growth => 2)');
+
+-- Parquet hashes 0 and -0 apart, but they are one key, which an intersection keeps.
+CREATE TEMP TABLE zeros AS
+SELECT width, bits, keys, CASE width WHEN 4 THEN bf_add_all(f, keys::float4[]) ELSE bf_add_all(f, keys::float8[]) END AS f,
+       0 = ANY (keys::float8[]) AS has_zero
+FROM unnest(ARRAY[4, 8]) width, unnest(ARRAY[256, 4096]) bits, bf_create_exact(bits, 8, 'parquet') f,
+     unnest(ARRAY['{0}', '{-0, 1}', '{0, -0}', '{1, 2, 3, 4, 5, 6, 7, 8, 9}', '{}']) keys;
+SELECT width, bool_and((a.f & b.f) @> 0::float8 = (a.has_zero AND b.has_zero)) AS zero_if_in_both,
+       bool_and(a.f & b.f = b.f & a.f) AS commutes, bool_and((a.f & b.f) & c.f = a.f & (b.f & c.f)) AS associates
+FROM zeros a JOIN zeros b USING (width, bits) JOIN zeros c USING (width, bits) GROUP BY 1 ORDER BY 1;
+SELECT bf_intersect_agg(f) @> '-0'::float8 AS zero_kept FROM zeros WHERE has_zero GROUP BY width, bits;

@@ -130,9 +130,17 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 	bool in_layer[BF_BATCH];
 	BfLayer layer = {0};
 
+	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->test_layers != NULL)
+	{
+		*found = filter->header.scheme->test_layers(filter, hashes);
+		return;
+	}
+
 	test_layer(filter, &filter->newest, hashes, n, found);
 	while (layer.number + 1 < filter->header.nlayers && bf_next_layer(filter, &layer))
 	{
+		/* An import can have thousands of layers, each with thousands of hashes. */
+		bf_poll();
 		test_layer(filter, &layer, hashes, n, in_layer);
 		for (size_t i = 0; i < n; i++)
 			found[i] |= in_layer[i];
@@ -155,7 +163,10 @@ bool
 bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *source)
 {
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+	{
+		bf_poll();
 		if (filter->header.scheme->test_by_fetch(&layer, hash, fetch, source))
 			return true;
+	}
 	return false;
 }

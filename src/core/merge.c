@@ -104,6 +104,9 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *err
 
 	if (op == BF_UNION)
 		bf_bits_or(into->data + offset, from->data + offset, into->size - offset);
+	else if (keyed.scheme->intersect != NULL)
+		keyed.scheme->intersect(keyed.kind, &into->newest, into->data + offset,
+								from->data + offset);
 	else
 		bf_bits_and(into->data + offset, from->data + offset, into->size - offset);
 

@@ -102,6 +102,12 @@ struct BfScheme
 	bool (*test_by_fetch)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source);
 	BfEstimate (*estimate)(const BfLayer *layer, const uint8_t *bits);
 
+	/* Optional: AND two bit arrays, where a plain AND could lose a key of this kind. */
+	void (*intersect)(BfKind kind, const BfLayer *layer, uint8_t *into, const uint8_t *from);
+
+	/* Optional: test() in all of a filter's layers at once, for a lone key. */
+	bool (*test_layers)(const BfFilter *filter, const BfHash *hash);
+
 	/* Optional: hash() and test() in one step, for a lone key. */
 	bool (*test_key)(const BfFilter *filter, BfKeyType type, BfKey key);
 

@@ -9,7 +9,7 @@
  * would put a floor under the rate of a small filter.
  *
  * A probe of a large filter costs a cache miss and little else, so batches
- * prefetch the blocks of the keys ahead.
+ * prefetch the blocks of the keys ahead, and a lone key those of all its layers.
  */
 #include <math.h>
 
@@ -116,6 +116,13 @@ pick_block(const Geometry *geometry, Visit *visit)
 		visit->segment + bf_multiply_high(visit->selector, geometry->blocks) * BF_BLOCK_BYTES;
 }
 
+/* The block of first_visit(): picking a segment and then a block in it picks among them all. */
+BF_INLINE size_t
+first_block(uint64_t bits, const BfHash *hash)
+{
+	return bf_multiply_high(hash->word[1], bits / BF_BLOCK_BITS) * BF_BLOCK_BYTES;
+}
+
 BF_INLINE Visit
 first_visit(const Geometry *geometry, const BfHash *hash)
 {
@@ -184,6 +191,44 @@ test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t 
 	}
 }
 
+/*
+ * Taken one after another, the layers would each wait for memory, and a filter
+ * with more of them is also far too large for the processor's caches.  So ask
+ * for every layer's first block before looking at any.
+ */
+BF_INLINE bool
+test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
+{
+	struct
+	{
+		const uint8_t *block;
+		uint32_t hashes;
+	} first[BF_BLOCKED_MAX_LAYERS];
+	uint64_t passed = 0; /* a bit for each layer */
+	size_t n = 0;
+
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer); n++)
+	{
+		first[n].block = filter->data + layer.offset + first_block(layer.bits, hash);
+		first[n].hashes = layer.hashes / bf_blocks_per_key(layer.hashes);
+		bf_prefetch_block(first[n].block);
+	}
+	for (size_t i = 0; i < n; i++)
+		passed |= (uint64_t) test(first[i].block, hash->word[0], first[i].hashes) << i;
+
+	for (BfLayer layer = {0}; passed != 0 && bf_next_layer(filter, &layer); passed >>= 1)
+	{
+		if (passed & 1)
+		{
+			Geometry geometry = geometry_of(&layer);
+
+			if (test_hash(&geometry, filter->data + layer.offset, hash, test))
+				return true;
+		}
+	}
+	return false;
+}
+
 BF_INLINE bool
 test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 {
@@ -227,6 +272,12 @@ test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_
 		test_batch(geometry_of(layer), bits, hashes, n, found, bf_test_in_block_avx2);
 }
 
+BF_TARGET_AVX2 static bool
+test_layers_avx2(const BfFilter *filter, const BfHash *hash)
+{
+	return test_layers(filter, hash, bf_test_in_block_avx2);
+}
+
 BF_TARGET_AVX2 static __attribute__((flatten)) bool
 test_key_avx2(const BfFilter *filter, BfKeyType type, BfKey key)
 {
@@ -238,6 +289,12 @@ static BF_NOINLINE __attribute__((flatten)) bool
 test_key_portable(const BfFilter *filter, BfKeyType type, BfKey key)
 {
 	return test_key(filter, type, key, bf_test_in_block);
+}
+
+static BF_NOINLINE bool
+test_layers_portable(const BfFilter *filter, const BfHash *hash)
+{
+	return test_layers(filter, hash, bf_test_in_block);
 }
 
 static BF_NOINLINE void
@@ -263,6 +320,12 @@ static void
 blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	BF_KERNEL(test)(layer, bits, hashes, n, found);
+}
+
+static bool
+blocked_test_layers(const BfFilter *filter, const BfHash *hash)
+{
+	return BF_KERNEL(test_layers)(filter, hash);
 }
 
 static bool
@@ -388,6 +451,7 @@ const BfScheme bf_scheme_blocked = {
 	.fault = blocked_fault,
 	.set = blocked_set,
 	.test = blocked_test,
+	.test_layers = blocked_test_layers,
 	.test_key = blocked_test_key,
 	.test_by_fetch = blocked_test_by_fetch,
 	.estimate = blocked_estimate,

@@ -7,6 +7,8 @@
  * scheme this one tells 4-byte from 8-byte numbers, and 0 from -0.  A probe
  * converts to the filter's own width, and makes up for the zeros and NaNs.
  */
+#include "scheme_parquet.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -230,6 +232,48 @@ parquet_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, v
 	return test_key(layer, layer->offset, hash, fetch, source);
 }
 
+/*
+ * One filter may hold 0 and the other -0, which are one key but share no bits.
+ * So a filter that holds either zero is taken to hold both.  Applying that to
+ * each side by itself keeps intersection associative.
+ */
+static void
+parquet_intersect(BfKind kind, const BfLayer *layer, uint8_t *into, const uint8_t *from)
+{
+	size_t width = kind == BF_KIND_FLOAT4 ? 4 : 8;
+	BfHash zeros[] = {hash_float(0.0, width), hash_float(-0.0, width)};
+	uint32_t spared[BF_LENGTHOF(zeros)][WORDS];
+	bool into_has_zero = false;
+	bool from_has_zero = false;
+
+	if (kind == BF_KIND_FLOAT4 || kind == BF_KIND_FLOAT8)
+	{
+		parquet_test(layer, into, zeros, 1, &into_has_zero);
+		parquet_test(layer, from, zeros, 1, &from_has_zero);
+	}
+	if (into_has_zero)
+		parquet_set(layer, into, zeros, BF_LENGTHOF(zeros));
+
+	/* We may not set the zeros in "from", so put back afterwards what they would have spared. */
+	for (size_t i = 0; i < BF_LENGTHOF(zeros); i++)
+	{
+		uint64_t hash = zeros[i].word[HASH];
+		const uint8_t *block = into + block_offset(layer, hash);
+
+		for (size_t word = 0; word < WORDS; word++)
+			spared[i][word] = bf_load32(block + 4 * word) & (uint32_t) from_has_zero
+																<< bit_in_word(hash, word);
+	}
+	bf_bits_and(into, from, bf_layer_size(layer));
+	for (size_t i = 0; i < BF_LENGTHOF(zeros); i++)
+	{
+		uint8_t *block = into + block_offset(layer, zeros[i].word[HASH]);
+
+		for (size_t word = 0; word < WORDS; word++)
+			bf_store32(block + 4 * word, bf_load32(block + 4 * word) | spared[i][word]);
+	}
+}
+
 /* Blocks fill unevenly, so the rate has to be taken block by block. */
 static BfEstimate
 parquet_estimate(const BfLayer *layer, const uint8_t *bits)
@@ -304,11 +348,9 @@ write_header(uint64_t array_bytes, uint8_t *out)
  * Thrift could spell this header in other ways, but Arrow, DuckDB and
  * parquet-mr all write these bytes.
  */
-static bool
-parquet_import(BfFilter *filter, const uint8_t *data, size_t size, BfResize resize, BfError *error)
+bool
+bf_parquet_read_header(const uint8_t *data, size_t size, BfParquetSizes *sizes, BfError *error)
 {
-	BfHeader header = {.scheme = &bf_scheme_parquet, .nlayers = 1};
-	BfLayer layer = {.segments = 1, .hashes = WORDS};
 	uint64_t zigzag = 0;
 	size_t used = 1;
 
@@ -328,16 +370,27 @@ parquet_import(BfFilter *filter, const uint8_t *data, size_t size, BfResize resi
 		memcmp(data + used, header_tail, sizeof(header_tail)) != 0)
 		return bf_fail_bytes(error, "parquet",
 							 "The header does not go on to name BLOCK, XXHASH and UNCOMPRESSED.");
-	used += sizeof(header_tail);
-	if (size - used != zigzag / 2)
-		return bf_fail_bytes(error, "parquet",
-							 "The blocks need %" PRIu64 " bytes, but %zu are given.", zigzag / 2,
-							 size - used);
+	*sizes = (BfParquetSizes){.header = used + sizeof(header_tail), .blocks = zigzag / 2};
+	return true;
+}
 
-	layer.bits = zigzag / 2 * 8;
-	if (!bf_filter_allocate(filter, &header, size - used, resize, error))
+static bool
+parquet_import(BfFilter *filter, const uint8_t *data, size_t size, BfResize resize, BfError *error)
+{
+	BfHeader header = {.scheme = &bf_scheme_parquet, .nlayers = 1};
+	BfLayer layer = {.segments = 1, .hashes = WORDS};
+	BfParquetSizes sizes = {0};
+
+	if (!bf_parquet_read_header(data, size, &sizes, error))
 		return false;
-	bf_bits_copy(bf_filter_define_layer(filter, &layer), data + used, size - used);
+	if (size - sizes.header != sizes.blocks)
+		return bf_fail_bytes(error, "parquet", "The blocks need %zu bytes, but %zu are given.",
+							 sizes.blocks, size - sizes.header);
+
+	layer.bits = (uint64_t) sizes.blocks * 8;
+	if (!bf_filter_allocate(filter, &header, sizes.blocks, resize, error))
+		return false;
+	bf_bits_copy(bf_filter_define_layer(filter, &layer), data + sizes.header, sizes.blocks);
 	return true;
 }
 
@@ -369,6 +422,7 @@ const BfScheme bf_scheme_parquet = {
 	.test = parquet_test,
 	.test_by_fetch = parquet_test_by_fetch,
 	.estimate = parquet_estimate,
+	.intersect = parquet_intersect,
 	.import = parquet_import,
 	.export_size = parquet_export_size,
 	.export = parquet_export,

@@ -9,6 +9,7 @@
 #include "funcapi.h"
 #include "utils/syscache.h"
 
+#include "core/scheme_parquet.h"
 #include "create.h"
 #include "errors.h"
 #include "keys.h"
@@ -16,6 +17,7 @@
 
 PG_FUNCTION_INFO_V1(bf_import);
 PG_FUNCTION_INFO_V1(bf_import_json);
+PG_FUNCTION_INFO_V1(bf_parquet_length);
 PG_FUNCTION_INFO_V1(bf_export);
 PG_FUNCTION_INFO_V1(bf_export_json);
 PG_FUNCTION_INFO_V1(bf_export_chunks);
@@ -87,6 +89,19 @@ bf_import_json(PG_FUNCTION_ARGS)
 									 VARSIZE_ANY_EXHDR(json), bf_resize_value, &error))
 		bf_raise(&error);
 	return bf_value_datum(&filter);
+}
+
+Datum
+bf_parquet_length(PG_FUNCTION_ARGS)
+{
+	bytea *data = PG_GETARG_BYTEA_PP(0);
+	BfParquetSizes sizes;
+	BfError error;
+
+	if (!bf_parquet_read_header((uint8_t *) VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data), &sizes,
+								&error))
+		bf_raise(&error);
+	PG_RETURN_INT64((int64) (sizes.header + sizes.blocks));
 }
 
 static const BfScheme *
