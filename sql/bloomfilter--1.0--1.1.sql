@@ -31,3 +31,9 @@ ALTER FUNCTION bf_agg_transition(internal, anycompatiblenonarray, float8, float8
 SUPPORT bf_agg_support;
 ALTER FUNCTION bf_agg_transition(internal, anycompatiblenonarray, float8, float8, text)
 SUPPORT bf_agg_support;
+
+CREATE FUNCTION bf_parquet_length(data bytea)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_parquet_length(bytea)
+IS 'the length in bytes of the Parquet Bloom filter that the data starts with';
