@@ -4,7 +4,7 @@ MODULE_big = bloomfilter
 ROOT := $(dir $(firstword $(MAKEFILE_LIST)))
 files = $(sort $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$(1)))))
 
-OBJS = $(patsubst %.c,%.o,$(call files,src/core/*.c src/pg/*.c))
+OBJS = $(patsubst %.c,%.o,$(call files,src/*/*.c src/*/*/*.c))
 DATA = $(call files,sql/bloomfilter--*.sql)
 
 # Every other file in sql/ is a test.  setup makes the helpers that the rest share.
@@ -26,7 +26,7 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(call files,src/core/*.h src/pg/*.h)
+$(OBJS): $(call files,src/*/*/*.h)
 
 RELEASE = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(srcdir)/bloomfilter.control)
 SOURCE = Makefile README.md bloomfilter.control bench docs expected scripts sql src test

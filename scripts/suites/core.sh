@@ -5,7 +5,7 @@ core_flags=(-g -Wall -Werror -ffp-contract=off -Isrc)
 sanitizers=('-fsanitize=address,undefined,float-cast-overflow' -fno-sanitize-recover=all)
 
 suite_core() {
-	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*.c test/core/*.c -lm -o "$sandbox/core"
+	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*/*.c test/core/*.c -lm -o "$sandbox/core"
 	"$sandbox/core"
 }
 
@@ -30,7 +30,7 @@ suite_cross() {
 	need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 		gcc-s390x-linux-gnu libc6-dev-s390x-cross
 	for machine in aarch64 s390x; do
-		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*.c test/core/*.c -lm \
+		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*/*.c test/core/*.c -lm \
 			-o "$sandbox/$machine"
 		quietly "qemu-$machine" "$sandbox/$machine"
 		echo "ok - $machine"
@@ -55,7 +55,7 @@ fuzz_reader() {
 
 suite_fuzz() {
 	need_packages clang libclang-rt-dev
-	clang -O1 "${core_flags[@]}" "${sanitizers[@]}" -fsanitize=fuzzer src/core/*.c \
+	clang -O1 "${core_flags[@]}" "${sanitizers[@]}" -fsanitize=fuzzer src/core/*/*.c \
 		test/core/{support,readers}.c test/fuzz/fuzz.c -lm -o "$sandbox/fuzz"
 	export sandbox
 	export -f fuzz_reader

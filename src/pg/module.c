@@ -7,15 +7,15 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "pg/base/compat.h"
 
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "cache.h"
-#include "core/cpu.h"
-#include "scan.h"
+#include "pg/base/cache.h"
+#include "core/base/cpu.h"
+#include "pg/executor/scan.h"
 
 PG_MODULE_MAGIC;
 

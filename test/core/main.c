@@ -4,8 +4,8 @@
  */
 #include <stdio.h>
 
-#include "core/cpu.h"
-#include "core/hash.h"
+#include "core/base/cpu.h"
+#include "core/base/hash.h"
 #include "tests.h"
 
 #define SEED 20240229

@@ -9,8 +9,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/hash.h"
-#include "core/rows.h"
+#include "core/base/hash.h"
+#include "core/table/rows.h"
 #include "tests.h"
 
 static void

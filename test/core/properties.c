@@ -4,9 +4,9 @@
  */
 #include <math.h>
 
-#include "core/classic.h"
-#include "core/format.h"
-#include "core/merge.h"
+#include "core/schemes/classic.h"
+#include "core/format/serialize.h"
+#include "core/filter/merge.h"
 #include "tests.h"
 
 #define ROUNDS 300

@@ -4,7 +4,7 @@
  */
 #include <math.h>
 
-#include "core/summary.h"
+#include "core/filter/summary.h"
 #include "tests.h"
 
 TEST(size_is_close_to_classic)

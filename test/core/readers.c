@@ -10,10 +10,10 @@
 #include <math.h>
 #include <setjmp.h>
 
-#include "core/format.h"
-#include "core/hash.h"
-#include "core/merge.h"
-#include "core/rows.h"
+#include "core/format/serialize.h"
+#include "core/base/hash.h"
+#include "core/filter/merge.h"
+#include "core/table/rows.h"
 
 /* A few bytes can rightly ask for 500 MB, which would only slow the search. */
 #define MAX_ALLOCATION ((size_t) 16 * 1024)

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/format.h"
-#include "core/hash.h"
+#include "core/format/serialize.h"
+#include "core/base/hash.h"
 
 #define MAX_BLOCKS 256
 

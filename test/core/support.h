@@ -5,7 +5,7 @@
 #ifndef BF_TEST_SUPPORT_H
 #define BF_TEST_SUPPORT_H
 
-#include "core/filter.h"
+#include "core/filter/filter.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : check_failed(#condition, __FILE__, __LINE__))
 

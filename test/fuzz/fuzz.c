@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "../core/readers.h"
-#include "core/cpu.h"
+#include "core/base/cpu.h"
 
 extern int LLVMFuzzerInitialize(const int *argc, char ***argv);
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

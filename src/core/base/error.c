@@ -1,0 +1,51 @@
+/*
+ * error.c
+ *		Fill in a BfError.
+ */
+#include "core/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void (*bf_interrupt_hook)(void) = NULL;
+
+bool
+bf_fail(BfError *error, BfStatus status, const char *message, const char *hint, const char *detail,
+		...)
+{
+	va_list args;
+
+	error->status = status;
+	error->hint = hint;
+	snprintf(error->message, sizeof(error->message), "%s", message);
+	va_start(args, detail);
+	vsnprintf(error->detail, sizeof(error->detail), detail, args);
+	va_end(args);
+	return false;
+}
+
+/* Reject bytes that were offered as the named form. */
+bool
+bf_fail_bytes(BfError *error, const char *form, const char *detail, ...)
+{
+	va_list args;
+
+	error->status = BF_BAD_BYTES;
+	error->hint = NULL;
+	snprintf(error->message, sizeof(error->message), "invalid %s Bloom filter", form);
+	va_start(args, detail);
+	vsnprintf(error->detail, sizeof(error->detail), detail, args);
+	va_end(args);
+	return false;
+}
+
+bool
+bf_fail_newer_version(const char *what, int version, int supported, BfError *error)
+{
+	bf_fail(error, BF_BAD_BYTES, "", "Upgrade the bloomfilter extension on this server.",
+			"The format version is %d, and this release reads up to version %d.", version,
+			supported);
+	snprintf(error->message, sizeof(error->message),
+			 "%s has a newer format; upgrade the extension to read it", what);
+	return false;
+}

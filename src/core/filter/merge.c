@@ -1,0 +1,122 @@
+/*
+ * merge.c
+ *		Union and intersection.
+ *
+ * Merging must be commutative and associative byte for byte, or a parallel
+ * aggregate's result would depend on which worker finished first.
+ */
+#include "core/filter/merge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/base/bits.h"
+#include "core/filter/filter.h"
+
+static const char *
+describe(const BfFilter *filter, char *buffer, size_t size)
+{
+	const BfHeader *header = &filter->header;
+	const BfLayer *layer = &filter->newest;
+	int used = snprintf(buffer, size, "%s with %" PRIu64 " bits and %" PRIu32 " hashes",
+						header->scheme->name, layer->bits, layer->hashes);
+
+	if (layer->segments > 1)
+		used += snprintf(buffer + used, size - (size_t) used, " in %" PRIu64 " segments",
+						 layer->segments);
+	if (header->options != 0 || layer->options != 0)
+		used += snprintf(buffer + used, size - (size_t) used, ", with legacy options");
+	if (header->growth > 0)
+		used +=
+			snprintf(buffer + used, size - (size_t) used, ", growing by %" PRIu32, header->growth);
+	if (header->kind != BF_KIND_NONE)
+		snprintf(buffer + used, size - (size_t) used, ", holding %s keys",
+				 bf_kind_name(header->kind));
+	return buffer;
+}
+
+static bool
+refuse(const BfFilter *a, const BfFilter *b, const char *message, const char *hint, BfError *error)
+{
+	char first[200];
+	char second[200];
+
+	return bf_fail(error, BF_BAD_ARGUMENT, message, hint, "The first is %s. The second is %s.",
+				   describe(a, first, sizeof(first)), describe(b, second, sizeof(second)));
+}
+
+/* Only the heads are read.  The empty filter merges with any other. */
+bool
+bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
+{
+	if (a->header.scheme == NULL || b->header.scheme == NULL)
+		return true;
+	if (a->header.growth > 0 || b->header.growth > 0)
+		return refuse(a, b, "cannot merge growing Bloom filters",
+					  "Build filters that will be merged with growth => 0.", error);
+	if (a->header.scheme != b->header.scheme || a->header.options != b->header.options ||
+		a->newest.bits != b->newest.bits || a->newest.segments != b->newest.segments ||
+		a->newest.hashes != b->newest.hashes || a->newest.options != b->newest.options)
+		return refuse(a, b, "cannot merge Bloom filters of different shapes",
+					  "Give both filters the same capacity, rate and scheme. Without a capacity, "
+					  "bf_agg() sizes each filter for its own keys.",
+					  error);
+	if (a->header.kind != BF_KIND_NONE && b->header.kind != BF_KIND_NONE &&
+		(a->header.kind != b->header.kind || a->header.fingerprint != b->header.fingerprint))
+		return refuse(a, b, "cannot merge Bloom filters that hold different kinds of key",
+					  "Cast the keys of both filters, and the fields of rows, to the same types.",
+					  error);
+	return true;
+}
+
+/*
+ * Filters of one shape can have been asked for differently, and the result
+ * takes after the greater.  The order is total over every field that can
+ * differ.  Doubles that are not negative sort as their bits do.
+ */
+static bool
+outranks(const BfFilter *a, const BfFilter *b)
+{
+	const uint64_t fields[][2] = {
+		{a->header.capacity, b->header.capacity},
+		{bf_double_to_bits(a->header.fpp), bf_double_to_bits(b->header.fpp)},
+		{a->header.extra, b->header.extra},
+		{a->newest.capacity, b->newest.capacity},
+		{bf_double_to_bits(a->newest.fpp), bf_double_to_bits(b->newest.fpp)},
+		{a->newest.extra, b->newest.extra},
+	};
+
+	for (size_t i = 0; i < BF_LENGTHOF(fields); i++)
+		if (fields[i][0] != fields[i][1])
+			return fields[i][0] > fields[i][1];
+	return false;
+}
+
+/* Neither filter may be the empty one, and they may not share memory. */
+bool
+bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *error)
+{
+	BfHeader keyed = into->header.kind != BF_KIND_NONE ? into->header : from->header;
+	size_t offset = into->newest.offset;
+
+	if (!bf_check_mergeable(into, from, error))
+		return false;
+
+	if (op == BF_UNION)
+		bf_bits_or(into->data + offset, from->data + offset, into->size - offset);
+	else if (keyed.scheme->intersect != NULL)
+		keyed.scheme->intersect(keyed.kind, &into->newest, into->data + offset,
+								from->data + offset);
+	else
+		bf_bits_and(into->data + offset, from->data + offset, into->size - offset);
+
+	if (outranks(from, into))
+	{
+		into->header = from->header;
+		into->newest = from->newest;
+	}
+	into->header.kind = keyed.kind;
+	into->header.fingerprint = keyed.fingerprint;
+	bf_filter_recount(into);
+	return true;
+}

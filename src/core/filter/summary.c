@@ -1,0 +1,112 @@
+/*
+ * summary.c
+ *		Estimate a filter's count and rate, or measure the rate by experiment.
+ */
+#include "core/filter/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/filter/filter.h"
+#include "core/base/hash.h"
+
+#define MADE_UP_KEY_SIZE 16
+
+void
+bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estimate)
+{
+	summary->bits += layer->bits;
+	summary->hashes = layer->hashes;
+	summary->estimate.bits_set += estimate.bits_set;
+
+	/* A scheme with a counter answers as its own system would. */
+	summary->estimate.count +=
+		summary->header.scheme->counts_keys ? (double) layer->count : estimate.count;
+
+	/* 1 - (1 - p)(1 - q), in a form that keeps the digits of a low rate. */
+	summary->estimate.fpp += (1 - summary->estimate.fpp) * estimate.fpp;
+}
+
+void
+bf_summary_finish(BfSummary *summary)
+{
+	summary->estimate.count = round(summary->estimate.count);
+}
+
+BfSummary
+bf_filter_summarize(const BfFilter *filter)
+{
+	BfSummary summary = {.header = filter->header, .bytes = filter->size + BF_CHECKSUM_SIZE};
+
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+		bf_summary_add_layer(&summary, &layer,
+							 filter->header.scheme->estimate(&layer, filter->data + layer.offset));
+	bf_summary_finish(&summary);
+	return summary;
+}
+
+/*
+ * Hash the next batch of distinct made-up keys, up to the one numbered end.
+ * They are bytea, which every scheme takes.
+ */
+static size_t
+hash_made_up_keys(const BfHeader *header, uint64_t first, uint64_t end, BfHash *hashes)
+{
+	size_t n = end - first < BF_BATCH ? end - first : BF_BATCH;
+	uint8_t bytes[BF_BATCH][MADE_UP_KEY_SIZE];
+	BfKey keys[BF_BATCH];
+
+	bf_poll();
+	for (size_t i = 0; i < n; i++)
+	{
+		bf_store64(bytes[i], bf_mix(first + i));
+		bf_store64(bytes[i] + 8, bf_mix(~(first + i)));
+		keys[i] = (BfKey){.bytes = bytes[i], .len = MADE_UP_KEY_SIZE};
+	}
+	header->scheme->hash(header, BF_KEY_BYTEA, keys, n, hashes);
+	return n;
+}
+
+/* Fill a new filter like the model, and find the share of absent keys that it passes. */
+bool
+bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize resize,
+				   double *fpp, BfError *error)
+{
+	BfFilter filter;
+	BfHash hashes[BF_BATCH];
+	bool found[BF_BATCH];
+	uint64_t next = 0;
+	uint64_t passed = 0;
+
+	if (keys < 0 || probes < 1)
+		return bf_fail(error, BF_BAD_ARGUMENT,
+					   "simulation needs 0 or more keys and 1 or more probes", NULL,
+					   "It was given %" PRId64 " keys and %" PRId64 " probes.", keys, probes);
+	if (!bf_require_shape(model, "cannot simulate the empty Bloom filter", error) ||
+		!bf_filter_create_like(&filter, model, resize, error))
+		return false;
+	filter.header.kind = filter.header.scheme->kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
+
+	while (next < (uint64_t) keys)
+	{
+		size_t n = hash_made_up_keys(&filter.header, next, (uint64_t) keys, hashes);
+
+		if (filter.header.growth == 0)
+			bf_filter_overfill(&filter, hashes, n);
+		else if (!bf_filter_add(&filter, hashes, n, resize, error))
+			return false;
+		next += n;
+	}
+
+	for (uint64_t end = next + (uint64_t) probes; next < end;)
+	{
+		size_t n = hash_made_up_keys(&filter.header, next, end, hashes);
+
+		bf_filter_test(&filter, hashes, n, found);
+		for (size_t i = 0; i < n; i++)
+			passed += found[i];
+		next += n;
+	}
+	*fpp = (double) passed / (double) probes;
+	return true;
+}

@@ -1,0 +1,461 @@
+/*
+ * blocked.c
+ *		The default scheme: a key's bits lie in one cache line, or in a few.
+ *
+ * A key is hashed to 128 bits, since 64 would collide more often than the
+ * lowest rates allow.  One half picks a block and the other is cut into bit
+ * positions.  Each further block gets a fresh pair of words from the last by a
+ * permutation, so no position is a linear function of another: double hashing
+ * would put a floor under the rate of a small filter.
+ *
+ * A probe of a large filter costs a cache miss and little else, so batches
+ * prefetch the blocks of the keys ahead, and a lone key those of all its layers.
+ */
+#include <math.h>
+
+#include "core/base/bits.h"
+#include "core/schemes/blocked.h"
+#include "core/schemes/blocked_kernels.h"
+#include "core/filter/filter.h"
+#include "core/format/serialize.h"
+#include "core/base/hash.h"
+
+extern const BfScheme bf_scheme_blocked;
+
+/* Where a key's walk through its blocks has got to. */
+typedef struct Visit
+{
+	uint64_t positions;
+	uint64_t selector;
+	size_t segment; /* byte offsets within the layer */
+	size_t block;
+} Visit;
+
+/* A layer's shape, in the terms that a walk needs. */
+typedef struct Geometry
+{
+	uint64_t segments;
+	uint64_t blocks; /* in a segment */
+	uint32_t visits;
+	uint32_t per_visit;
+} Geometry;
+
+typedef void (*BlockSet)(uint8_t *block, uint64_t positions, uint32_t count);
+typedef bool (*BlockTest)(const uint8_t *block, uint64_t positions, uint32_t count);
+
+static BfKind
+blocked_kind_for(BfKeyType type, BfKind held)
+{
+	return bf_canonical_kind(type);
+}
+
+BF_INLINE bool
+hash_keys(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	for (size_t i = 0; i < n; i++)
+	{
+		uint8_t scratch[8];
+		size_t len;
+		const uint8_t *bytes = bf_canonical_bytes(type, &keys[i], scratch, &len);
+		XXH128_hash_t hash = XXH3_128bits(bytes, len);
+
+		hashes[i] = (BfHash){{hash.low64, hash.high64}};
+	}
+	return true;
+}
+
+/* Flattened, so that XXH3 is specialized for the integers' fixed length. */
+static BF_NOINLINE __attribute__((flatten)) bool
+hash_any(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	if (type <= BF_KEY_INT8)
+		return hash_keys(BF_KEY_INT8, keys, n, hashes);
+	if (type == BF_KEY_TEXT)
+		return hash_keys(BF_KEY_TEXT, keys, n, hashes);
+	return hash_keys(type, keys, n, hashes);
+}
+
+/* Setting up for a batch costs more than hashing a short key, so a lone one goes round it. */
+static __attribute__((flatten)) bool
+blocked_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	if (n == 1 && type <= BF_KEY_INT8)
+		return hash_keys(BF_KEY_INT8, keys, 1, hashes);
+	if (n == 1 && type == BF_KEY_TEXT && keys->len <= 16)
+		return hash_keys(BF_KEY_TEXT, keys, 1, hashes);
+	return hash_any(type, keys, n, hashes);
+}
+
+BF_INLINE Geometry
+geometry_of(const BfLayer *layer)
+{
+	Geometry geometry = {layer->segments, layer->bits / BF_BLOCK_BITS, 1, layer->hashes};
+
+	/* A lone probe would feel these divisions, and seldom needs them. */
+	if (layer->segments > 1)
+		geometry.blocks /= layer->segments;
+	if (layer->hashes > BF_MAX_BITS_PER_BLOCK)
+	{
+		geometry.visits = bf_blocks_per_key(layer->hashes);
+		geometry.per_visit /= geometry.visits;
+	}
+	return geometry;
+}
+
+/* The usual shape, for which a walk is one step with no division. */
+BF_INLINE bool
+is_simple(const BfLayer *layer)
+{
+	return layer->segments == 1 && layer->hashes <= BF_MAX_BITS_PER_BLOCK;
+}
+
+BF_INLINE void
+pick_block(const Geometry *geometry, Visit *visit)
+{
+	visit->block =
+		visit->segment + bf_multiply_high(visit->selector, geometry->blocks) * BF_BLOCK_BYTES;
+}
+
+/* The block of first_visit(): picking a segment and then a block in it picks among them all. */
+BF_INLINE size_t
+first_block(uint64_t bits, const BfHash *hash)
+{
+	return bf_multiply_high(hash->word[1], bits / BF_BLOCK_BITS) * BF_BLOCK_BYTES;
+}
+
+BF_INLINE Visit
+first_visit(const Geometry *geometry, const BfHash *hash)
+{
+	Visit visit = {.positions = hash->word[0], .selector = hash->word[1]};
+
+	if (geometry->segments > 1)
+		visit.segment = bf_pick_segment(&visit.selector, geometry->segments) * geometry->blocks *
+						BF_BLOCK_BYTES;
+	pick_block(geometry, &visit);
+	return visit;
+}
+
+BF_INLINE void
+next_visit(const Geometry *geometry, Visit *visit)
+{
+	visit->positions = bf_mix(visit->positions + visit->selector);
+	visit->selector = bf_mix(visit->selector + visit->positions);
+	pick_block(geometry, visit);
+}
+
+BF_INLINE void
+set_batch(Geometry geometry, uint8_t *bits, const BfHash *hashes, size_t n, BlockSet set)
+{
+	Visit visits[BF_BATCH];
+
+	for (uint32_t round = 0; round < geometry.visits; round++)
+	{
+		for (size_t i = 0; i < n; i++)
+		{
+			if (round == 0)
+				visits[i] = first_visit(&geometry, &hashes[i]);
+			else
+				next_visit(&geometry, &visits[i]);
+		}
+		for (size_t i = 0; i < n; i++)
+		{
+			BF_LOOK_AHEAD(i, n, bf_prefetch_block(bits + visits[ahead].block));
+			set(bits + visits[i].block, visits[i].positions, geometry.per_visit);
+		}
+	}
+}
+
+BF_INLINE bool
+test_hash(const Geometry *geometry, const uint8_t *bits, const BfHash *hash, BlockTest test)
+{
+	Visit visit = first_visit(geometry, hash);
+	bool pass = test(bits + visit.block, visit.positions, geometry->per_visit);
+
+	for (uint32_t round = 1; round < geometry->visits && pass; round++)
+	{
+		next_visit(geometry, &visit);
+		pass = test(bits + visit.block, visit.positions, geometry->per_visit);
+	}
+	return pass;
+}
+
+/* Most absent keys fail in their first block, so only that one is prefetched. */
+BF_INLINE void
+test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
+		   BlockTest test)
+{
+	for (size_t i = 0; i < n; i++)
+	{
+		BF_LOOK_AHEAD(i, n, bf_prefetch_block(bits + first_visit(&geometry, &hashes[ahead]).block));
+		found[i] = test_hash(&geometry, bits, &hashes[i], test);
+	}
+}
+
+/*
+ * Taken one after another, the layers would each wait for memory, and a filter
+ * with more of them is also far too large for the processor's caches.  So ask
+ * for every layer's first block before looking at any.
+ */
+BF_INLINE bool
+test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
+{
+	struct
+	{
+		const uint8_t *block;
+		uint32_t hashes;
+	} first[BF_BLOCKED_MAX_LAYERS];
+	uint64_t passed = 0; /* a bit for each layer */
+	size_t n = 0;
+
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer); n++)
+	{
+		first[n].block = filter->data + layer.offset + first_block(layer.bits, hash);
+		first[n].hashes = layer.hashes / bf_blocks_per_key(layer.hashes);
+		bf_prefetch_block(first[n].block);
+	}
+	for (size_t i = 0; i < n; i++)
+		passed |= (uint64_t) test(first[i].block, hash->word[0], first[i].hashes) << i;
+
+	for (BfLayer layer = {0}; passed != 0 && bf_next_layer(filter, &layer); passed >>= 1)
+	{
+		if (passed & 1)
+		{
+			Geometry geometry = geometry_of(&layer);
+
+			if (test_hash(&geometry, filter->data + layer.offset, hash, test))
+				return true;
+		}
+	}
+	return false;
+}
+
+BF_INLINE bool
+test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
+{
+	Geometry geometry;
+	BfHash hash;
+
+	if (filter->header.nlayers > 1 || !is_simple(&filter->newest))
+		return bf_filter_test_key_in_steps(filter, type, key);
+	if (type <= BF_KEY_INT8)
+		hash_keys(BF_KEY_INT8, &key, 1, &hash);
+	else if (type == BF_KEY_TEXT && key.len <= 16)
+		hash_keys(BF_KEY_TEXT, &key, 1, &hash);
+	else
+		return bf_filter_test_key_in_steps(filter, type, key);
+	geometry = geometry_of(&filter->newest);
+	return test_hash(&geometry, filter->data + bf_head_size(1), &hash, test);
+}
+
+#ifdef BF_HAVE_AVX2
+BF_TARGET_AVX2 static void
+set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	Geometry geometry = geometry_of(layer);
+
+	/* This compiles to a loop for each count, in which the kernel has no branch. */
+#pragma GCC unroll 7
+	for (uint32_t count = 1; count <= BF_MAX_BITS_PER_BLOCK; count++)
+		if (count == geometry.per_visit)
+			set_batch((Geometry){geometry.segments, geometry.blocks, geometry.visits, count}, bits,
+					  hashes, n, bf_set_in_block_avx2);
+}
+
+BF_TARGET_AVX2 static void
+test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
+{
+	/* The compiler makes a loop without the rarer shapes' branches for the first call. */
+	if (is_simple(layer))
+		test_batch((Geometry){1, layer->bits / BF_BLOCK_BITS, 1, layer->hashes}, bits, hashes, n,
+				   found, bf_test_in_block_avx2);
+	else
+		test_batch(geometry_of(layer), bits, hashes, n, found, bf_test_in_block_avx2);
+}
+
+BF_TARGET_AVX2 static bool
+test_layers_avx2(const BfFilter *filter, const BfHash *hash)
+{
+	return test_layers(filter, hash, bf_test_in_block_avx2);
+}
+
+BF_TARGET_AVX2 static __attribute__((flatten)) bool
+test_key_avx2(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	return test_key(filter, type, key, bf_test_in_block_avx2);
+}
+#endif
+
+static BF_NOINLINE __attribute__((flatten)) bool
+test_key_portable(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	return test_key(filter, type, key, bf_test_in_block);
+}
+
+static BF_NOINLINE bool
+test_layers_portable(const BfFilter *filter, const BfHash *hash)
+{
+	return test_layers(filter, hash, bf_test_in_block);
+}
+
+static BF_NOINLINE void
+set_portable(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	set_batch(geometry_of(layer), bits, hashes, n, bf_set_in_block);
+}
+
+static BF_NOINLINE void
+test_portable(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
+			  bool *found)
+{
+	test_batch(geometry_of(layer), bits, hashes, n, found, bf_test_in_block);
+}
+
+static void
+blocked_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
+{
+	BF_KERNEL(set)(layer, bits, hashes, n);
+}
+
+static void
+blocked_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
+{
+	BF_KERNEL(test)(layer, bits, hashes, n, found);
+}
+
+static bool
+blocked_test_layers(const BfFilter *filter, const BfHash *hash)
+{
+	return BF_KERNEL(test_layers)(filter, hash);
+}
+
+static bool
+blocked_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	return BF_KERNEL(test_key)(filter, type, key);
+}
+
+static bool
+blocked_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+{
+	Geometry geometry = geometry_of(layer);
+	Visit visit = first_visit(&geometry, hash);
+
+	for (uint32_t round = 0; round < geometry.visits; round++)
+	{
+		const uint8_t *block = fetch(source, layer->offset + visit.block, BF_BLOCK_BYTES);
+
+		if (!bf_test_in_block(block, visit.positions, geometry.per_visit))
+			return false;
+		next_visit(&geometry, &visit);
+	}
+	return true;
+}
+
+static double
+power(double base, uint32_t exponent)
+{
+	double result = 1;
+
+	while (exponent-- > 0)
+		result *= base;
+	return result;
+}
+
+/*
+ * The rate is exact for these very bits.  The count is the number of keys that
+ * would be expected to set as many, taken a segment at a time because those of
+ * a filter table's later layers fill unevenly.
+ */
+static BfEstimate
+blocked_estimate(const BfLayer *layer, const uint8_t *bits)
+{
+	Geometry geometry = geometry_of(layer);
+	double blocks = (double) geometry.blocks;
+	double set_by_visit = (1 - power(1 - 1.0 / BF_BLOCK_BITS, geometry.per_visit)) / blocks;
+	BfEstimate estimate = {0};
+	size_t offset = 0;
+
+	for (uint64_t segment = 0; segment < geometry.segments; segment++)
+	{
+		uint64_t bits_set = 0;
+		double pass = 0;
+
+		for (uint64_t block = 0; block < geometry.blocks; block++, offset += BF_BLOCK_BYTES)
+		{
+			uint64_t count = bf_bits_count(bits + offset, BF_BLOCK_BYTES);
+
+			bf_poll_at(offset);
+			bits_set += count;
+			pass += power((double) count / BF_BLOCK_BITS, geometry.per_visit);
+		}
+		estimate.bits_set += bits_set;
+		estimate.count += log1p(-(double) bits_set / (blocks * BF_BLOCK_BITS));
+		estimate.fpp += power(pass / blocks, geometry.visits);
+	}
+	estimate.count /= log1p(-set_by_visit) * geometry.visits;
+	estimate.fpp /= (double) geometry.segments;
+	return estimate;
+}
+
+static void
+size_layer(const BfHeader *header, uint32_t number, BfLayer *layer)
+{
+	layer->fpp = bf_blocked_layer_fpp(header, number);
+	layer->hashes = bf_blocked_hashes_for(layer->fpp);
+	layer->bits = bf_blocked_blocks_for(layer->capacity, layer->hashes, layer->fpp) * BF_BLOCK_BITS;
+}
+
+static bool
+blocked_size(BfHeader *header, BfLayer *layer, BfError *error)
+{
+	if (header->fpp < BF_BLOCKED_MIN_FPP)
+		return bf_fail(error, BF_OVER_LIMIT, "false positive rate is too low", NULL,
+					   "The rate is %g, and the lowest that a blocked filter offers is %g.",
+					   header->fpp, BF_BLOCKED_MIN_FPP);
+	size_layer(header, 1, layer);
+	return true;
+}
+
+static bool
+blocked_grow(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *error)
+{
+	size_layer(header, full->number + 1, next);
+	return true;
+}
+
+static const char *
+blocked_fault(const BfHeader *header, const BfLayer *layer)
+{
+	uint32_t visits = bf_blocks_per_key(layer->hashes);
+
+	if (layer->bits / layer->segments % BF_BLOCK_BITS != 0)
+		return "a number of bits that is not a multiple of 512";
+	if (visits > BF_MAX_BLOCKS_PER_KEY || layer->hashes % visits != 0)
+		return "a number of hashes other than 1 to 8, 10, 12, 14, 15, 18, 21, 24, 28, 30, 35, "
+			   "36, 42, 49, 56, 63 or 70";
+	if (header->growth > 0 &&
+		(header->fpp < BF_BLOCKED_MIN_FPP || layer->number > BF_BLOCKED_MAX_LAYERS))
+		return "growth beyond the lowest rate";
+	return bf_unused_field_fault(header, layer);
+}
+
+const BfScheme bf_scheme_blocked = {
+	.name = "blocked",
+	.id = 1,
+	.min_growth = 2,
+	.max_growth = 16,
+	.kind_for = blocked_kind_for,
+	.hash = blocked_hash,
+	.size = blocked_size,
+	.grow = blocked_grow,
+	.fault = blocked_fault,
+	.set = blocked_set,
+	.test = blocked_test,
+	.test_layers = blocked_test_layers,
+	.test_key = blocked_test_key,
+	.test_by_fetch = blocked_test_by_fetch,
+	.estimate = blocked_estimate,
+	.import = bf_deserialize,
+	.export_size = bf_serialize_size,
+	.export = bf_serialize,
+};

@@ -1,0 +1,395 @@
+/*
+ * builder.c
+ *		Collect one group's keys into a filter.
+ *
+ * A group starts by holding its keys' hashes, and gets a filter only once they
+ * outweigh it.  So a hash aggregate can hold very many small groups, however
+ * large their filters will be.  With automatic sizing the hashes are held to
+ * the end, when their number is known.
+ *
+ * A window aggregate goes on adding keys after each result.  So producing one
+ * may rearrange a builder, but must not change which keys it holds.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "libpq/pqformat.h"
+#include "miscadmin.h"
+
+#include "pg/base/aligned.h"
+#include "pg/aggregate/builder.h"
+#include "core/base/bits.h"
+#include "core/schemes/blocked.h"
+#include "pg/filter/create.h"
+#include "pg/base/errors.h"
+#include "pg/aggregate/hash_set.h"
+#include "pg/keys/in_place.h"
+
+/* A group gets a queue after this many rows, so that small groups stay small. */
+#define ROWS_BEFORE_QUEUE 512
+
+/* A builder, and a set that has only a few hashes */
+#define SMALLEST_FOOTPRINT 640
+
+struct BfBuilder
+{
+	BfSizing sizing; /* must be first */
+
+	/*
+	 * Single rows are gathered into batches, whose cache misses overlap.  Keys
+	 * that are passed by value are queued as they are, and then hashed
+	 * together.  Others are gone by the next row, so their hashes are queued.
+	 */
+	Datum *queued_keys;
+	BfHash *queued_hashes;
+	uint32 nqueued;
+	uint32 nrows; /* counted only until there is a queue */
+	BfKeyReader *reader;
+
+	/* Has the kind of key.  With automatic sizing, the rest is a stand-in. */
+	BfShape shape;
+
+	/* The keys are in the set if there is one, and otherwise in the filter. */
+	BfHashSet *set;
+	BfFilter *filter;
+
+	/*
+	 * A window that is sized automatically keeps both, and brings the filter up
+	 * to date for each result.  Its shape is right for up to this many keys.
+	 */
+	uint64 filter_room;
+	bool gave_result;
+
+	MemoryContext context;
+};
+
+/* How a packed builder starts.  Its filter's bits or its set follow. */
+typedef struct PackedHeader
+{
+	uint8 scheme_id;
+	bool automatic;
+	bool has_filter;
+	double capacity;
+	double fpp;
+	BfKind kind;
+	uint64 fingerprint;
+} PackedHeader;
+
+static int
+hash_words(const BfSizing *sizing)
+{
+	return sizing->scheme == bf_default_scheme ? 2 : 4;
+}
+
+BfBuilder *
+bf_builder_create(const BfSizing *sizing, MemoryContext context)
+{
+	BfBuilder *builder = MemoryContextAllocZero(context, sizeof(BfBuilder));
+	BfError error;
+
+	if (sizing->automatic && sizing->scheme != bf_default_scheme)
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("a %s Bloom filter cannot be sized automatically", sizing->scheme->name),
+				 errhint("Give a capacity.")));
+	builder->shape = bf_shape(sizing->scheme, sizing->capacity, sizing->fpp, 0);
+	if (!bf_check_size(&builder->shape.header, bf_layer_size(&builder->shape.layer), &error))
+		bf_raise(&error);
+
+	builder->sizing = *sizing;
+	builder->context = context;
+	builder->set = bf_hash_set_create(context, hash_words(sizing));
+	return builder;
+}
+
+/* The most bytes that a builder should take for this many rows.  Raises no error. */
+double
+bf_builder_estimate_memory(const BfSizing *sizing, double rows)
+{
+	double bytes = 1.25 * rows * hash_words(sizing) * sizeof(uint64);
+	BfShape shape;
+	BfError error;
+
+	if (!sizing->automatic &&
+		bf_shape_for_capacity(&shape, sizing->scheme, sizing->capacity, sizing->fpp, 0, &error))
+		bytes = Min(bytes, (double) bf_layer_size(&shape.layer));
+	if (rows >= ROWS_BEFORE_QUEUE)
+		bytes += BF_BATCH * sizeof(BfHash);
+	return SMALLEST_FOOTPRINT + bytes;
+}
+
+/* The allocation starts with its own address, so that it can be freed. */
+static uint8_t *
+allocate_aligned(uint8_t *old, size_t size)
+{
+	void *chunk;
+	uint8_t *start = bf_allocate_aligned(CurrentMemoryContext, sizeof(chunk) + size,
+										 sizeof(chunk) + bf_head_size(1), &chunk);
+
+	Assert(old == NULL);
+	memcpy(start, &chunk, sizeof(chunk));
+	return start + sizeof(chunk);
+}
+
+static void
+free_aligned(const uint8_t *data)
+{
+	void *chunk;
+
+	memcpy(&chunk, data - sizeof(chunk), sizeof(chunk));
+	pfree(chunk);
+}
+
+static void
+add_to_filter(void *filter, const BfHash *hashes, size_t n)
+{
+	bf_filter_overfill(filter, hashes, n);
+}
+
+/* Give the builder a filter of the hashes in its set, in place of any that it had. */
+static void
+make_filter(BfBuilder *builder, const BfShape *shape)
+{
+	MemoryContext caller_context = MemoryContextSwitchTo(builder->context);
+	BfError error;
+
+	if (builder->filter == NULL)
+		builder->filter = palloc(sizeof(BfFilter));
+	else
+		free_aligned(builder->filter->data);
+	if (!bf_filter_create(builder->filter, shape, allocate_aligned, &error))
+		bf_raise(&error);
+	MemoryContextSwitchTo(caller_context);
+	bf_hash_set_visit(builder->set, add_to_filter, builder->filter);
+}
+
+static void
+replace_set_by_filter(BfBuilder *builder)
+{
+	make_filter(builder, &builder->shape);
+	bf_hash_set_free(builder->set);
+	builder->set = NULL;
+}
+
+/* Where every key ends up, however it arrived. */
+static void
+add_hashes(void *arg, const BfHash *hashes, size_t n)
+{
+	BfBuilder *builder = arg;
+
+	if (builder->set == NULL)
+	{
+		bf_filter_overfill(builder->filter, hashes, n);
+		return;
+	}
+	bf_hash_set_add(builder->set, hashes, n);
+	if (!builder->sizing.automatic &&
+		bf_hash_set_bytes(builder->set) >= bf_layer_size(&builder->shape.layer))
+		replace_set_by_filter(builder);
+}
+
+void
+bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys, size_t n)
+{
+	BfHash hashes[BF_BATCH];
+
+	for (size_t i = 0; i < n; i += BF_BATCH)
+	{
+		size_t count = Min(n - i, BF_BATCH);
+
+		bf_key_hash_to_add(reader, &builder->shape.header, keys + i, count, hashes);
+		add_hashes(builder, hashes, count);
+	}
+}
+
+static pg_noinline void
+empty_queue(BfBuilder *builder)
+{
+	if (builder->queued_keys != NULL)
+		bf_builder_add_batch(builder, builder->reader, builder->queued_keys, builder->nqueued);
+	else if (builder->queued_hashes != NULL)
+		add_hashes(builder, builder->queued_hashes, builder->nqueued);
+	builder->nqueued = 0;
+}
+
+static pg_noinline void
+add_without_queue(BfBuilder *builder, BfKeyReader *reader, Datum key)
+{
+	bf_builder_add_batch(builder, reader, &key, 1);
+	if (++builder->nrows < ROWS_BEFORE_QUEUE)
+		return;
+
+	builder->reader = reader;
+	if (reader->form <= BF_FORM_FLOAT8 && FLOAT8PASSBYVAL)
+		builder->queued_keys = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(Datum));
+	else
+		builder->queued_hashes = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(BfHash));
+}
+
+static pg_noinline void
+hash_row(BfBuilder *builder, BfKeyReader *reader, Datum value, BfHash *hash)
+{
+	BfHeader *header = &builder->shape.header;
+	BfKey key = {0};
+
+	if (unlikely(!bf_key_try_read(reader, header, value, &key) ||
+				 !header->scheme->hash(header, reader->type, &key, 1, hash)))
+		bf_key_hash_to_add(reader, header, &value, 1, hash);
+}
+
+void
+bf_builder_add_row(BfBuilder *builder, BfKeyReader *reader, Datum key)
+{
+	if (builder->queued_keys != NULL)
+		builder->queued_keys[builder->nqueued++] = key;
+	else if (builder->queued_hashes != NULL)
+		hash_row(builder, reader, key, &builder->queued_hashes[builder->nqueued++]);
+	else
+		add_without_queue(builder, reader, key);
+
+	if (unlikely(builder->nqueued == BF_BATCH))
+		empty_queue(builder);
+}
+
+/* The shape for the distinct keys so far. */
+static BfShape
+automatic_shape(BfBuilder *builder)
+{
+	BfShape shape = bf_shape(builder->sizing.scheme, (double) bf_hash_set_count(builder->set),
+							 builder->sizing.fpp, 0);
+
+	shape.header.kind = builder->shape.header.kind;
+	shape.header.fingerprint = builder->shape.header.fingerprint;
+	return shape;
+}
+
+/*
+ * Making each of a running window's results from the hashes would take time in
+ * proportion to all the rows before it.  But the number of blocks changes only
+ * 128 times as the keys double, and in between the new keys need only be added.
+ */
+static void
+update_running_filter(BfBuilder *builder)
+{
+	size_t count;
+
+	bf_hash_set_expect_recounts(builder->set);
+	count = bf_hash_set_count(builder->set);
+	if (count > builder->filter_room)
+	{
+		BfShape shape = automatic_shape(builder);
+
+		make_filter(builder, &shape);
+		builder->filter_room = bf_blocked_keys_for(shape.layer.bits / BF_BLOCK_BITS,
+												   shape.layer.hashes, shape.layer.fpp);
+	}
+	else
+		bf_hash_set_visit_new(builder->set, add_to_filter, builder->filter);
+	builder->filter->header.capacity = builder->filter->newest.capacity = count;
+}
+
+Datum
+bf_builder_result(BfBuilder *builder)
+{
+	BfFilter result;
+
+	if (builder->shape.header.kind == BF_KIND_NONE)
+		return bf_value_empty();
+	empty_queue(builder);
+
+	/* Only a window asks twice, and it will ask again. */
+	if (builder->gave_result && builder->sizing.automatic)
+		update_running_filter(builder);
+	else if (builder->gave_result && builder->set != NULL)
+		replace_set_by_filter(builder);
+	builder->gave_result = true;
+
+	if (builder->filter != NULL)
+	{
+		result = *builder->filter;
+		result.data = bf_resize_value(NULL, result.size);
+		bf_bits_copy(result.data, builder->filter->data, result.size);
+	}
+	else
+	{
+		BfShape shape = builder->sizing.automatic ? automatic_shape(builder) : builder->shape;
+
+		bf_create_value(&result, &shape);
+		bf_hash_set_visit(builder->set, add_to_filter, &result);
+	}
+	bf_filter_recount(&result);
+	return bf_value_datum(&result);
+}
+
+/* The result only ever goes to another process of the same server. */
+bytea *
+bf_builder_pack(BfBuilder *builder)
+{
+	PackedHeader header;
+	StringInfoData out;
+
+	empty_queue(builder);
+	memset(&header, 0, sizeof(header));
+	header.scheme_id = builder->sizing.scheme->id;
+	header.automatic = builder->sizing.automatic;
+	header.has_filter = builder->set == NULL;
+	header.capacity = builder->sizing.capacity;
+	header.fpp = builder->sizing.fpp;
+	header.kind = builder->shape.header.kind;
+	header.fingerprint = builder->shape.header.fingerprint;
+
+	pq_begintypsend(&out);
+	pq_sendbytes(&out, (char *) &header, sizeof(header));
+	if (header.has_filter)
+		pq_sendbytes(&out, (char *) builder->filter->data + builder->filter->newest.offset,
+					 (int) bf_layer_size(&builder->shape.layer));
+	else
+		bf_hash_set_pack(builder->set, &out);
+	return pq_endtypsend(&out);
+}
+
+static StringInfoData
+open_packed(const bytea *packed, PackedHeader *header)
+{
+	StringInfoData in = {.data = VARDATA_ANY(packed), .len = (int) VARSIZE_ANY_EXHDR(packed)};
+
+	pq_copymsgbytes(&in, (char *) header, sizeof(PackedHeader));
+	return in;
+}
+
+BfSizing
+bf_packed_sizing(const bytea *packed)
+{
+	PackedHeader header;
+
+	open_packed(packed, &header);
+	return (BfSizing){bf_scheme_by_id(header.scheme_id), header.automatic, header.capacity,
+					  header.fpp};
+}
+
+/* Take in the keys of a packed builder of the same sizing. */
+void
+bf_builder_absorb(BfBuilder *builder, const bytea *packed)
+{
+	BfHeader *ours = &builder->shape.header;
+	PackedHeader theirs;
+	StringInfoData in = open_packed(packed, &theirs);
+
+	if (theirs.kind == BF_KIND_NONE)
+		return;
+	if (ours->kind != BF_KIND_NONE && ours->fingerprint != theirs.fingerprint)
+		bf_key_refuse_fields();
+	ours->kind = theirs.kind;
+	ours->fingerprint = theirs.fingerprint;
+
+	if (!theirs.has_filter)
+	{
+		bf_hash_set_unpack(&in, hash_words(&builder->sizing), add_hashes, builder);
+		return;
+	}
+	if (builder->set != NULL)
+		replace_set_by_filter(builder);
+	bf_bits_or(builder->filter->data + builder->filter->newest.offset,
+			   (const uint8_t *) in.data + in.cursor, (size_t) (in.len - in.cursor));
+}

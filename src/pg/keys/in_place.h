@@ -1,0 +1,94 @@
+/*
+ * in_place.h
+ *		The part of keys.c that runs for every row, to be inlined into its callers.
+ */
+#ifndef BF_KEY_INLINE_H
+#define BF_KEY_INLINE_H
+
+#include "utils/inet.h"
+#include "utils/uuid.h"
+
+#include "pg/keys/read.h"
+#include "pg/filter/value.h"
+
+static pg_attribute_always_inline BfKey
+bf_key_read_varlena(BfDatumForm form, const struct varlena *value)
+{
+	BfKey key = {.bytes = (const uint8_t *) VARDATA_ANY(value), .len = VARSIZE_ANY_EXHDR(value)};
+
+	while (form == BF_FORM_PADDED && key.len > 0 && key.bytes[key.len - 1] == ' ')
+		key.len--;
+	return key;
+}
+
+/* Read a key without allocating, if it can be.  Text is left in the server's encoding. */
+static pg_attribute_always_inline bool
+bf_key_read_in_place(BfDatumForm form, Datum value, BfKey *key)
+{
+	/* The commonest two are spared the jump table. */
+	if (form == BF_FORM_INT64)
+	{
+		key->integer = DatumGetInt64(value);
+		return true;
+	}
+	if (form == BF_FORM_VARLENA || form == BF_FORM_PADDED)
+	{
+		if (bf_is_toasted(DatumGetPointer(value)))
+			return false;
+		*key = bf_key_read_varlena(form, (struct varlena *) DatumGetPointer(value));
+		return true;
+	}
+
+	switch (form)
+	{
+		case BF_FORM_INT16:
+			key->integer = DatumGetInt16(value);
+			return true;
+		case BF_FORM_INT32:
+			key->integer = DatumGetInt32(value);
+			return true;
+		case BF_FORM_BOOL:
+			key->integer = DatumGetBool(value);
+			return true;
+		case BF_FORM_OID:
+			key->integer = DatumGetObjectId(value);
+			return true;
+		case BF_FORM_FLOAT4:
+			key->real = DatumGetFloat4(value);
+			return true;
+		case BF_FORM_FLOAT8:
+			key->real = DatumGetFloat8(value);
+			return true;
+		case BF_FORM_UUID:
+			*key = (BfKey){.bytes = DatumGetUUIDP(value)->data, .len = UUID_LEN};
+			return true;
+		case BF_FORM_MACADDR:
+			*key = (BfKey){.bytes = (uint8_t *) DatumGetMacaddrP(value), .len = sizeof(macaddr)};
+			return true;
+		case BF_FORM_CSTRING:
+			*key = (BfKey){.bytes = (uint8_t *) DatumGetCString(value),
+						   .len = strlen(DatumGetCString(value))};
+			return true;
+		default:
+			return false;
+	}
+}
+
+static inline bool
+bf_key_known_to_suit(const BfKeyReader *reader, const BfHeader *header)
+{
+	return header->kind == reader->suited_kind && header->scheme == reader->suited_scheme;
+}
+
+/*
+ * Read a key for a filter the short way.  If this returns false, go the long
+ * way, through bf_key_hash() or bf_key_hash_to_add().
+ */
+static pg_attribute_always_inline bool
+bf_key_try_read(const BfKeyReader *reader, const BfHeader *header, Datum value, BfKey *key)
+{
+	return likely(bf_key_known_to_suit(reader, header) && !reader->convert &&
+				  bf_key_read_in_place(reader->form, value, key));
+}
+
+#endif

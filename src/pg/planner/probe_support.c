@@ -1,0 +1,193 @@
+/*
+ * probe_support.c
+ *		Tell the planner what a probe costs, and how many rows pass it.
+ *
+ * An estimate that is too low can cost orders of magnitude, as it invites
+ * nested loops, while one that is too high costs little.  So unless we know
+ * better, a condition is estimated to keep every row, and the query gets the
+ * plan that it would have had without it.
+ *
+ * That is also the right answer for a prefilter, known or not.  It removes only
+ * rows that its join would remove, and the join's estimate counts those already.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "pg/planner/constants.h"
+#include "pg/filter/probe.h"
+#include "pg/planner/usage.h"
+#include "pg/filter/value.h"
+
+PG_FUNCTION_INFO_V1(bf_contains_support);
+PG_FUNCTION_INFO_V1(bf_guess_support);
+
+/* How some of a column's sampled values fare against a filter. */
+typedef struct Sample
+{
+	double total; /* their frequencies, or if they have none their number */
+	double passed;
+} Sample;
+
+static Sample
+probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kind)
+{
+	int flags = ATTSTATSSLOT_VALUES | (kind == STATISTIC_KIND_MCV ? ATTSTATSSLOT_NUMBERS : 0);
+	Sample sample = {0, 0};
+	AttStatsSlot slot;
+
+	if (!get_attstatsslot(&slot, column->statsTuple, kind, InvalidOid, flags))
+		return sample;
+
+	for (int i = 0; i < slot.nvalues && getBaseType(slot.valuetype) == probe->keys.typid; i++)
+	{
+		double weight = slot.nnumbers > 0 ? slot.numbers[i] : 1;
+		bool found;
+
+		/* Planning must not fail on a value that the query might never meet. */
+		if (!bf_key_cannot_fail(&probe->keys, slot.values[i]))
+			continue;
+		bf_probe(probe, filter, &slot.values[i], 1, &found);
+		sample.total += weight;
+		sample.passed += found ? weight : 0;
+	}
+	free_attstatsslot(&slot);
+	return sample;
+}
+
+/* Under a NOT, every row is kept if the call itself passes none. */
+static Selectivity
+keep_every_row(const SupportRequestSelectivity *request)
+{
+	return bf_call_is_negated(request->root, request->args) ? 0 : 1;
+}
+
+/*
+ * The most common values are simply looked up.  For the rest, the filter's
+ * count gives a ceiling, which is reached if all its keys are in the column.
+ * Often few are, and the histogram's bounds are a sample that shows it.
+ */
+static Selectivity
+known_selectivity(const SupportRequestSelectivity *request, Const *filter, Node *key)
+{
+	Datum value = filter->constvalue;
+	VariableStatData column;
+	BfEstimate estimate = bf_constant_estimate(request->root, filter);
+	BfProbe probe;
+	bool guessed;
+	double matches;
+	double others = 1; /* the share of rows that are neither NULL nor common */
+	Selectivity passes;
+	Sample common = {0, 0};
+	Sample spread = {0, 0};
+
+	examine_variable(request->root, key, request->varRelid, &column);
+	matches = Min(1, estimate.count / get_variable_numdistinct(&column, &guessed));
+	if (guessed && estimate.count > 0)
+	{
+		ReleaseVariableStats(column);
+		return keep_every_row(request);
+	}
+
+	bf_probe_init(&probe, exprType(key), request->inputcollid, CurrentMemoryContext);
+	if (HeapTupleIsValid(column.statsTuple))
+	{
+		others -= ((Form_pg_statistic) GETSTRUCT(column.statsTuple))->stanullfrac;
+
+		/* An estimate must not reveal values that the user may not read. */
+		if (statistic_proc_security_check(&column, request->funcid) &&
+			bf_probe_suits(&probe, value))
+		{
+			common = probe_statistics(&probe, value, &column, STATISTIC_KIND_MCV);
+			spread = probe_statistics(&probe, value, &column, STATISTIC_KIND_HISTOGRAM);
+		}
+	}
+	ReleaseVariableStats(column);
+
+	passes = matches + (1 - matches) * estimate.fpp;
+	passes = Min(passes, Max(estimate.fpp, (spread.passed + 1) / (spread.total + 1)));
+	passes = common.passed + Max(0, others - common.total) * passes;
+	CLAMP_PROBABILITY(passes);
+	return passes;
+}
+
+/* A stable function is not run to learn its filter: that can take as long as the query. */
+static Selectivity
+selectivity(const SupportRequestSelectivity *request)
+{
+	Const *filter = linitial(request->args);
+	Node *key = lsecond(request->args);
+
+	if (!IsA(filter, Const) || filter->constisnull || bf_may_be_join_key(request->root, key))
+		return keep_every_row(request);
+	return known_selectivity(request, filter, key);
+}
+
+/* One operator's worth for the hash, and one for each layer. */
+static Cost
+cost_per_row(const Node *call)
+{
+	BfFilter filter = {.header.nlayers = 1};
+
+	if (call != NULL && IsA(call, FuncExpr))
+	{
+		const Const *argument = linitial(((const FuncExpr *) call)->args);
+
+		if (IsA(argument, Const) && !argument->constisnull)
+			bf_value_read_head(&filter, argument->constvalue);
+	}
+	return (1 + Max(1, filter.header.nlayers)) * cpu_operator_cost;
+}
+
+Datum
+bf_contains_support(PG_FUNCTION_ARGS)
+{
+	Node *node = (Node *) PG_GETARG_POINTER(0);
+
+	if (IsA(node, SupportRequestSimplify))
+	{
+		/* A use of @> is presented as a call, so returning that rewrites it as one. */
+		FuncExpr *call = ((SupportRequestSimplify *) node)->fcall;
+
+		PG_RETURN_POINTER(makeFuncExpr(call->funcid, BOOLOID, call->args, InvalidOid,
+									   call->inputcollid, COERCE_EXPLICIT_CALL));
+	}
+	if (IsA(node, SupportRequestSelectivity))
+	{
+		SupportRequestSelectivity *request = (SupportRequestSelectivity *) node;
+
+		request->selectivity = selectivity(request);
+		PG_RETURN_POINTER(request);
+	}
+	if (IsA(node, SupportRequestCost))
+	{
+		SupportRequestCost *request = (SupportRequestCost *) node;
+
+		request->startup = 0;
+		request->per_tuple = cost_per_row(request->node);
+		PG_RETURN_POINTER(request);
+	}
+	PG_RETURN_POINTER(NULL);
+}
+
+/* For the other probes that can be a condition, of arrays and of filter tables. */
+Datum
+bf_guess_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSelectivity *request = (SupportRequestSelectivity *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestSelectivity))
+		PG_RETURN_POINTER(NULL);
+	request->selectivity = keep_every_row(request);
+	PG_RETURN_POINTER(request);
+}

@@ -1,0 +1,321 @@
+/*
+ * scan_path.c
+ *		Offer BloomScan to the planner, where it is safe.
+ *
+ * BloomScan is a faster way to run a sequential scan, so it is offered only
+ * beside one.  Where another extension has withdrawn or disabled that path, the
+ * heap may not hold the table's rows, or the user has asked for another plan.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+#include "utils/spccache.h"
+
+#include "pg/planner/constants.h"
+#include "pg/filter/probe.h"
+#include "pg/executor/scan.h"
+
+/*
+ * The share of rows that is taken to pass a filter from a joined table.  It
+ * only decides how to run that join, and has no effect on the join's estimate.
+ */
+#define JOINED_FILTER_PASSES 0.1
+
+bool bf_enable_scan = true;
+
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+static Plan *create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
+						 List *clauses, List *children);
+
+static const CustomPathMethods path_methods = {
+	.CustomName = BF_SCAN_NAME,
+	.PlanCustomPath = create_plan,
+};
+
+static const CustomScanMethods plan_methods = {
+	.CustomName = BF_SCAN_NAME,
+	.CreateCustomScanState = bf_scan_create_state,
+};
+
+/* The extension can be in any schema, so its function is known by its code. */
+static bool
+is_bf_contains(Oid function)
+{
+	FmgrInfo info;
+
+	if (!OidIsValid(get_func_support(function)))
+		return false;
+	fmgr_info(function, &info);
+	return info.fn_addr == bf_contains;
+}
+
+static Expr *
+strip_relabeling(Expr *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = ((RelabelType *) expr)->arg;
+	return expr;
+}
+
+bool
+bf_match_condition(Expr *clause, BfCondition *condition)
+{
+	condition->negated = is_notclause(clause);
+	condition->call = (FuncExpr *) (condition->negated ? get_notclausearg(clause) : clause);
+	if (!is_funcclause(condition->call) || list_length(condition->call->args) != 2)
+		return false;
+
+	condition->filter = strip_relabeling(linitial(condition->call->args));
+	condition->column = (Var *) strip_relabeling(lsecond(condition->call->args));
+	return IsA(condition->column, Var) && condition->column->varattno > 0 &&
+		   is_bf_contains(condition->call->funcid);
+}
+
+/*
+ * A batched condition runs ahead of all others.  So it must not be one that
+ * row-level security or a security barrier holds back: even its count of rows
+ * removed, in EXPLAIN ANALYZE, would tell what the hidden rows hold.
+ */
+static bool
+can_batch(RestrictInfo *clause, RelOptInfo *rel)
+{
+	BfCondition condition;
+
+	if (!bf_match_condition(clause->clause, &condition) ||
+		(Index) condition.column->varno != rel->relid ||
+		!restriction_is_securely_promotable(clause, rel))
+		return false;
+
+	/* Another relation's column will arrive as a parameter of a nested loop. */
+	if (IsA(condition.filter, Var))
+		return (Index) ((Var *) condition.filter)->varno != rel->relid;
+	return IsA(condition.filter, Const) || IsA(condition.filter, Param);
+}
+
+/*
+ * Cost a sequential scan, and scale the part of it that is spent on rows.  Here
+ * every row costs half of what evaluating the batched conditions would, and
+ * only those that pass cost anything more.  But the total is never more than
+ * without those conditions, so that adding a prefilter changes no other choice.
+ */
+static void
+set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
+{
+	RelOptInfo *rel = path->parent;
+	Selectivity passes = clauselist_selectivity(root, batched, (int) rel->relid, JOIN_INNER, NULL);
+	QualCost probing;
+	QualCost checking;
+	double page_cost;
+	Cost rest_of_row;
+	Cost unscaled;
+
+	cost_seqscan(path, root, rel, path->param_info);
+	if (list_difference_ptr(batched, rel->baserestrictinfo) != NIL)
+	{
+		passes *= JOINED_FILTER_PASSES;
+		path->rows = clamp_row_est(path->rows * JOINED_FILTER_PASSES);
+	}
+	get_tablespace_page_costs(rel->reltablespace, NULL, &page_cost);
+	unscaled = path->startup_cost + page_cost * rel->pages;
+
+	cost_qual_eval(&probing, batched, root);
+	cost_qual_eval(&checking, others, root);
+	rest_of_row = cpu_tuple_cost + checking.per_tuple;
+	if (probing.per_tuple > 0)
+		path->total_cost =
+			unscaled + (path->total_cost - unscaled) *
+						   Min(rest_of_row, probing.per_tuple / 2 + passes * rest_of_row) /
+						   (probing.per_tuple + rest_of_row);
+}
+
+/* Returns NULL if nothing can be batched. */
+static Path *
+create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int workers)
+{
+	ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, required_outer);
+	List *clauses =
+		list_concat_copy(rel->baserestrictinfo, parameters != NULL ? parameters->ppi_clauses : NIL);
+	List *batched = NIL;
+	CustomPath *path;
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
+
+		/* Only a TID scan can evaluate WHERE CURRENT OF. */
+		if (IsA(clause->clause, CurrentOfExpr))
+			return NULL;
+		if (can_batch(clause, rel))
+			batched = lappend(batched, clause);
+	}
+
+	/* A volatile condition could tell that it was being shown fewer rows. */
+	if (batched == NIL || contain_volatile_functions((Node *) clauses))
+		return NULL;
+
+	path = makeNode(CustomPath);
+	path->path.pathtype = T_CustomScan;
+	path->path.parent = rel;
+	path->path.pathtarget = rel->reltarget;
+	path->path.param_info = parameters;
+	path->path.parallel_aware = workers > 0;
+	path->path.parallel_safe = rel->consider_parallel;
+	path->path.parallel_workers = workers;
+	path->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+	path->methods = &path_methods;
+	set_costs(root, &path->path, batched, list_difference_ptr(clauses, batched));
+	return &path->path;
+}
+
+/*
+ * Put a path, if there is one, in its place by cost.  add_path() would also
+ * drop the paths that it beats.  But the server can give its own paths further
+ * parameters, for a nested loop over partitions, and cannot do that with ours.
+ */
+static void
+offer(List **paths, Path *path)
+{
+	int position = 0;
+
+	if (path == NULL)
+		return;
+	while (position < list_length(*paths) &&
+		   compare_path_costs(list_nth(*paths, position), path, TOTAL_COST) <= 0)
+		position++;
+	*paths = list_insert_nth(*paths, position, path);
+}
+
+/* Add a path that takes its filter from each relation that is joined by one. */
+static void
+add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	Relids all_outers = NULL;
+	ListCell *cell;
+
+	foreach (cell, rel->joininfo)
+	{
+		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
+		Relids outer;
+
+		if (!can_batch(clause, rel) || !join_clause_is_movable_to(clause, rel))
+			continue;
+		outer = bms_union(bms_difference(clause->clause_relids, rel->relids), rel->lateral_relids);
+		if (bms_is_empty(outer))
+			continue;
+		offer(&rel->pathlist, create_path(root, rel, outer, 0));
+
+		/* With filters from several relations, it may pay to wait for them all. */
+		if (!bms_is_subset(all_outers, outer))
+			offer(&rel->pathlist, create_path(root, rel, bms_union(all_outers, outer), 0));
+		all_outers = bms_add_members(all_outers, outer);
+	}
+}
+
+static bool
+is_heap(RangeTblEntry *rte)
+{
+	Relation table = table_open(rte->relid, NoLock);
+	bool result = table->rd_tableam == GetHeapamTableAmRoutine();
+
+	table_close(table, NoLock);
+	return result;
+}
+
+static Path *
+find_sequential_path(List *paths)
+{
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		Path *path = lfirst(cell);
+
+		if (path->pathtype == T_SeqScan && !bf_path_is_disabled(path))
+			return path;
+	}
+	return NULL;
+}
+
+static void
+add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	Path *partial;
+
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+
+	/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
+	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
+		find_sequential_path(rel->pathlist) == NULL || !is_heap(rte))
+		return;
+
+	add_parameterized_paths(root, rel);
+	offer(&rel->pathlist, create_path(root, rel, rel->lateral_relids, 0));
+	if ((partial = find_sequential_path(rel->partial_pathlist)) != NULL)
+		offer(&rel->partial_pathlist, create_path(root, rel, NULL, partial->parallel_workers));
+}
+
+/* A partition's batched condition, with a constant filter shared among all the partitions. */
+static Expr *
+share_constant(PlannerInfo *root, Expr *clause)
+{
+	BfCondition condition;
+	FuncExpr *call;
+
+	if (!bf_match_condition(clause, &condition) || !IsA(condition.filter, Const))
+		return clause;
+
+	call = makeNode(FuncExpr);
+	*call = *condition.call;
+	call->args =
+		list_make2(bf_constant_shared(root, (Const *) condition.filter), lsecond(call->args));
+	return condition.negated ? make_notclause((Expr *) call) : (Expr *) call;
+}
+
+/* The clauses come in the order of evaluation. */
+static Plan *
+create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
+			List *children)
+{
+	CustomScan *plan = makeNode(CustomScan);
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
+		bool batched = can_batch(clause, rel);
+
+		if (clause->pseudoconstant)
+			continue;
+		plan->custom_exprs = lappend(plan->custom_exprs, batched && IS_OTHER_REL(rel) ?
+															 share_constant(root, clause->clause) :
+															 clause->clause);
+		plan->custom_private = lappend(plan->custom_private, makeBoolean(batched));
+	}
+	plan->scan.plan.targetlist = tlist;
+	plan->scan.scanrelid = rel->relid;
+	plan->flags = path->flags;
+	plan->methods = &plan_methods;
+	return &plan->scan.plan;
+}
+
+void
+bf_scan_register(void)
+{
+	RegisterCustomScanMethods(&plan_methods);
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = add_paths;
+}

@@ -1,0 +1,244 @@
+/*
+ * write.c
+ *		The SQL that creates and changes a filter table.
+ *
+ * Writes go through the executor, so that locks, indexes, constraints and
+ * replication behave as for any table.  Each is a compare-and-set: it fails if
+ * the row is no longer as it was read, and the caller reads it again.  Above
+ * READ COMMITTED the executor raises a serialization failure instead.
+ *
+ * The table's name is always quoted and qualified, and so is every type and
+ * operator, so that search_path has no say in what runs.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
+#include "executor/spi.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/hsearch.h"
+#include "utils/lsyscache.h"
+#include "utils/plancache.h"
+#include "utils/rel.h"
+#include "utils/varlena.h"
+
+#include "pg/table/table.h"
+#include "pg/filter/value.h"
+
+/* The free space lets a row's new version stay on its page, with no index entry. */
+#define CREATE_SQL \
+	"CREATE TABLE %s (id pg_catalog.int8 PRIMARY KEY, data pg_catalog.bytea NOT NULL) " \
+	"WITH (fillfactor = 70)"
+#define INSERT_SQL \
+	"INSERT INTO %s (id, data) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING RETURNING tableoid"
+#define UPDATE_SQL \
+	"UPDATE ONLY %s SET data = $2 " \
+	"WHERE ctid OPERATOR(pg_catalog.=) $1 AND data OPERATOR(pg_catalog.=) $3 RETURNING tableoid"
+#define DELETE_SQL "DELETE FROM ONLY %s WHERE id OPERATOR(pg_catalog.<>) %d"
+
+/* Beyond this, plans that the current transaction has not used are dropped. */
+#define MAX_KEPT_PLANS 64
+
+/* Plans are kept by their text, so a renamed table simply has new ones. */
+typedef struct PlanKey
+{
+	NameData schema;
+	NameData table;
+	bool update;
+} PlanKey;
+
+typedef struct KeptPlan
+{
+	PlanKey key;
+	SPIPlanPtr plan;
+	int generation; /* of the plan that plan_for_any_size() made */
+	TimestampTz last_transaction;
+} KeptPlan;
+
+static HTAB *kept_plans;
+
+static void
+check_spi(int result)
+{
+	if (result < 0)
+		elog(ERROR, "could not write to filter table: %s", SPI_result_code_string(result));
+}
+
+static void
+run(const char *sql)
+{
+	check_spi(SPI_connect());
+	check_spi(SPI_execute(sql, false, 0));
+	check_spi(SPI_finish());
+}
+
+/* A plan that this transaction has used may be running, under a trigger that called us. */
+static void
+drop_idle_plans(void)
+{
+	HASH_SEQ_STATUS iterator;
+	KeptPlan *kept;
+
+	hash_seq_init(&iterator, kept_plans);
+	while ((kept = hash_seq_search(&iterator)) != NULL)
+	{
+		if (kept->last_transaction != GetCurrentTransactionStartTimestamp())
+		{
+			SPI_freeplan(kept->plan);
+			hash_search(kept_plans, &kept->key, HASH_REMOVE, NULL);
+		}
+	}
+}
+
+/*
+ * A plan made while the table is small would read all of it, and be kept as it
+ * grew.  So whenever the server has planned anew by itself, plan once more.
+ */
+static void
+plan_for_any_size(KeptPlan *kept)
+{
+	CachedPlanSource *source = linitial(SPI_plan_get_plan_sources(kept->plan));
+	int level;
+
+	if (source->gplan != NULL && source->generation == kept->generation)
+		return;
+	if (source->gplan != NULL)
+		source->gplan->is_valid = false;
+
+	level = NewGUCNestLevel();
+	set_config_option("enable_seqscan", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	set_config_option("enable_tidscan", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	ReleaseCachedPlan(SPI_plan_get_cached_plan(kept->plan), CurrentResourceOwner);
+	AtEOXact_GUC(true, level);
+	kept->generation = source->generation;
+}
+
+static SPIPlanPtr
+prepare(const PlanKey *key)
+{
+	const char *name = quote_qualified_identifier(NameStr(key->schema), NameStr(key->table));
+	Oid types[] = {key->update ? TIDOID : INT8OID, BYTEAOID, BYTEAOID};
+	SPIPlanPtr plan = SPI_prepare_cursor(psprintf(key->update ? UPDATE_SQL : INSERT_SQL, name),
+										 lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
+
+	check_spi(plan == NULL ? SPI_result : SPI_keepplan(plan));
+	return plan;
+}
+
+static SPIPlanPtr
+plan_for(Relation relation, bool update)
+{
+	PlanKey key;
+	KeptPlan *kept;
+
+	if (kept_plans == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(PlanKey), .entrysize = sizeof(KeptPlan)};
+
+		kept_plans = hash_create("bloomfilter plans", 8, &control, HASH_ELEM | HASH_BLOBS);
+	}
+
+	memset(&key, 0, sizeof(key));
+	namestrcpy(&key.schema, get_namespace_name(RelationGetNamespace(relation)));
+	namestrcpy(&key.table, RelationGetRelationName(relation));
+	key.update = update;
+	if ((kept = hash_search(kept_plans, &key, HASH_FIND, NULL)) == NULL)
+	{
+		SPIPlanPtr plan;
+
+		if (hash_get_num_entries(kept_plans) >= MAX_KEPT_PLANS)
+			drop_idle_plans();
+		plan = prepare(&key);
+		kept = hash_search(kept_plans, &key, HASH_ENTER, NULL);
+		kept->plan = plan;
+	}
+	kept->last_transaction = GetCurrentTransactionStartTimestamp();
+	plan_for_any_size(kept);
+	return kept->plan;
+}
+
+/* Replace a row's data if it is still old, or if that is NULL insert it if it is still absent. */
+static bool
+swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
+{
+	bool update = old.data != NULL;
+	Datum arguments[] = {update ? PointerGetDatum(&old.tid) : Int64GetDatum(id),
+						 PointerGetDatum(new), PointerGetDatum(update ? old.data : new)};
+	bool swapped;
+	bool isnull;
+
+	check_spi(SPI_connect());
+	check_spi(SPI_execute_plan(plan_for(relation, update), arguments, NULL, false, 0));
+	swapped = SPI_processed > 0;
+
+	/* Our lock pins the table's name, but not its schema's. */
+	if (swapped && DatumGetObjectId(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1,
+												  &isnull)) != RelationGetRelid(relation))
+		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+						errmsg("schema of filter table \"%s\" was concurrently renamed",
+							   RelationGetRelationName(relation))));
+	check_spi(SPI_finish());
+	return swapped;
+}
+
+static bytea *
+encode_meta(BfTableMeta *meta)
+{
+	bytea *data = bf_new_bytea(BF_META_MAX_SIZE);
+
+	SET_VARSIZE(data, VARHDRSZ + bf_meta_write(meta, (uint8_t *) VARDATA(data)));
+	return data;
+}
+
+/* Store table->meta, unless the row has changed since it was read. */
+bool
+bf_table_swap_meta(BfTable *table)
+{
+	return swap(table->relation, BF_META_ID, table->meta_version, encode_meta(&table->meta));
+}
+
+/* Store a row, unless it has changed since bf_table_read_row() returned old. */
+bool
+bf_table_swap_row(BfTable *table, const BfRow *row, BfRowVersion old)
+{
+	bytea *new = bf_new_bytea(BF_ROW_SIZE);
+
+	bf_row_write(row, &table->meta, (uint8_t *) VARDATA(new));
+	return swap(table->relation, row->id, old, new);
+}
+
+/* Not TRUNCATE, after which older snapshots would see no keys. */
+void
+bf_table_delete_rows(BfTable *table)
+{
+	const char *schema = get_namespace_name(RelationGetNamespace(table->relation));
+
+	run(psprintf(DELETE_SQL,
+				 quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
+				 BF_META_ID));
+}
+
+/* Create a filter table.  The name is read as regclass input is. */
+Oid
+bf_table_define(text *name, BfTableMeta *meta)
+{
+	RangeVar *wanted = makeRangeVarFromNameList(textToQualifiedNameList(name));
+	Oid schema = RangeVarGetCreationNamespace(wanted);
+	Relation relation;
+	Oid relid;
+
+	run(psprintf(CREATE_SQL,
+				 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
+	relid = get_relname_relid(wanted->relname, schema);
+	relation = table_open(relid, NoLock);
+	swap(relation, BF_META_ID, (BfRowVersion){NULL}, encode_meta(meta));
+	table_close(relation, NoLock);
+	return relid;
+}
