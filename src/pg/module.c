@@ -16,6 +16,7 @@
 #include "pg/base/cache.h"
 #include "core/base/cpu.h"
 #include "pg/executor/scan.h"
+#include "pg/planner/scan_path.h"
 
 PG_MODULE_MAGIC;
 
@@ -42,5 +43,6 @@ _PG_init(void)
 							 NULL);
 	MarkGUCPrefixReserved("bloomfilter");
 
-	bf_scan_register();
+	RegisterCustomScanMethods(&bf_scan_methods);
+	bf_install_scan_hook();
 }

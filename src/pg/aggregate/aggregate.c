@@ -6,15 +6,10 @@
 
 #include "pg/base/compat.h"
 
-#include "catalog/pg_aggregate.h"
-#include "nodes/execnodes.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
-
 #include "pg/aggregate/builder.h"
 #include "pg/filter/create.h"
 #include "pg/filter/value.h"
+#include "pg/keys/call.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_transition);
 PG_FUNCTION_INFO_V1(bf_agg_final);
@@ -68,41 +63,6 @@ builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 	return builder;
 }
 
-/*
- * A window function does not get to see its call, but the node lists all its
- * calls.  If any with this transition function has a key that must be refused,
- * the query fails whichever one this is.
- */
-static Oid
-window_key_collation(FunctionCallInfo fcinfo)
-{
-	ListCell *cell;
-
-	foreach (cell, castNode(WindowAggState, fcinfo->context)->funcs)
-	{
-		const WindowFunc *call = lfirst_node(WindowFuncExprState, cell)->wfunc;
-		Oid transition = GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn,
-										 ObjectIdGetDatum(call->winfnoid));
-		Oid collation =
-			transition == fcinfo->flinfo->fn_oid ? exprCollation(linitial(call->args)) : InvalidOid;
-
-		if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
-			return collation;
-	}
-	return InvalidOid;
-}
-
-/* The call's own collation could be the scheme's, or none if that conflicts with the key's. */
-static Oid
-key_collation(FunctionCallInfo fcinfo)
-{
-	const Aggref *call = AggGetAggref(fcinfo);
-
-	if (call == NULL)
-		return window_key_collation(fcinfo);
-	return exprCollation((Node *) linitial_node(TargetEntry, call->args)->expr);
-}
-
 static pg_noinline Datum
 add_any_row(FunctionCallInfo fcinfo)
 {
@@ -114,12 +74,12 @@ add_any_row(FunctionCallInfo fcinfo)
 		.fpp = HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP,
 	};
 	BfBuilder *builder = builder_for(fcinfo, sizing);
-	BfKeyReader *reader = fcinfo->flinfo->fn_extra;
+	BfHasher *hasher = fcinfo->flinfo->fn_extra;
 
-	if (reader == NULL)
-		reader = bf_key_reader_for_call(fcinfo, key_collation(fcinfo));
+	if (hasher == NULL)
+		hasher = bf_hasher_for_call(fcinfo, bf_aggregate_key_collation(fcinfo));
 	if (!PG_ARGISNULL(ARG_KEY))
-		bf_builder_add_row(builder, reader, PG_GETARG_DATUM(ARG_KEY));
+		bf_builder_add_row(builder, hasher, PG_GETARG_DATUM(ARG_KEY));
 	PG_RETURN_POINTER(builder);
 }
 

@@ -24,7 +24,7 @@
 #include "pg/filter/create.h"
 #include "pg/base/errors.h"
 #include "pg/aggregate/hash_set.h"
-#include "pg/keys/in_place.h"
+#include "pg/filter/value.h"
 
 /* A group gets a queue after this many rows, so that small groups stay small. */
 #define ROWS_BEFORE_QUEUE 512
@@ -45,7 +45,7 @@ struct BfBuilder
 	BfHash *queued_hashes;
 	uint32 nqueued;
 	uint32 nrows; /* counted only until there is a queue */
-	BfKeyReader *reader;
+	BfHasher *hasher;
 
 	/* Has the kind of key.  With automatic sizing, the rest is a stand-in. */
 	BfShape shape;
@@ -190,7 +190,7 @@ add_hashes(void *arg, const BfHash *hashes, size_t n)
 }
 
 void
-bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys, size_t n)
+bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys, size_t n)
 {
 	BfHash hashes[BF_BATCH];
 
@@ -198,7 +198,7 @@ bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys,
 	{
 		size_t count = Min(n - i, BF_BATCH);
 
-		bf_key_hash_to_add(reader, &builder->shape.header, keys + i, count, hashes);
+		bf_key_hash_to_add(hasher, &builder->shape.header, keys + i, count, hashes);
 		add_hashes(builder, hashes, count);
 	}
 }
@@ -207,46 +207,46 @@ static pg_noinline void
 empty_queue(BfBuilder *builder)
 {
 	if (builder->queued_keys != NULL)
-		bf_builder_add_batch(builder, builder->reader, builder->queued_keys, builder->nqueued);
+		bf_builder_add_batch(builder, builder->hasher, builder->queued_keys, builder->nqueued);
 	else if (builder->queued_hashes != NULL)
 		add_hashes(builder, builder->queued_hashes, builder->nqueued);
 	builder->nqueued = 0;
 }
 
 static pg_noinline void
-add_without_queue(BfBuilder *builder, BfKeyReader *reader, Datum key)
+add_without_queue(BfBuilder *builder, BfHasher *hasher, Datum key)
 {
-	bf_builder_add_batch(builder, reader, &key, 1);
+	bf_builder_add_batch(builder, hasher, &key, 1);
 	if (++builder->nrows < ROWS_BEFORE_QUEUE)
 		return;
 
-	builder->reader = reader;
-	if (reader->form <= BF_FORM_FLOAT8 && FLOAT8PASSBYVAL)
+	builder->hasher = hasher;
+	if (bf_key_is_by_value(&hasher->reader))
 		builder->queued_keys = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(Datum));
 	else
 		builder->queued_hashes = MemoryContextAlloc(builder->context, BF_BATCH * sizeof(BfHash));
 }
 
 static pg_noinline void
-hash_row(BfBuilder *builder, BfKeyReader *reader, Datum value, BfHash *hash)
+hash_row(BfBuilder *builder, BfHasher *hasher, Datum value, BfHash *hash)
 {
 	BfHeader *header = &builder->shape.header;
 	BfKey key = {0};
 
-	if (unlikely(!bf_key_try_read(reader, header, value, &key) ||
-				 !header->scheme->hash(header, reader->type, &key, 1, hash)))
-		bf_key_hash_to_add(reader, header, &value, 1, hash);
+	if (unlikely(!bf_key_try_read(hasher, header, value, &key) ||
+				 !header->scheme->keys.hash(header, hasher->reader.type, &key, 1, hash)))
+		bf_key_hash_to_add(hasher, header, &value, 1, hash);
 }
 
 void
-bf_builder_add_row(BfBuilder *builder, BfKeyReader *reader, Datum key)
+bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key)
 {
 	if (builder->queued_keys != NULL)
 		builder->queued_keys[builder->nqueued++] = key;
 	else if (builder->queued_hashes != NULL)
-		hash_row(builder, reader, key, &builder->queued_hashes[builder->nqueued++]);
+		hash_row(builder, hasher, key, &builder->queued_hashes[builder->nqueued++]);
 	else
-		add_without_queue(builder, reader, key);
+		add_without_queue(builder, hasher, key);
 
 	if (unlikely(builder->nqueued == BF_BATCH))
 		empty_queue(builder);
@@ -379,7 +379,7 @@ bf_builder_absorb(BfBuilder *builder, const bytea *packed)
 	if (theirs.kind == BF_KIND_NONE)
 		return;
 	if (ours->kind != BF_KIND_NONE && ours->fingerprint != theirs.fingerprint)
-		bf_key_refuse_fields();
+		bf_key_refuse_fields(&bf_filter_holder);
 	ours->kind = theirs.kind;
 	ours->fingerprint = theirs.fingerprint;
 

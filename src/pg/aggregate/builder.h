@@ -5,7 +5,7 @@
 #ifndef BF_BUILDER_H
 #define BF_BUILDER_H
 
-#include "pg/keys/read.h"
+#include "pg/filter/hasher.h"
 
 /* The sizing arguments of bf_agg(), with the defaults filled in. */
 typedef struct BfSizing
@@ -28,9 +28,9 @@ bf_builder_sizing(const BfBuilder *builder)
 	return (const BfSizing *) builder;
 }
 
-/* All keys must come through one reader, which outlasts the builder.  None may be NULL. */
-extern void bf_builder_add_row(BfBuilder *builder, BfKeyReader *reader, Datum key);
-extern void bf_builder_add_batch(BfBuilder *builder, BfKeyReader *reader, const Datum *keys,
+/* All keys must come through one hasher, which outlasts the builder.  None may be NULL. */
+extern void bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key);
+extern void bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys,
 								 size_t n);
 
 extern Datum bf_builder_result(BfBuilder *builder);

@@ -1,13 +1,13 @@
 /*
  * cache.c
- *		Probe filters that are toasted, without detoasting them for each row.
+ *		Read values that are toasted, without detoasting them for each row.
  *
- * A filter's first probes fetch only the slices they need.  Once those have
- * cost a fair part of what reading all of it would, it is read whole and kept.
- * The cache holds many filters, because a join to a table of them presents a
- * different one on every call, and drops the least recently used.  The largest
- * does not count towards its size, so that small filters cannot drive out one
- * that is too large for it.
+ * At first only a value's metadata is kept, and its user fetches the slices
+ * that it needs.  Once those have cost a fair part of what reading all of it
+ * would, it is read whole and kept.  The cache holds many values, because a join
+ * to a table of them presents a different one on every call, and drops the
+ * least recently used.  The largest does not count towards its size, so that
+ * small values cannot drive out one that is too large for it.
  *
  * An entry must never be stale.  An address says nothing, since the next value
  * may be allocated in the same place.  But toasted values are never changed,
@@ -21,29 +21,24 @@
 #include "pg/base/compat.h"
 
 #include "access/detoast.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "core/base/hash.h"
 #include "pg/base/aligned.h"
 #include "pg/base/cache.h"
-#include "core/base/hash.h"
-#include "pg/filter/value.h"
 
-/* Below this, reading everything costs about the same as a head and one slice. */
-#define SMALL_FILTER_SIZE (16 * 1024)
+/* Below this, reading everything costs about the same as the metadata and one slice. */
+#define SMALL_VALUE_SIZE (16 * 1024)
 
-/* A filter gets one slice for each this many of its bytes before it is read whole. */
+/* A value gets one slice for each this many of its bytes before it is read whole. */
 #define BYTES_PER_SLICE (64 * 1024)
 
 /* Reading in pieces spares a second copy of the whole. */
 #define PIECE_SIZE (256 * 1024)
 
-/* The source for fetch_slice() */
-typedef struct Slicer
-{
-	BfCacheEntry *entry;
-	struct varlena *value;
-	struct varlena *slice;
-} Slicer;
+/* Within the first TOAST chunk, and enough for the metadata of nearly any value. */
+#define FIRST_SLICE_SIZE 1024
 
 int bf_cache_size_kb = BF_DEFAULT_CACHE_SIZE_KB;
 
@@ -82,7 +77,7 @@ evict(BfCacheEntry *entry)
 	if (bf_cache.largest == entry)
 		bf_cache.largest = NULL;
 	dlist_delete(&entry->recency);
-	pfree(entry->chunk);
+	pfree(entry->view);
 	if (entry->compressed != NULL)
 		pfree(entry->compressed);
 	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
@@ -94,29 +89,35 @@ largest_footprint(void)
 	return bf_cache.largest != NULL ? bf_cache.largest->footprint : 0;
 }
 
-/* Make room for a filter of this size, sparing one entry, and allocate it. */
+/*
+ * Make room for the first size bytes of an entry's value, sparing that entry,
+ * and allocate them.  *chunk starts with room for a view.
+ */
 static uint8_t *
-allocate(size_t size, const BfFilter *filter, const BfCacheEntry *spare, void **chunk)
+allocate(const BfCacheEntry *entry, size_t size, void **chunk)
 {
+	size_t view_size = entry->type->view_size;
+
 	while (!dlist_is_empty(&bf_cache.recency) &&
 		   bf_cache.footprint - largest_footprint() + Min(size, largest_footprint()) >
 			   (size_t) bf_cache_size_kb * 1024)
 	{
 		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
 
-		if (oldest == spare)
+		if (oldest == entry)
 			break;
 		evict(oldest);
 	}
 
-	return bf_allocate_aligned(bf_cache.context, size, bf_head_size(filter->header.nlayers), chunk);
+	return view_size + bf_allocate_aligned(bf_cache.context, view_size + size,
+										   view_size + entry->metadata_size, chunk);
 }
 
 static void
 update_footprint(BfCacheEntry *entry)
 {
 	bf_cache.footprint -= entry->footprint;
-	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->chunk);
+	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->view);
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
 	bf_cache.footprint += entry->footprint;
@@ -133,27 +134,50 @@ is_worth_slicing(struct varlena *value)
 	if (!VARATT_IS_EXTERNAL_ONDISK(value))
 		return false;
 	VARATT_EXTERNAL_GET_POINTER(pointer, value);
-	return !VARATT_EXTERNAL_IS_COMPRESSED(pointer) && pointer.va_rawsize > SMALL_FILTER_SIZE;
+	return !VARATT_EXTERNAL_IS_COMPRESSED(pointer) && pointer.va_rawsize > SMALL_VALUE_SIZE;
 }
 
-/* Nothing is entered before the value has been read, so an error leaves no trace. */
-static BfCacheEntry *
-admit(BfCacheKey key, struct varlena *value)
+/* Read at least a value's metadata, into the current memory context, and tell its full size. */
+const uint8_t *
+bf_read_metadata(const BfCachedType *type, Datum value, size_t *size)
 {
-	BfCacheEntry new = {.key = key, .whole = !is_worth_slicing(value)};
+	struct varlena *slice = PG_DETOAST_DATUM_SLICE(value, 0, FIRST_SLICE_SIZE);
+	size_t needed;
+
+	*size = toast_raw_datum_size(value) - VARHDRSZ;
+	needed = type->metadata_size((uint8_t *) VARDATA(slice), *size);
+	if (needed > FIRST_SLICE_SIZE)
+		slice = PG_DETOAST_DATUM_SLICE(value, 0, needed);
+	return (uint8_t *) VARDATA(slice);
+}
+
+/* Nothing is entered before the value has been read and found valid, so an error leaves no trace. */
+static BfCacheEntry *
+admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
+{
+	BfCacheEntry new = {.key = key, .type = type, .whole = !is_worth_slicing(value)};
+	void *scratch_view = palloc(type->view_size);
 	BfCacheEntry *entry;
-	uint8_t *temporary;
-	size_t size;
+	const uint8_t *temporary;
+	uint8_t *data;
 
 	if (new.whole)
-		bf_value_read(&new.filter, PointerGetDatum(value));
+	{
+		struct varlena *plain = detoast_attr(value);
+
+		temporary = (uint8_t *) VARDATA(plain);
+		new.size = VARSIZE(plain) - VARHDRSZ;
+	}
 	else
-		bf_value_read_head(&new.filter, PointerGetDatum(value));
-	size = new.whole ? new.filter.size : bf_head_size(new.filter.header.nlayers);
-	temporary = new.filter.data;
-	new.filter.data = allocate(size, &new.filter, NULL, &new.chunk);
-	memcpy(new.filter.data, temporary, size);
-	pfree(temporary - VARHDRSZ);
+		temporary = bf_read_metadata(type, PointerGetDatum(value), &new.size);
+	type->open(scratch_view, temporary, new.size);
+	new.metadata_size = type->metadata_size(temporary, new.size);
+
+	data = allocate(&new, new.whole ? new.size : new.metadata_size, &new.view);
+	memcpy(data, temporary, new.whole ? new.size : new.metadata_size);
+	type->open(new.view, data, new.size);
+	pfree(scratch_view);
+	pfree((uint8_t *) temporary - VARHDRSZ);
 
 	if (key.toast_relation == InvalidOid)
 	{
@@ -170,7 +194,7 @@ admit(BfCacheKey key, struct varlena *value)
 
 /* The value must be a pointer to disk, or compressed in line. */
 BfCacheEntry *
-bf_cache_lookup(struct varlena *value)
+bf_cache_lookup(const BfCachedType *type, struct varlena *value)
 {
 	BfCacheKey key = VARATT_IS_EXTERNAL_ONDISK(value) ?
 						 bf_cache_key(value) :
@@ -189,73 +213,74 @@ bf_cache_lookup(struct varlena *value)
 		entry = NULL;
 	}
 	if (entry == NULL)
-		entry = admit(key, value);
+		entry = admit(type, key, value);
 	bf_cache.shortcuts[key.value_id % BF_CACHE_SHORTCUTS] = entry;
 	dlist_move_head(&bf_cache.recency, &entry->recency);
 	return entry;
 }
 
-static const uint8_t *
-fetch_slice(void *source, size_t offset, size_t len)
+/* A BfFetch, whose source is a BfSlicer. */
+const uint8_t *
+bf_cache_fetch(void *slicer, size_t offset, size_t len)
 {
-	Slicer *slicer = source;
+	BfSlicer *self = slicer;
 
+	CHECK_FOR_INTERRUPTS();
+	bf_cache_end_slices(self);
+	self->slice = detoast_attr_slice(self->value, (int32) offset, (int32) len);
+	self->entry->nslices++;
+	return (uint8_t *) VARDATA(self->slice);
+}
+
+void
+bf_cache_end_slices(BfSlicer *slicer)
+{
 	if (slicer->slice != NULL)
 		pfree(slicer->slice);
-	slicer->slice = detoast_attr_slice(slicer->value, (int32) offset, (int32) len);
-	slicer->entry->nslices++;
-	return (uint8_t *) VARDATA(slicer->slice);
+	slicer->slice = NULL;
 }
 
 static void
-read_whole(BfCacheEntry *entry, Slicer *slicer)
+read_whole(BfSlicer *slicer)
 {
-	size_t size = entry->filter.size;
-	void *chunk;
-	uint8_t *data = allocate(size, &entry->filter, entry, &chunk);
+	BfCacheEntry *entry = slicer->entry;
+	void *view;
+	uint8_t *data = allocate(entry, entry->size, &view);
 
 	/* The cache outlives a subtransaction that is cancelled. */
 	PG_TRY();
 	{
-		for (size_t offset = 0; offset < size; offset += PIECE_SIZE)
+		for (size_t offset = 0; offset < entry->size; offset += PIECE_SIZE)
 		{
-			size_t len = Min(PIECE_SIZE, size - offset);
+			size_t len = Min(PIECE_SIZE, entry->size - offset);
 
-			bf_poll();
-			memcpy(data + offset, fetch_slice(slicer, offset, len), len);
+			memcpy(data + offset, bf_cache_fetch(slicer, offset, len), len);
 		}
+		entry->type->open(view, data, entry->size);
 	}
 	PG_CATCH();
 	{
-		pfree(chunk);
+		pfree(view);
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
 
-	pfree(entry->chunk);
-	entry->chunk = chunk;
-	entry->filter.data = data;
+	bf_cache_end_slices(slicer);
+	pfree(entry->view);
+	entry->view = view;
 	entry->whole = true;
 	update_footprint(entry);
 }
 
-/* Probe the entry just looked up, which is not whole: by slices, or by making it so. */
-void
-bf_cache_test_partial(BfCacheEntry *entry, struct varlena *value, const BfHash *hashes, size_t n,
-					  bool *found)
+/*
+ * For the entry just looked up, which is not whole: should this many more slices
+ * be fetched?  If not, the entry is made whole, and has a new view.
+ */
+bool
+bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 {
-	Slicer slicer = {entry, value};
-
-	if (entry->nslices + n > 1 + entry->filter.size / BYTES_PER_SLICE)
-	{
-		read_whole(entry, &slicer);
-		bf_filter_test(&entry->filter, hashes, n, found);
-	}
-	else
-	{
-		for (size_t i = 0; i < n; i++)
-			found[i] = bf_filter_test_by_fetch(&entry->filter, &hashes[i], fetch_slice, &slicer);
-	}
-	if (slicer.slice != NULL)
-		pfree(slicer.slice);
+	if (slicer->entry->nslices + nslices <= 1 + slicer->entry->size / BYTES_PER_SLICE)
+		return true;
+	read_whole(slicer);
+	return false;
 }

@@ -1,6 +1,6 @@
 /*
  * cache.h
- *		Probe filters that are toasted, without detoasting them for each row.
+ *		Read values that are toasted, without detoasting them for each row.
  */
 #ifndef BF_CACHE_H
 #define BF_CACHE_H
@@ -9,9 +9,23 @@
 #include "utils/hsearch.h"
 #include "utils/snapmgr.h"
 
-#include "core/filter/filter.h"
-
 #define BF_DEFAULT_CACHE_SIZE_KB (128 * 1024)
+
+/*
+ * What the cache needs to know of a type.  A value starts with its metadata,
+ * which tells where the rest of it lies.  A view is the type's own description
+ * of a value, and may point into the value's bytes.
+ */
+typedef struct BfCachedType
+{
+	size_t view_size;
+
+	/* The size of the metadata of a value of size bytes, given the first kilobyte. */
+	size_t (*metadata_size)(const uint8_t *data, size_t size);
+
+	/* Fill in a view from the metadata alone, or raise an error if that is not valid. */
+	void (*open)(void *view, const uint8_t *data, size_t size);
+} BfCachedType;
 
 typedef struct BfCacheKey
 {
@@ -23,16 +37,26 @@ typedef struct BfCacheKey
 typedef struct BfCacheEntry
 {
 	BfCacheKey key;
-	bool whole; /* else only the filter's head is in memory */
-	BfFilter filter;
+	bool whole; /* otherwise only the metadata is in memory */
+	void *view; /* the bytes follow, in the same allocation */
 
 	/* Private to cache.c */
 	dlist_node recency;
-	void *chunk;				/* holds filter.data */
+	const BfCachedType *type;
+	size_t size;
+	size_t metadata_size;
 	struct varlena *compressed; /* a copy of an in-line value, to compare with */
 	size_t footprint;
 	size_t nslices; /* fetched so far */
 } BfCacheEntry;
+
+/* Fetches slices of a value whose entry is not whole.  Start with slice = NULL. */
+typedef struct BfSlicer
+{
+	BfCacheEntry *entry;
+	struct varlena *value;
+	struct varlena *slice; /* the last, in the current memory context */
+} BfSlicer;
 
 #define BF_CACHE_SHORTCUTS 256
 
@@ -54,9 +78,25 @@ typedef struct BfCache
 extern int bf_cache_size_kb;
 extern BfCache bf_cache;
 
-extern BfCacheEntry *bf_cache_lookup(struct varlena *value);
-extern void bf_cache_test_partial(BfCacheEntry *entry, struct varlena *value, const BfHash *hashes,
-								  size_t n, bool *found);
+extern const uint8_t *bf_read_metadata(const BfCachedType *type, Datum value, size_t *size);
+
+extern BfCacheEntry *bf_cache_lookup(const BfCachedType *type, struct varlena *value);
+extern bool bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices);
+extern const uint8_t *bf_cache_fetch(void *slicer, size_t offset, size_t len);
+extern void bf_cache_end_slices(BfSlicer *slicer);
+
+/* A value in memory can be a pointer to another, which is then the one to look at. */
+static inline struct varlena *
+bf_follow_indirection(Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+	struct varatt_indirect indirect;
+
+	if (likely(!VARATT_IS_EXTERNAL_INDIRECT(value)))
+		return value;
+	memcpy(&indirect, VARDATA_EXTERNAL(value), sizeof(indirect));
+	return indirect.pointer;
+}
 
 /* The pointer is not aligned, and copying all of it would take a good part of a probe. */
 static inline BfCacheKey
@@ -70,8 +110,8 @@ bf_cache_key(const struct varlena *value)
 	return key;
 }
 
-/* A toasted value's whole filter, or NULL if it takes bf_cache_lookup() to tell. */
-static inline const BfFilter *
+/* The view of a toasted value that is whole, or NULL if it takes bf_cache_lookup() to tell. */
+static inline const void *
 bf_cache_peek(const struct varlena *value)
 {
 	BfCacheKey key;
@@ -86,7 +126,7 @@ bf_cache_peek(const struct varlena *value)
 		return NULL;
 
 	dlist_move_head(&bf_cache.recency, &entry->recency);
-	return &entry->filter;
+	return entry->view;
 }
 
 #endif

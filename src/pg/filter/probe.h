@@ -5,30 +5,47 @@
 #ifndef BF_PROBE_H
 #define BF_PROBE_H
 
-#include "pg/keys/read.h"
+#include "pg/filter/hasher.h"
+#include "pg/filter/value.h"
 
 /* What one call site keeps between probes. */
 typedef struct BfProbe
 {
-	BfKeyReader keys;
+	BfHasher hasher;
 
-	/* The last filter that was in memory, and a copy of its head. */
+	/* The last filter that was in memory, and a copy of its metadata. */
 	BfFilter filter;
-	uint8_t *head;
-
-	size_t sweep; /* the offset that was last kept warm */
-
-	/* A filter that is a constant in the plan, and an aligned copy of it. */
-	const struct varlena *constant;
-	BfFilter copy;
-	MemoryContextCallback on_free;
+	uint8_t *metadata;
 } BfProbe;
 
+/* A filter that is ready to be probed. */
+typedef struct BfTarget
+{
+	const BfFilter *filter;
+	BfSlicer slicer; /* its entry is NULL if all of the filter is in memory */
+} BfTarget;
+
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
+extern BfTarget bf_probe_open(BfProbe *probe, Datum filter);
 extern bool bf_probe_suits(BfProbe *probe, Datum filter);
 extern bool bf_probe_is_cheap(BfProbe *probe, Datum filter);
 extern void bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found);
 
-extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);
+extern void bf_probe_remember(BfProbe *probe, const char *data, size_t size);
+
+/* View a filter that is not toasted.  The view lasts until the next call. */
+static pg_attribute_always_inline const BfFilter *
+bf_probe_view(BfProbe *probe, struct varlena *value)
+{
+	char *data = VARDATA_ANY(value);
+	size_t size = VARSIZE_ANY_EXHDR(value);
+
+	/* Comparing the metadata is cheaper than validating it, and trusts no address. */
+	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
+				 memcmp(data, probe->metadata, bf_head_size(probe->filter.header.nlayers)) != 0))
+		bf_probe_remember(probe, data, size);
+	probe->filter.data = (uint8_t *) data;
+	return &probe->filter;
+}
 
 #endif

@@ -2,30 +2,14 @@
  * value.c
  *		Between Datums of type bloomfilter and the core's view of a filter.
  *
- * A value is a varlena that holds the stored bytes of core/stored.h.
+ * A value is a varlena that holds the stored bytes of core/filter/layout.h.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
-#include "access/detoast.h"
-#include "access/htup_details.h"
-#include "funcapi.h"
-
 #include "pg/base/errors.h"
 #include "pg/filter/value.h"
-
-/* Within the first TOAST chunk, and enough for the head of all but a long chain. */
-#define FIRST_SLICE_SIZE 1024
-
-/* Leave room for a varlena header, so that the result can become a Datum in place. */
-uint8_t *
-bf_resize_value(uint8_t *old, size_t size)
-{
-	char *value = old != NULL ? repalloc(old - VARHDRSZ, VARHDRSZ + size) : palloc(VARHDRSZ + size);
-
-	return (uint8_t *) value + VARHDRSZ;
-}
 
 /*
  * View bytes that have been through the reader once.  They can still be of a
@@ -40,6 +24,14 @@ bf_value_open(BfFilter *filter, const void *data, size_t size)
 		bf_raise(&error);
 }
 
+static void
+open_view(void *view, const uint8_t *data, size_t size)
+{
+	bf_value_open(view, data, size);
+}
+
+const BfCachedType bf_cached_filter = {sizeof(BfFilter), bf_peek_head_size, open_view};
+
 /* View a whole value, which may be the caller's own and must not be changed. */
 void
 bf_value_read(BfFilter *filter, Datum value)
@@ -51,15 +43,12 @@ bf_value_read(BfFilter *filter, Datum value)
 
 /* View a value without reading its bit arrays, which must then be left alone. */
 void
-bf_value_read_head(BfFilter *filter, Datum value)
+bf_value_read_metadata(BfFilter *filter, Datum value)
 {
-	size_t size = toast_raw_datum_size(value) - VARHDRSZ;
-	struct varlena *slice = PG_DETOAST_DATUM_SLICE(value, 0, FIRST_SLICE_SIZE);
-	size_t head_size = bf_peek_head_size((uint8_t *) VARDATA(slice), size);
+	size_t size;
+	const uint8_t *data = bf_read_metadata(&bf_cached_filter, value, &size);
 
-	if (head_size > FIRST_SLICE_SIZE)
-		slice = PG_DETOAST_DATUM_SLICE(value, 0, head_size);
-	bf_value_open(filter, VARDATA(slice), size);
+	bf_value_open(filter, data, size);
 }
 
 /* View a copy that can be changed, and resized with bf_resize_value(). */
@@ -73,10 +62,7 @@ bf_value_copy(BfFilter *filter, Datum value)
 Datum
 bf_value_datum(const BfFilter *filter)
 {
-	uint8_t *value = filter->data - VARHDRSZ;
-
-	SET_VARSIZE(value, VARHDRSZ + filter->size);
-	return PointerGetDatum(value);
+	return bf_finish_value(filter->data, filter->size);
 }
 
 Datum
@@ -86,25 +72,4 @@ bf_value_empty(void)
 
 	bf_filter_make_empty(&filter, bf_resize_value);
 	return bf_value_datum(&filter);
-}
-
-/* A bytea or text of this size, for the caller to fill. */
-bytea *
-bf_new_bytea(size_t size)
-{
-	bytea *result = palloc(VARHDRSZ + size);
-
-	SET_VARSIZE(result, VARHDRSZ + size);
-	return result;
-}
-
-/* The result of a function that has OUT parameters. */
-Datum
-bf_result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	TupleDesc descriptor;
-
-	if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, nulls));
 }

@@ -1,34 +1,25 @@
 /*
  * rows.c
- *		Build canonical bytes for the types whose Datums are not canonical.
+ *		Build the bytes of a key that has several fields.
  *
- * Values that compare equal must give equal bytes, or a filter would deny a
- * key it holds.  Stored filters depend on these bytes, so they never change.
+ * The bytes are those of the fields in order, as docs/format.md gives them.
+ * Rows whose fields are of different kinds could give the same bytes, so a
+ * fingerprint of the kinds goes with them.  Stored filters depend on both.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
-#include <sys/socket.h>
-
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "common/int.h"
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
-#include "utils/inet.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "core/base/hash.h"
-#include "pg/keys/read.h"
-
-/* From numeric's binary form, which unlike its stored form is public */
-#define NUMERIC_BASE 10000
-#define NUMERIC_POSITIVE 0x0000
-#define NUMERIC_NEGATIVE 0x4000
+#include "pg/keys/rows.h"
+#include "pg/keys/scalars.h"
 
 /* Types that each nest two of another describe millions of fields in a few lines. */
 #define MAX_FIELDS 20000
@@ -36,7 +27,7 @@
 /* A row's key while it is being built. */
 typedef struct RowKey
 {
-	StringInfo bytes;
+	StringInfoData bytes;
 	StringInfoData kinds; /* what the fingerprint is taken of */
 	int nfields;		  /* so far, nested ones included */
 } RowKey;
@@ -48,84 +39,6 @@ typedef struct BfRowFields
 	MemoryContext context;
 	BfKeyReader readers[FLEXIBLE_ARRAY_MEMBER];
 } BfRowFields;
-
-static void
-append_int64(StringInfo out, int64 value)
-{
-	uint8_t bytes[8];
-
-	bf_store64(bytes, (uint64) value);
-	appendBinaryStringInfo(out, (char *) bytes, sizeof(bytes));
-}
-
-/* Consume the digits, and tell whether they make a whole number that fits. */
-static bool
-digits_to_int64(StringInfoData digits, int ndigits, int weight, bool negative, int64 *result)
-{
-	if (ndigits > weight + 1)
-		return false;
-
-	*result = 0;
-	for (int i = 0; i <= weight; i++)
-	{
-		int64 digit = i < ndigits ? pq_getmsgint(&digits, 2) : 0;
-
-		if (pg_mul_s64_overflow(*result, NUMERIC_BASE, result) ||
-			pg_add_s64_overflow(*result, negative ? -digit : digit, result))
-			return false;
-	}
-	return true;
-}
-
-/*
- * A number that an int8 can hold is hashed as one.  Any other is its sign,
- * weight and digits, which the server keeps free of zeros at both ends.  The
- * display scale is left out.
- */
-static void
-append_numeric(StringInfo out, Datum value)
-{
-	bytea *sent = DatumGetByteaP(DirectFunctionCall1(numeric_send, value));
-	StringInfoData in = {.data = VARDATA(sent), .len = (int) VARSIZE(sent) - VARHDRSZ};
-	int ndigits = (int) pq_getmsgint(&in, 2);
-	int weight = (int16) pq_getmsgint(&in, 2);
-	unsigned sign = pq_getmsgint(&in, 2);
-	int64 integer;
-
-	pq_getmsgint(&in, 2);
-	if ((sign == NUMERIC_POSITIVE || sign == NUMERIC_NEGATIVE) &&
-		digits_to_int64(in, ndigits, weight, sign == NUMERIC_NEGATIVE, &integer))
-	{
-		append_int64(out, integer);
-		return;
-	}
-	pq_sendint8(out, (uint8) (sign >> 8));
-	pq_sendint16(out, (uint16) (ndigits > 0 ? weight : 0));
-	appendBinaryStringInfo(out, in.data + in.cursor, in.len - in.cursor);
-}
-
-/* Intervals compare as if every month had 30 days and every day 24 hours. */
-static void
-append_interval(StringInfo out, Datum value)
-{
-	const Interval *interval = DatumGetIntervalP(value);
-	int64 days = (int64) interval->month * DAYS_PER_MONTH + interval->day;
-	int64 time = interval->time % USECS_PER_DAY;
-
-	days += interval->time / USECS_PER_DAY;
-	append_int64(out, time < 0 ? days - 1 : days);
-	append_int64(out, time < 0 ? time + USECS_PER_DAY : time);
-}
-
-/* The length of the address tells the family, whose number varies by system. */
-static void
-append_inet(StringInfo out, Datum value)
-{
-	inet *address = DatumGetInetPP(value);
-
-	pq_sendint8(out, ip_bits(address));
-	appendBinaryStringInfo(out, (char *) ip_addr(address), ip_addrsize(address));
-}
 
 static BfRowFields *
 fields_of(BfKeyReader *reader, TupleDesc descriptor)
@@ -149,7 +62,7 @@ fields_of(BfKeyReader *reader, TupleDesc descriptor)
 
 		if (field->attisdropped)
 			continue;
-		bf_key_reader_init(&fields->readers[i], field->atttypid, field->attcollation, context);
+		bf_key_reader_init(&fields->readers[i], reader->holder, field->atttypid, field->attcollation, context);
 		bf_key_require_supported(&fields->readers[i]);
 	}
 
@@ -164,7 +77,7 @@ fields_of(BfKeyReader *reader, TupleDesc descriptor)
 static void
 append_field(StringInfo out, BfKeyReader *reader, Datum value)
 {
-	BfKey key = bf_key_read(reader, value);
+	BfKey key = bf_key_read_scalar(reader, value);
 	uint8_t scratch[8];
 	uint8_t length[4];
 	size_t len;
@@ -213,7 +126,7 @@ append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 		if (!isnull)
 		{
 			field_value = heap_getattr(&tuple, i + 1, descriptor, &field_isnull);
-			pq_sendint8(row->bytes, field_isnull ? 0 : 1);
+			pq_sendint8(&row->bytes, field_isnull ? 0 : 1);
 		}
 
 		pq_sendint8(&row->kinds, bf_canonical_kind(field->type));
@@ -223,32 +136,20 @@ append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 			pq_sendint8(&row->kinds, BF_KIND_NONE);
 		}
 		else if (!field_isnull)
-			append_field(row->bytes, field, field_value);
+			append_field(&row->bytes, field, field_value);
 	}
 	ReleaseTupleDesc(descriptor);
 }
 
-/* For a row, this also sets the reader's fingerprint. */
+/* Allocates in the current memory context, and sets the reader's fingerprint. */
 BfKey
-bf_key_rebuild(BfKeyReader *reader, Datum value)
+bf_key_read_row(BfKeyReader *reader, Datum value)
 {
-	StringInfoData out;
+	RowKey row = {0};
 
-	initStringInfo(&out);
-	if (reader->form == BF_FORM_NUMERIC)
-		append_numeric(&out, value);
-	else if (reader->form == BF_FORM_INTERVAL)
-		append_interval(&out, value);
-	else if (reader->form == BF_FORM_INET)
-		append_inet(&out, value);
-	else
-	{
-		RowKey row = {&out};
-
-		Assert(reader->form == BF_FORM_ROW);
-		initStringInfo(&row.kinds);
-		append_row(&row, reader, value, false);
-		reader->fingerprint = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
-	}
-	return (BfKey){.bytes = (uint8_t *) out.data, .len = (size_t) out.len};
+	initStringInfo(&row.bytes);
+	initStringInfo(&row.kinds);
+	append_row(&row, reader, value, false);
+	reader->fingerprint = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
+	return (BfKey){.bytes = (uint8_t *) row.bytes.data, .len = (size_t) row.bytes.len};
 }

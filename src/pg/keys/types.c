@@ -1,6 +1,6 @@
 /*
  * types.c
- *		Which SQL types can be keys, and of which filters.
+ *		Which SQL types can be keys.
  *
  * A type is taken only if its equality can never change.  Otherwise two values
  * that hash apart today could be equal tomorrow, and a stored filter would
@@ -15,15 +15,12 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "pg/keys/read.h"
+#include "pg/keys/types.h"
 
 #define LOWER_HINT \
 	"Use lower(key::text), under a deterministic collation, both to add keys and to look them up."
 
 #define OTHER_TYPE_HINT "Pass an expression of a supported type that is identical for equal values."
-
-/* Not BF_KIND_NONE, which the empty filter would match. */
-#define NO_KIND_YET ((BfKind) UINT8_MAX)
 
 static const struct
 {
@@ -77,16 +74,15 @@ find_type(BfKeyReader *reader, Oid typid)
  * scheme, and a scan must not raise one before a row calls for it.
  */
 void
-bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation, MemoryContext context)
+bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid, Oid collation, MemoryContext context)
 {
 	if (!OidIsValid(typid))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("could not determine the type of a Bloom filter key")));
+						errmsg("could not determine the type of a %s key", holder->name)));
 
 	*reader = (BfKeyReader){.typid = typid,
 							.form = BF_FORM_UNSUPPORTED,
-							.context = context,
-							.suited_kind = NO_KIND_YET};
+.holder = holder, .context = context};
 	if (!find_type(reader, typid))
 	{
 		reader->typid = getBaseType(typid);
@@ -101,13 +97,35 @@ bf_key_reader_init(BfKeyReader *reader, Oid typid, Oid collation, MemoryContext 
 	}
 }
 
-static const char *
-hint_for_type(Oid typid, const char *usual_hint)
+bool
+bf_key_is_supported(const BfKeyReader *reader)
+{
+	return reader->form != BF_FORM_UNSUPPORTED && !OidIsValid(reader->bad_collation);
+}
+
+/* Is the Datum all there is to a key, so that it can be kept beyond its row? */
+bool
+bf_key_is_by_value(const BfKeyReader *reader)
+{
+	return FLOAT8PASSBYVAL && (bf_key_type_is_integer(reader->type) || bf_key_type_is_real(reader->type));
+}
+
+/* Must every key's bytes be built, because equal values can be stored differently? */
+bool
+bf_key_is_rebuilt(const BfKeyReader *reader)
+{
+	return reader->form == BF_FORM_NUMERIC || reader->form == BF_FORM_INTERVAL ||
+		   reader->form == BF_FORM_INET || reader->form == BF_FORM_ROW;
+}
+
+/* What to suggest in place of keys of this type. */
+const char *
+bf_key_hint(const BfKeyReader *reader, const char *usual_hint)
 {
 	char category;
 	bool preferred;
 
-	get_type_category_preferred(typid, &category, &preferred);
+	get_type_category_preferred(reader->typid, &category, &preferred);
 	if (category == TYPCATEGORY_ENUM)
 		return "Labels can be renamed. If these will not be, use key::text.";
 	if (category == TYPCATEGORY_STRING)
@@ -120,68 +138,42 @@ bf_key_require_supported(const BfKeyReader *reader)
 {
 	if (reader->form == BF_FORM_UNSUPPORTED)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("type %s is not supported as a Bloom filter key",
-							   format_type_be(reader->typid)),
-						errhint("%s", hint_for_type(reader->typid, OTHER_TYPE_HINT))));
+						errmsg("type %s is not supported as a %s key", format_type_be(reader->typid), reader->holder->name),
+						errhint("%s", bf_key_hint(reader, OTHER_TYPE_HINT))));
 	if (OidIsValid(reader->bad_collation))
 		ereport(
 			ERROR,
 			(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			 errmsg("nondeterministic collations are not supported for Bloom filter keys"),
+			 errmsg("nondeterministic collations are not supported for %s keys", reader->holder->name),
 			 errdetail("The key has collation \"%s\".", get_collation_name(reader->bad_collation)),
 			 errhint(LOWER_HINT)));
 }
 
-static BfKind
-kind_in(const BfKeyReader *reader, const BfHeader *header)
-{
-	if (reader->form == BF_FORM_UNSUPPORTED)
-		return BF_KIND_NONE;
-	if (header->scheme == NULL)
-		return bf_canonical_kind(reader->type);
-	return header->scheme->kind_for(reader->type, header->kind);
-}
-
-/* Can keys of this type be used with this filter?  Rows' fields are judged later. */
-bool
-bf_key_suits(const BfKeyReader *reader, const BfHeader *header)
-{
-	BfKind kind = kind_in(reader, header);
-
-	return kind != BF_KIND_NONE && !OidIsValid(reader->bad_collation) &&
-		   (header->kind == BF_KIND_NONE || header->kind == kind);
-}
-
 void
-bf_key_require_suits(const BfKeyReader *reader, const BfHeader *header)
+bf_key_refuse_kind(const BfKeyReader *reader, BfKind held)
 {
-	const BfScheme *scheme = header->scheme;
+	const BfKeyHolder *holder = reader->holder;
 
-	if (scheme != NULL && scheme->key_hint != NULL && kind_in(reader, header) == BF_KIND_NONE)
-		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-						errmsg("a %s Bloom filter does not take keys of type %s", scheme->name,
-							   format_type_be(reader->typid)),
-						errhint("%s", hint_for_type(reader->typid, scheme->key_hint))));
-	bf_key_require_supported(reader);
-	if (!bf_key_suits(reader, header))
-		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-						errmsg("key is of another kind than the Bloom filter holds"),
-						errdetail("The filter holds %s keys, and the key has type %s.",
-								  bf_kind_name(header->kind), format_type_be(reader->typid)),
-						errhint("Cast the key to the type that the filter was built from.")));
+	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("key is of another kind than the %s holds", holder->name),
+					errdetail("The %s holds %s keys, and the key has type %s.", holder->short_name,
+							  bf_kind_name(held), format_type_be(reader->typid)),
+					errhint("Cast the key to the type that the %s was built from.",
+							holder->short_name)));
 }
 
-/* For a row whose fingerprint is not the filter's. */
+/* For a row whose fingerprint is not the holder's. */
 void
-bf_key_refuse_fields(void)
+bf_key_refuse_fields(const BfKeyHolder *holder)
 {
 	ereport(
 		ERROR,
 		(errcode(ERRCODE_DATATYPE_MISMATCH),
-		 errmsg("key is of another kind than the Bloom filter holds"),
-		 errdetail("The filter holds rows whose fields differ from the key's in "
-				   "number or in kind."),
-		 errhint("Give the fields in the same order and of the same types as when the "
-				 "filter was built. A bare NULL or a quoted literal counts as text, and a nested "
-				 "row that can be NULL needs a named type.")));
+		 errmsg("key is of another kind than the %s holds", holder->name),
+		 errdetail("The %s holds rows whose fields differ from the key's in number or in kind.",
+				   holder->short_name),
+		 errhint("Give the fields in the same order and of the same types as when the %s was "
+				 "built. A bare NULL or a quoted literal counts as text, and a nested row that "
+				 "can be NULL needs a named type.",
+				 holder->short_name)));
 }

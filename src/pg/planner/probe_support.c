@@ -49,13 +49,13 @@ probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kin
 	if (!get_attstatsslot(&slot, column->statsTuple, kind, InvalidOid, flags))
 		return sample;
 
-	for (int i = 0; i < slot.nvalues && getBaseType(slot.valuetype) == probe->keys.typid; i++)
+	for (int i = 0; i < slot.nvalues && getBaseType(slot.valuetype) == probe->hasher.reader.typid; i++)
 	{
 		double weight = slot.nnumbers > 0 ? slot.numbers[i] : 1;
 		bool found;
 
 		/* Planning must not fail on a value that the query might never meet. */
-		if (!bf_key_cannot_fail(&probe->keys, slot.values[i]))
+		if (bf_key_count_safe(&probe->hasher.reader, &slot.values[i], 1) == 0)
 			continue;
 		bf_probe(probe, filter, &slot.values[i], 1, &found);
 		sample.total += weight;

@@ -10,8 +10,6 @@
 
 #include "pg/base/compat.h"
 
-#include "access/table.h"
-#include "access/tableam.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
@@ -19,11 +17,11 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
-#include "utils/lsyscache.h"
 #include "utils/spccache.h"
 
 #include "pg/planner/constants.h"
-#include "pg/filter/probe.h"
+#include "pg/executor/condition.h"
+#include "pg/planner/scan_path.h"
 #include "pg/executor/scan.h"
 
 /*
@@ -43,45 +41,6 @@ static const CustomPathMethods path_methods = {
 	.CustomName = BF_SCAN_NAME,
 	.PlanCustomPath = create_plan,
 };
-
-static const CustomScanMethods plan_methods = {
-	.CustomName = BF_SCAN_NAME,
-	.CreateCustomScanState = bf_scan_create_state,
-};
-
-/* The extension can be in any schema, so its function is known by its code. */
-static bool
-is_bf_contains(Oid function)
-{
-	FmgrInfo info;
-
-	if (!OidIsValid(get_func_support(function)))
-		return false;
-	fmgr_info(function, &info);
-	return info.fn_addr == bf_contains;
-}
-
-static Expr *
-strip_relabeling(Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
-}
-
-bool
-bf_match_condition(Expr *clause, BfCondition *condition)
-{
-	condition->negated = is_notclause(clause);
-	condition->call = (FuncExpr *) (condition->negated ? get_notclausearg(clause) : clause);
-	if (!is_funcclause(condition->call) || list_length(condition->call->args) != 2)
-		return false;
-
-	condition->filter = strip_relabeling(linitial(condition->call->args));
-	condition->column = (Var *) strip_relabeling(lsecond(condition->call->args));
-	return IsA(condition->column, Var) && condition->column->varattno > 0 &&
-		   is_bf_contains(condition->call->funcid);
-}
 
 /*
  * A batched condition runs ahead of all others.  So it must not be one that
@@ -224,16 +183,6 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 	}
 }
 
-static bool
-is_heap(RangeTblEntry *rte)
-{
-	Relation table = table_open(rte->relid, NoLock);
-	bool result = table->rd_tableam == GetHeapamTableAmRoutine();
-
-	table_close(table, NoLock);
-	return result;
-}
-
 static Path *
 find_sequential_path(List *paths)
 {
@@ -259,7 +208,7 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 
 	/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
 	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
-		find_sequential_path(rel->pathlist) == NULL || !is_heap(rte))
+		find_sequential_path(rel->pathlist) == NULL || !bf_is_heap(rte->relid))
 		return;
 
 	add_parameterized_paths(root, rel);
@@ -308,14 +257,13 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.scanrelid = rel->relid;
 	plan->flags = path->flags;
-	plan->methods = &plan_methods;
+	plan->methods = &bf_scan_methods;
 	return &plan->scan.plan;
 }
 
 void
-bf_scan_register(void)
+bf_install_scan_hook(void)
 {
-	RegisterCustomScanMethods(&plan_methods);
 	next_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_paths;
 }

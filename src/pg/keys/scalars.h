@@ -1,15 +1,17 @@
 /*
- * in_place.h
- *		The part of keys.c that runs for every row, to be inlined into its callers.
+ * scalars.h
+ *		Read a key that is a single value.
  */
-#ifndef BF_KEY_INLINE_H
-#define BF_KEY_INLINE_H
+#ifndef BF_KEY_SCALARS_H
+#define BF_KEY_SCALARS_H
 
 #include "utils/inet.h"
 #include "utils/uuid.h"
 
-#include "pg/keys/read.h"
-#include "pg/filter/value.h"
+#include "pg/base/varlena.h"
+#include "pg/keys/types.h"
+
+extern BfKey bf_key_read_scalar(const BfKeyReader *reader, Datum value);
 
 static pg_attribute_always_inline BfKey
 bf_key_read_varlena(BfDatumForm form, const struct varlena *value)
@@ -74,21 +76,14 @@ bf_key_read_in_place(BfDatumForm form, Datum value, BfKey *key)
 	}
 }
 
+/* Such text is the same in UTF-8 as in any of the server's encodings. */
 static inline bool
-bf_key_known_to_suit(const BfKeyReader *reader, const BfHeader *header)
+bf_key_is_ascii(const BfKey *key)
 {
-	return header->kind == reader->suited_kind && header->scheme == reader->suited_scheme;
-}
-
-/*
- * Read a key for a filter the short way.  If this returns false, go the long
- * way, through bf_key_hash() or bf_key_hash_to_add().
- */
-static pg_attribute_always_inline bool
-bf_key_try_read(const BfKeyReader *reader, const BfHeader *header, Datum value, BfKey *key)
-{
-	return likely(bf_key_known_to_suit(reader, header) && !reader->convert &&
-				  bf_key_read_in_place(reader->form, value, key));
+	for (size_t i = 0; i < key->len; i++)
+		if (IS_HIGHBIT_SET(key->bytes[i]))
+			return false;
+	return true;
 }
 
 #endif

@@ -1,0 +1,57 @@
+/*
+ * page.h
+ *		Read the visible rows of a heap page as a batch.
+ */
+#ifndef BF_PAGE_H
+#define BF_PAGE_H
+
+#include "access/htup_details.h"
+#include "access/relscan.h"
+
+#define BF_PAGE_ROWS MaxHeapTuplesPerPage
+
+/*
+ * The rows that a scan can see on the page that it has reached, numbered from 0
+ * in the order of a forward scan.  They stay in place until it leaves the page.
+ */
+typedef struct BfPage
+{
+	TableScanDesc scan;
+	BlockNumber block; /* InvalidBlockNumber if no page has been read */
+	int nrows;
+	HeapTupleHeader rows[BF_PAGE_ROWS];
+} BfPage;
+
+/* Some of a page's rows, by number, in order. */
+typedef struct BfSelection
+{
+	size_t count;
+	uint16 rows[BF_PAGE_ROWS];
+} BfSelection;
+
+extern bool bf_is_heap(Oid relid);
+extern bool bf_scan_has_pages(TableScanDesc scan);
+
+extern bool bf_page_follow(BfPage *page, TableScanDesc scan, int *row);
+extern void bf_page_skip_to(BfPage *page, int row);
+extern void bf_page_select_all(const BfPage *page, BfSelection *selection);
+extern bool bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *selection,
+								Datum *values, bool *nulls);
+extern void bf_page_read_keys(const BfPage *page, AttrNumber column, BfSelection *selection,
+							  Datum *values);
+
+/* Keep the selected rows for which the flag is as wanted. */
+static inline void
+bf_selection_keep(BfSelection *selection, const bool *flags, bool wanted)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < selection->count; i++)
+	{
+		selection->rows[kept] = selection->rows[i];
+		kept += flags[i] == wanted;
+	}
+	selection->count = kept;
+}
+
+#endif
