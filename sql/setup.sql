@@ -80,7 +80,19 @@ CREATE PROCEDURE favor_parallel() LANGUAGE sql AS $$
     SELECT set_config('max_parallel_workers_per_gather', '3', false);
 $$;
 
-CREATE VIEW schemes AS SELECT unnest(ARRAY['blocked', 'go', 'subms', 'redis', 'parquet']) AS scheme;
+-- Every scheme, as the error for an unknown one lists them, and those that bf_agg can build.
+CREATE FUNCTION all_schemes() RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+BEGIN
+    PERFORM bf_create(1, 0.01, '');
+EXCEPTION WHEN invalid_parameter_value THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    RETURN QUERY SELECT name[1] FROM regexp_matches(detail, '"(\w+)"', 'g') name;
+END $$;
+CREATE TABLE schemes AS
+SELECT scheme FROM all_schemes() scheme WHERE outcome(format($$bf_agg('a', 9, 0.01, %L)$$, scheme)) = 'ok';
+ANALYZE schemes;
 
 -- The extension's objects.
 CREATE VIEW members AS

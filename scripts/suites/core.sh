@@ -5,7 +5,7 @@ core_flags=(-g -Wall -Werror -ffp-contract=off -Isrc)
 sanitizers=('-fsanitize=address,undefined,float-cast-overflow' -fno-sanitize-recover=all)
 
 suite_core() {
-	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*/*.c test/core/*.c -lm -o "$sandbox/core"
+	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*/*.c test/{core,readers}/*.c -lm -o "$sandbox/core"
 	"$sandbox/core"
 }
 
@@ -30,7 +30,7 @@ suite_cross() {
 	need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 		gcc-s390x-linux-gnu libc6-dev-s390x-cross
 	for machine in aarch64 s390x; do
-		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*/*.c test/core/*.c -lm \
+		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*/*.c test/{core,readers}/*.c -lm \
 			-o "$sandbox/$machine"
 		quietly "qemu-$machine" "$sandbox/$machine"
 		echo "ok - $machine"
@@ -56,10 +56,9 @@ fuzz_reader() {
 suite_fuzz() {
 	need_packages clang libclang-rt-dev
 	clang -O1 "${core_flags[@]}" "${sanitizers[@]}" -fsanitize=fuzzer src/core/*/*.c \
-		test/core/{support,readers}.c test/fuzz/fuzz.c -lm -o "$sandbox/fuzz"
+		test/core/support.c test/readers/*.c test/fuzz/fuzz.c -lm -o "$sandbox/fuzz"
 	export sandbox
 	export -f fuzz_reader
 	# shellcheck disable=SC2016
-	printf '%s\n' text binary json table go subms redis parquet |
-		xargs -n 1 -P "$(nproc)" bash -c 'fuzz_reader "$0"'
+	"$sandbox/fuzz" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz_reader "$0"'
 }

@@ -13,8 +13,9 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "pg/base/cache.h"
 #include "core/base/cpu.h"
+#include "core/base/error.h"
+#include "pg/base/cache.h"
 #include "pg/executor/scan.h"
 #include "pg/planner/scan_path.h"
 

@@ -2,19 +2,19 @@
  * mutations.c
  *		Every reader, on its samples and on seeded changes to them.
  */
-#include "readers.h"
+#include "../readers/readers.h"
 #include "tests.h"
 
-#define MAX_SAMPLE_SIZE 2048
+#define MAX_SAMPLE_SIZE 4096
 
 TEST(changed_input_is_refused_or_usable)
 {
 	static const uint8_t edges[] = {0, 1, 2, 8, 0x3f, 0x40, 0x7f, 0x80, 0xff, '0', 'f', ' '};
 
-	for (size_t i = 0; i < BF_LENGTHOF(reader_names) * NSAMPLES; i++)
+	for (size_t i = 0; reader_number(i / NSAMPLES) != NULL; i++)
 	{
-		const char *reader = reader_names[i / NSAMPLES];
-		Bytes sample = sample_for(reader, i % NSAMPLES);
+		const Reader *reader = reader_number(i / NSAMPLES);
+		Bytes sample = reader->sample(reader, (unsigned) (i % NSAMPLES));
 		uint8_t original[MAX_SAMPLE_SIZE];
 		uint8_t changed[MAX_SAMPLE_SIZE];
 		int refused = 0;

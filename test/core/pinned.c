@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
-#include "core/table/rows.h"
+#include "core/table/segments.h"
 #include "tests.h"
 
 static void
@@ -28,8 +28,8 @@ add_key(BfFilter *filter, BfKeyType type, BfKey key)
 {
 	BfHash hash;
 
-	filter->header.kind = filter->header.scheme->kind_for(type, filter->header.kind);
-	CHECK(filter->header.scheme->hash(&filter->header, type, &key, 1, &hash));
+	filter->header.kind = filter->header.scheme->keys.kind_for(type, filter->header.kind);
+	CHECK(filter->header.scheme->keys.hash(&filter->header, type, &key, 1, &hash));
 	MUST(bf_filter_add, filter, &hash, 1, resize);
 }
 
@@ -120,18 +120,18 @@ TEST(numbers_are_pinned)
 
 TEST(table_rows_are_pinned)
 {
-	uint8_t bytes[BF_ROW_SIZE];
+	uint8_t bytes[BF_SEGMENT_SIZE];
 	BfTableMeta meta;
 	BfHash hash;
-	BfRow row = {0};
+	BfSegment row = {0};
 
 	MUST(bf_meta_plan, &meta, 1e6, 0.01, 2);
 	hash = hash_of(&meta.header, 1);
 	check_digest("metadata", bytes, bf_meta_write(&meta, bytes), 0x519d212cde18e77c);
 
-	row.id = bf_row_id(&meta, 3, bf_shorten(&hash));
-	bf_row_probe(&row, &meta, bf_shorten(&hash), true);
-	bf_row_write(&row, &meta, bytes);
+	row.id = bf_segment_id(&meta, 3, bf_shorten(&hash));
+	bf_segment_probe(&row, &meta, bf_shorten(&hash), true);
+	bf_segment_write(&row, &meta, bytes);
 	check_digest("row", bytes, sizeof(bytes), 0xdb236abf1a55d74e);
 }
 

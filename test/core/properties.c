@@ -4,30 +4,19 @@
  */
 #include <math.h>
 
-#include "core/schemes/classic.h"
-#include "core/format/serialize.h"
 #include "core/filter/merge.h"
+#include "core/schemes/classic.h"
 #include "tests.h"
 
 #define ROUNDS 300
-
-static const BfScheme *
-random_scheme(void)
-{
-	unsigned count = 0;
-
-	while (bf_scheme_by_id(count + 1) != NULL)
-		count++;
-	return bf_scheme_by_id(1 + (unsigned) random_below(count));
-}
 
 /* With no keys yet. */
 static BfFilter
 random_filter(uint64_t max_capacity, bool may_grow)
 {
-	const BfScheme *scheme = random_scheme();
+	const BfScheme *scheme = bf_schemes[random_below(count_schemes())];
 	double fpp = pow(10, -0.1 - (double) random_below(1200) / 100);
-	bool grows = may_grow && scheme->grow != NULL && random_below(2) == 0;
+	bool grows = may_grow && scheme->growth != NULL && random_below(2) == 0;
 
 	return new_filter(scheme, (double) (1 + random_below(max_capacity)),
 					  scheme == scheme_named("subms") ? BF_DEFAULT_FPP : fpp,
@@ -136,11 +125,11 @@ TEST(every_cut_and_flipped_bit_is_refused)
 		bytes = serialized(&filter);
 		before = allocations();
 		for (size_t size = 0; size < bytes.size; size++)
-			CHECK(!bf_deserialize(&ignored, bytes.data, size, resize, &error));
+			CHECK(!deserialize(&ignored, bytes.data, size, &error));
 		for (size_t bit = 0; bit < bytes.size * 8; bit++)
 		{
 			bytes.data[bit / 8] ^= (uint8_t) (1 << bit % 8);
-			CHECK(!bf_deserialize(&ignored, bytes.data, bytes.size, resize, &error));
+			CHECK(!deserialize(&ignored, bytes.data, bytes.size, &error));
 			CHECK(error.status == BF_BAD_BYTES);
 			bytes.data[bit / 8] ^= (uint8_t) (1 << bit % 8);
 		}
@@ -162,8 +151,8 @@ TEST(imports_refuse_wrong_lengths_before_allocating)
 		bytes.data = resize(bytes.data, bytes.size + 16);
 		memset(bytes.data + bytes.size, 0, 16);
 		for (size_t size = 0; size <= bytes.size + 16; size++)
-			CHECK(size == bytes.size ||
-				  !filter.header.scheme->import(&ignored, bytes.data, size, resize, &error));
+			CHECK(size == bytes.size || !bf_wire_format(filter.header.scheme)
+											 ->import(&ignored, bytes.data, size, resize, &error));
 		CHECK(allocations() == 2);
 	}
 }

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/format/serialize.h"
 #include "core/base/hash.h"
 
 #define MAX_BLOCKS 256
@@ -70,31 +69,38 @@ same_bytes(Bytes a, Bytes b)
 	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
+static Bytes
+written_as(const BfWireFormat *format, const BfFilter *filter)
+{
+	Bytes bytes = new_bytes(format->export_size(filter));
+
+	format->export(filter, bytes.data);
+	return bytes;
+}
+
+/* The default scheme's wire format is the serialized form, whatever the filter. */
 Bytes
 serialized(const BfFilter *filter)
 {
-	Bytes bytes = new_bytes(bf_serialize_size(filter));
+	return written_as(bf_wire_format(bf_default_scheme), filter);
+}
 
-	bf_serialize(filter, bytes.data);
-	return bytes;
+bool
+deserialize(BfFilter *filter, const uint8_t *data, size_t size, BfError *error)
+{
+	return bf_wire_format(bf_default_scheme)->import(filter, data, size, resize, error);
 }
 
 Bytes
 exported(const BfFilter *filter)
 {
-	Bytes bytes = new_bytes(filter->header.scheme->export_size(filter));
-
-	filter->header.scheme->export(filter, bytes.data);
-	return bytes;
+	return written_as(bf_wire_format(filter->header.scheme), filter);
 }
 
 Bytes
 exported_json(const BfFilter *filter)
 {
-	Bytes bytes = new_bytes(filter->header.scheme->export_json_size(filter));
-
-	filter->header.scheme->export_json(filter, bytes.data);
-	return bytes;
+	return written_as(filter->header.scheme->json, filter);
 }
 
 BfFilter
@@ -110,6 +116,16 @@ bool
 same_filter(const BfFilter *a, const BfFilter *b)
 {
 	return same_bytes((Bytes){a->data, a->size}, (Bytes){b->data, b->size});
+}
+
+size_t
+count_schemes(void)
+{
+	size_t count = 0;
+
+	while (bf_schemes[count] != NULL)
+		count++;
+	return count;
 }
 
 const BfScheme *
@@ -138,21 +154,21 @@ hash_of(BfHeader *header, uint64_t number)
 {
 	uint8_t bytes[16];
 	BfKey key = {.bytes = bytes, .len = 8 + number % 9};
-	int type = BF_KEY_ROW;
+	int type = BF_NKEY_TYPES - 1;
 	BfHash hash;
 
 	if (header->kind == BF_KIND_NONE)
-		header->kind = header->scheme->kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
-	while (header->scheme->kind_for((BfKeyType) type, BF_KIND_NONE) != header->kind)
+		header->kind = header->scheme->keys.kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
+	while (header->scheme->keys.kind_for((BfKeyType) type, BF_KIND_NONE) != header->kind)
 		type--;
 
 	bf_store64(bytes, bf_mix(number));
 	bf_store64(bytes + 8, number);
-	if (type < BF_KEY_FLOAT4)
+	if (bf_key_type_is_integer((BfKeyType) type))
 		key.integer = (int64_t) number;
-	else if (type < BF_KEY_TEXT)
+	else if (bf_key_type_is_real((BfKeyType) type))
 		key.real = (double) number;
-	CHECK(header->scheme->hash(header, (BfKeyType) type, &key, 1, &hash));
+	CHECK(header->scheme->keys.hash(header, (BfKeyType) type, &key, 1, &hash));
 	return hash;
 }
 

@@ -6,6 +6,8 @@
 #define BF_TEST_SUPPORT_H
 
 #include "core/filter/filter.h"
+#include "core/format/wire.h"
+#include "core/schemes/list.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : check_failed(#condition, __FILE__, __LINE__))
 
@@ -34,11 +36,13 @@ extern void free_all(void);
 extern Bytes copy_bytes(const void *data, size_t size);
 extern bool same_bytes(Bytes a, Bytes b);
 extern Bytes serialized(const BfFilter *filter);
+extern bool deserialize(BfFilter *filter, const uint8_t *data, size_t size, BfError *error);
 extern Bytes exported(const BfFilter *filter);
 extern Bytes exported_json(const BfFilter *filter);
 extern BfFilter copy_filter(const BfFilter *filter);
 extern bool same_filter(const BfFilter *a, const BfFilter *b);
 
+extern size_t count_schemes(void);
 extern const BfScheme *scheme_named(const char *name);
 extern BfFilter new_filter(const BfScheme *scheme, double capacity, double fpp, int growth);
 

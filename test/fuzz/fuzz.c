@@ -3,29 +3,41 @@
  *		The libFuzzer target for each reader.
  *
  * Usage: READER=name fuzz CORPUS [libFuzzer's options]
+ *
+ * Without READER, it lists the names.
  */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../core/readers.h"
+#include "../readers/readers.h"
 #include "core/base/cpu.h"
 
 extern int LLVMFuzzerInitialize(const int *argc, char ***argv);
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const char *reader;
+static const Reader *reader;
 
 /* Start the corpus off with valid input. */
 int
 LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
-	reader = getenv("READER");
+	const char *name = getenv("READER");
+
+	for (size_t i = 0; (reader = reader_number(i)) != NULL; i++)
+	{
+		if (name == NULL)
+			puts(reader->name);
+		else if (strcmp(name, reader->name) == 0)
+			break;
+	}
+	if (name == NULL)
+		exit(0);
 	CHECK(reader != NULL && *argc > 1);
 	bf_cpu_detect();
 
 	for (unsigned number = 0; number < NSAMPLES; number++)
 	{
-		Bytes sample = sample_for(reader, number);
+		Bytes sample = reader->sample(reader, number);
 		char path[4096];
 		FILE *file;
 

@@ -25,6 +25,18 @@
 #define BF_LE64(x) (x)
 #endif
 
+/*
+ * The caller supplies all memory, through a function like realloc() that does
+ * not return on failure.
+ */
+typedef uint8_t *(*BfResize)(uint8_t *old, size_t size);
+
+/*
+ * Fetch a few bytes of a value that is not in memory.  The result need only
+ * last until the next call.
+ */
+typedef const uint8_t *(*BfFetch)(void *source, size_t offset, size_t len);
+
 static inline uint32_t
 bf_load32(const uint8_t *p)
 {

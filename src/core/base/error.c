@@ -38,14 +38,3 @@ bf_fail_bytes(BfError *error, const char *form, const char *detail, ...)
 	va_end(args);
 	return false;
 }
-
-bool
-bf_fail_newer_version(const char *what, int version, int supported, BfError *error)
-{
-	bf_fail(error, BF_BAD_BYTES, "", "Upgrade the bloomfilter extension on this server.",
-			"The format version is %d, and this release reads up to version %d.", version,
-			supported);
-	snprintf(error->message, sizeof(error->message),
-			 "%s has a newer format; upgrade the extension to read it", what);
-	return false;
-}

@@ -17,7 +17,9 @@ typedef enum BfStatus
 	BF_BAD_TEXT,
 	BF_BAD_BYTES,
 	BF_OVER_LIMIT,
-	BF_NO_SHAPE
+	BF_NO_SHAPE,
+	BF_UNSUPPORTED,
+	BF_OVERFLOW
 } BfStatus;
 
 typedef struct BfError
@@ -34,7 +36,6 @@ typedef struct BfError
 extern bool bf_fail(BfError *error, BfStatus status, const char *message, const char *hint,
 					const char *detail, ...) BF_PRINTF(5);
 extern bool bf_fail_bytes(BfError *error, const char *form, const char *detail, ...) BF_PRINTF(3);
-extern bool bf_fail_newer_version(const char *what, int version, int supported, BfError *error);
 
 /*
  * Long loops call this hook now and then.  It need not return: the core owns

@@ -12,7 +12,7 @@
 
 typedef enum BfKeyType
 {
-	/* passed in BfKey.integer; the integers proper come first */
+	/* passed in BfKey.integer */
 	BF_KEY_INT4, /* and narrower integers */
 	BF_KEY_INT8,
 	BF_KEY_BOOL,
@@ -26,7 +26,7 @@ typedef enum BfKeyType
 	BF_KEY_FLOAT4,
 	BF_KEY_FLOAT8,
 
-	/* passed in BfKey.bytes; from BF_KEY_BYTEA on, already canonical */
+	/* passed in BfKey.bytes; all but text are canonical already */
 	BF_KEY_TEXT, /* UTF-8 */
 	BF_KEY_BYTEA,
 	BF_KEY_UUID,
@@ -36,6 +36,30 @@ typedef enum BfKeyType
 	BF_KEY_MACADDR,
 	BF_KEY_ROW
 } BfKeyType;
+
+#define BF_NKEY_TYPES (BF_KEY_ROW + 1)
+
+static inline bool
+bf_key_type_is_whole_number(BfKeyType type)
+{
+	return type == BF_KEY_INT4 || type == BF_KEY_INT8;
+}
+
+/* Is it passed in BfKey.integer? */
+static inline bool
+bf_key_type_is_integer(BfKeyType type)
+{
+	return bf_key_type_is_whole_number(type) || type == BF_KEY_BOOL || type == BF_KEY_OID ||
+		   type == BF_KEY_DATE || type == BF_KEY_TIMESTAMP || type == BF_KEY_TIMESTAMPTZ ||
+		   type == BF_KEY_TIME;
+}
+
+/* Is it passed in BfKey.real? */
+static inline bool
+bf_key_type_is_real(BfKeyType type)
+{
+	return type == BF_KEY_FLOAT4 || type == BF_KEY_FLOAT8;
+}
 
 typedef struct BfKey
 {

@@ -1,20 +1,21 @@
 /*
- * serialize.h
- *		The one serializer, behind text, binary and bytea input and output.
+ * text.h
+ *		The text form of a value: its serialized form in hex.
  */
-#ifndef BF_FORMAT_H
-#define BF_FORMAT_H
+#ifndef BF_TEXT_H
+#define BF_TEXT_H
 
-#include "core/filter/layout.h"
+#include "core/base/frame.h"
 
-extern size_t bf_serialize_size(const BfFilter *filter);
-extern void bf_serialize(const BfFilter *filter, uint8_t *out);
-extern bool bf_deserialize(BfFilter *filter, const uint8_t *data, size_t size, BfResize resize,
-						   BfError *error);
+/* For this many stored bytes, with the terminating zero. */
+static inline size_t
+bf_text_size(size_t size)
+{
+	return 2 + 2 * (size + BF_CHECKSUM_SIZE) + 1;
+}
 
-/* Sizes of text include the terminating zero. */
-extern size_t bf_format_text_size(const BfFilter *filter);
-extern void bf_format_text(const BfFilter *filter, char *out);
-extern bool bf_parse_text(BfFilter *filter, const char *text, BfResize resize, BfError *error);
+extern void bf_format_text(const uint8_t *data, size_t size, char *out);
+extern uint8_t *bf_parse_text(const BfFrame *frame, const char *text, size_t *size, BfResize resize,
+							  BfError *error);
 
 #endif

@@ -29,7 +29,7 @@ bf_filter_create(BfFilter *filter, const BfShape *shape, BfResize resize, BfErro
 	return true;
 }
 
-/* Make the model as it was before any key was added.  Only its head is read. */
+/* Make the model as it was before any key was added.  Only its metadata is read. */
 bool
 bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, BfError *error)
 {
@@ -52,7 +52,8 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 void
 bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
 {
-	filter->header.scheme->set(&filter->newest, filter->data + filter->newest.offset, hashes, n);
+	filter->header.scheme->bits->set(&filter->newest, filter->data + filter->newest.offset, hashes,
+									 n);
 }
 
 /* After bits were set without counting, estimate the count of a scheme that keeps one. */
@@ -63,7 +64,8 @@ bf_filter_recount(BfFilter *filter)
 
 	if (bf_counts_keys(&filter->header))
 	{
-		BfEstimate estimate = filter->header.scheme->estimate(layer, filter->data + layer->offset);
+		BfEstimate estimate =
+			filter->header.scheme->probing.estimate(layer, filter->data + layer->offset);
 
 		layer->count = (uint64_t) fmin(round(estimate.count), (double) layer->capacity);
 	}
@@ -120,7 +122,7 @@ static void
 test_layer(const BfFilter *filter, const BfLayer *layer, const BfHash *hashes, size_t n,
 		   bool *found)
 {
-	filter->header.scheme->test(layer, filter->data + layer->offset, hashes, n, found);
+	filter->header.scheme->probing.test(layer, filter->data + layer->offset, hashes, n, found);
 }
 
 /* Probe for up to BF_BATCH keys. */
@@ -130,9 +132,9 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 	bool in_layer[BF_BATCH];
 	BfLayer layer = {0};
 
-	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->test_layers != NULL)
+	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->lone != NULL)
 	{
-		*found = filter->header.scheme->test_layers(filter, hashes);
+		*found = filter->header.scheme->lone->test_layers(filter, hashes);
 		return;
 	}
 
@@ -153,19 +155,19 @@ bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key)
 	BfHash hash;
 	bool found;
 
-	filter->header.scheme->hash(&filter->header, type, &key, 1, &hash);
+	filter->header.scheme->keys.hash(&filter->header, type, &key, 1, &hash);
 	bf_filter_test(filter, &hash, 1, &found);
 	return found;
 }
 
-/* Probe a filter of which only the head is in memory. */
+/* Probe a filter of which only the metadata is in memory. */
 bool
 bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *source)
 {
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
 	{
 		bf_poll();
-		if (filter->header.scheme->test_by_fetch(&layer, hash, fetch, source))
+		if (filter->header.scheme->probing.test_by_fetch(&layer, hash, fetch, source))
 			return true;
 	}
 	return false;

@@ -29,8 +29,8 @@ extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, 
 static inline bool
 bf_filter_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
 {
-	if (filter->header.scheme->test_key != NULL)
-		return filter->header.scheme->test_key(filter, type, key);
+	if (filter->header.scheme->lone != NULL)
+		return filter->header.scheme->lone->test_key(filter, type, key);
 	return bf_filter_test_key_in_steps(filter, type, key);
 }
 

@@ -1,26 +1,16 @@
 /*
  * layout.c
- *		Read and write a filter's head.
- *
- * Whatever bf_filter_open() accepts is safe to probe, add to, merge and
- * export.  It does not look at the bit arrays, so its cost does not depend on
- * their size.
+ *		Encode and decode a filter's metadata, and lay out new filters.
  */
 #include "core/filter/layout.h"
 
 #include <inttypes.h>
 
 #include "core/base/bits.h"
-#include "core/filter/scheme.h"
-
-#define FORM "serialized"
-
-static const uint8_t magic[4] = {'B', 'L', 'M', 'F'};
 
 /* Offsets within the header */
 enum
 {
-	HEADER_VERSION = 4,
 	HEADER_SCHEME = 5,
 	HEADER_KIND = 6,
 	HEADER_RESERVED = 7,
@@ -46,10 +36,10 @@ enum
 	LAYER_OPTIONS = 52
 };
 
-static void
-read_header(const uint8_t *p, BfHeader *header)
+/* Decode all of a header but its scheme, and return the scheme's id. */
+unsigned
+bf_read_header(const uint8_t *p, BfHeader *header)
 {
-	header->scheme = bf_scheme_by_id(p[HEADER_SCHEME]);
 	header->kind = (BfKind) p[HEADER_KIND];
 	header->fingerprint = bf_load64(p + HEADER_FINGERPRINT);
 	header->capacity = bf_load64(p + HEADER_CAPACITY);
@@ -58,13 +48,15 @@ read_header(const uint8_t *p, BfHeader *header)
 	header->nlayers = bf_load32(p + HEADER_NLAYERS);
 	header->options = bf_load32(p + HEADER_OPTIONS);
 	header->extra = bf_load32(p + HEADER_EXTRA);
+	return p[HEADER_SCHEME];
 }
 
-static void
-write_header(uint8_t *p, const BfHeader *header)
+void
+bf_write_header(uint8_t *p, const BfHeader *header)
 {
-	memcpy(p, magic, sizeof(magic));
-	p[HEADER_VERSION] = BF_FORMAT_VERSION;
+	static const BfFrame frame = {.magic = BF_FILTER_MAGIC};
+
+	bf_frame_start(&frame, BF_FORMAT_VERSION, p);
 	p[HEADER_SCHEME] = header->scheme != NULL ? header->scheme->id : 0;
 	p[HEADER_KIND] = (uint8_t) header->kind;
 	p[HEADER_RESERVED] = 0;
@@ -104,11 +96,11 @@ write_descriptor(uint8_t *p, const BfLayer *layer)
 }
 
 /* Where the bit array of the layer after this one starts. */
-static size_t
-next_offset(const BfFilter *filter, const BfLayer *layer)
+size_t
+bf_next_offset(const BfFilter *filter, const BfLayer *layer)
 {
 	if (layer->number == 0)
-		return bf_head_size(filter->header.nlayers);
+		return bf_metadata_size(filter->header.nlayers);
 	return layer->offset + bf_layer_size(layer);
 }
 
@@ -118,27 +110,9 @@ bf_next_layer(const BfFilter *filter, BfLayer *layer)
 {
 	if (layer->number == filter->header.nlayers)
 		return false;
-	layer->offset = next_offset(filter, layer);
-	read_descriptor(filter->data + bf_head_size(layer->number), layer);
+	layer->offset = bf_next_offset(filter, layer);
+	read_descriptor(filter->data + bf_metadata_size(layer->number), layer);
 	layer->number++;
-	return true;
-}
-
-/*
- * The magic number and the version are all that later formats promise to
- * keep, so they are judged before anything else.
- */
-bool
-bf_check_version(const uint8_t *data, size_t size, BfError *error)
-{
-	if (size <= HEADER_VERSION || memcmp(data, magic, sizeof(magic)) != 0 ||
-		data[HEADER_VERSION] == 0)
-		return bf_fail(error, BF_BAD_BYTES, "invalid " FORM " Bloom filter",
-					   "Use bf_import() for a filter that another system wrote.",
-					   "The data does not start with the magic number and a format version.");
-	if (data[HEADER_VERSION] > BF_FORMAT_VERSION)
-		return bf_fail_newer_version("Bloom filter", data[HEADER_VERSION], BF_FORMAT_VERSION,
-									 error);
 	return true;
 }
 
@@ -147,92 +121,12 @@ bf_check_version(const uint8_t *data, size_t size, BfError *error)
  * the header alone.
  */
 size_t
-bf_peek_head_size(const uint8_t *data, size_t size)
+bf_peek_metadata_size(const uint8_t *data, size_t size)
 {
 	uint32_t nlayers = size >= BF_HEADER_SIZE ? bf_load32(data + HEADER_NLAYERS) : 0;
-	size_t head_size = bf_head_size(nlayers <= BF_MAX_LAYERS ? nlayers : 0);
+	size_t metadata_size = bf_metadata_size(nlayers <= BF_MAX_LAYERS ? nlayers : 0);
 
-	return head_size < size ? head_size : size;
-}
-
-/* In [0, 1), and not -0, which would give one filter two spellings. */
-static bool
-is_rate_or_zero(double fpp)
-{
-	return bf_double_to_bits(fpp) < bf_double_to_bits(1.0);
-}
-
-static const char *
-header_fault(const uint8_t *data, const BfHeader *header)
-{
-	static const BfHeader empty = {0};
-	uint8_t empty_bytes[BF_HEADER_SIZE];
-
-	if (data[HEADER_SCHEME] == 0)
-	{
-		write_header(empty_bytes, &empty);
-		return memcmp(data, empty_bytes, BF_HEADER_SIZE) != 0 ? "a shape but no scheme" : NULL;
-	}
-	if (header->scheme == NULL)
-		return "a scheme that this release does not know";
-	if (data[HEADER_RESERVED] != 0)
-		return "a reserved byte that is not zero";
-	if (!bf_scheme_has_kind(header->scheme, header->kind))
-		return "a kind of key that its scheme does not take";
-	if (header->fingerprint != 0 && header->kind != BF_KIND_ROW)
-		return "a row fingerprint but no row keys";
-	if (header->capacity > BF_MAX_CAPACITY || !is_rate_or_zero(header->fpp))
-		return "a capacity or rate out of range";
-	if (!bf_scheme_allows_growth(header->scheme, header->growth))
-		return "a growth factor out of range";
-	if (header->nlayers < 1 || header->nlayers > (header->growth > 0 ? BF_MAX_LAYERS : 1))
-		return "a number of layers out of range";
-	return NULL;
-}
-
-static const char *
-layer_fault(const BfHeader *header, const BfLayer *layer)
-{
-	if (layer->capacity > BF_MAX_CAPACITY || !is_rate_or_zero(layer->fpp))
-		return "a capacity or rate out of range";
-	if (bf_counts_keys(header) ? layer->capacity == 0 || layer->count > BF_MAX_CAPACITY :
-								 layer->count != 0)
-		return "a capacity or key count out of range";
-	return bf_shape_fault(header, layer);
-}
-
-/* Validate the head of a filter of size bytes, and set up a view of it. */
-bool
-bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *error)
-{
-	const char *fault;
-	BfLayer layer = {0};
-
-	if (!bf_check_version(data, size, error))
-		return false;
-	if (size < BF_HEADER_SIZE)
-		return bf_fail_bytes(error, FORM, "The data ends within the header.");
-
-	/* The view is as writable as the bytes; that is for the caller to know. */
-	filter->data = (uint8_t *) data;
-	filter->size = size;
-	read_header(data, &filter->header);
-	if ((fault = header_fault(data, &filter->header)) != NULL)
-		return bf_fail_bytes(error, FORM, "The header has %s.", fault);
-	if (size < bf_head_size(filter->header.nlayers))
-		return bf_fail_bytes(error, FORM, "The data ends within the layer descriptors.");
-
-	while (bf_next_layer(filter, &layer))
-	{
-		if ((fault = layer_fault(&filter->header, &layer)) != NULL)
-			return bf_fail_bytes(error, FORM, "Layer %u has %s.", layer.number, fault);
-		if (bf_layer_size(&layer) > size - layer.offset)
-			return bf_fail_bytes(error, FORM, "The data ends within layer %u.", layer.number);
-	}
-	if (next_offset(filter, &layer) != size)
-		return bf_fail_bytes(error, FORM, "Extra bytes follow the last layer.");
-	filter->newest = layer;
-	return true;
+	return metadata_size < size ? metadata_size : size;
 }
 
 /* Would a filter with this header and this many bytes of bit arrays be legal? */
@@ -266,14 +160,14 @@ bool
 bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_t array_bytes, BfResize resize,
 				   BfError *error)
 {
-	size_t head_size = bf_head_size(header->nlayers);
+	size_t metadata_size = bf_metadata_size(header->nlayers);
 
 	if (!bf_check_size(header, array_bytes, error))
 		return false;
-	*filter = (BfFilter){.header = *header, .size = head_size + array_bytes};
+	*filter = (BfFilter){.header = *header, .size = metadata_size + array_bytes};
 	filter->data = resize(NULL, filter->size);
-	write_header(filter->data, &filter->header);
-	bf_bits_clear(filter->data + head_size, array_bytes);
+	bf_write_header(filter->data, &filter->header);
+	bf_bits_clear(filter->data + metadata_size, array_bytes);
 	return true;
 }
 
@@ -281,7 +175,7 @@ bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_t array_byte
 uint8_t *
 bf_filter_define_layer(BfFilter *filter, const BfLayer *layer)
 {
-	size_t offset = next_offset(filter, &filter->newest);
+	size_t offset = bf_next_offset(filter, &filter->newest);
 	uint32_t number = filter->newest.number + 1;
 
 	filter->newest = *layer;
@@ -296,8 +190,8 @@ bool
 bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, BfError *error)
 {
 	BfHeader header = filter->header;
-	size_t head_size = bf_head_size(header.nlayers++);
-	size_t array_bytes = filter->size - head_size;
+	size_t metadata_size = bf_metadata_size(header.nlayers++);
+	size_t array_bytes = filter->size - metadata_size;
 
 	if (!bf_check_size(&header, array_bytes + bf_layer_size(layer), error))
 		return false;
@@ -305,7 +199,8 @@ bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, 
 	filter->header = header;
 	filter->size += BF_DESCRIPTOR_SIZE + bf_layer_size(layer);
 	filter->data = resize(filter->data, filter->size);
-	memmove(filter->data + head_size + BF_DESCRIPTOR_SIZE, filter->data + head_size, array_bytes);
+	memmove(filter->data + metadata_size + BF_DESCRIPTOR_SIZE, filter->data + metadata_size,
+			array_bytes);
 	filter->newest.offset += BF_DESCRIPTOR_SIZE;
 	bf_bits_clear(bf_filter_define_layer(filter, layer), bf_layer_size(layer));
 	return true;
@@ -315,7 +210,8 @@ bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, 
 void
 bf_filter_sync(BfFilter *filter)
 {
-	write_header(filter->data, &filter->header);
+	bf_write_header(filter->data, &filter->header);
 	if (filter->newest.number > 0)
-		write_descriptor(filter->data + bf_head_size(filter->newest.number - 1), &filter->newest);
+		write_descriptor(filter->data + bf_metadata_size(filter->newest.number - 1),
+						 &filter->newest);
 }

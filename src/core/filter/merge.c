@@ -45,7 +45,7 @@ refuse(const BfFilter *a, const BfFilter *b, const char *message, const char *hi
 				   describe(a, first, sizeof(first)), describe(b, second, sizeof(second)));
 }
 
-/* Only the heads are read.  The empty filter merges with any other. */
+/* Only the metadata is read.  The empty filter merges with any other. */
 bool
 bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 {
@@ -104,9 +104,9 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *err
 
 	if (op == BF_UNION)
 		bf_bits_or(into->data + offset, from->data + offset, into->size - offset);
-	else if (keyed.scheme->intersect != NULL)
-		keyed.scheme->intersect(keyed.kind, &into->newest, into->data + offset,
-								from->data + offset);
+	else if (keyed.scheme->bits->intersect != NULL)
+		keyed.scheme->bits->intersect(keyed.kind, &into->newest, into->data + offset,
+									  from->data + offset);
 	else
 		bf_bits_and(into->data + offset, from->data + offset, into->size - offset);
 

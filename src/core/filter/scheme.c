@@ -1,61 +1,15 @@
 /*
  * scheme.c
- *		The table of schemes, and the rules that they all share.
+ *		The rules that all schemes share.
  */
 #include "core/filter/scheme.h"
-
-#include <stdio.h>
-
-extern const BfScheme bf_scheme_blocked;
-extern const BfScheme bf_scheme_go;
-extern const BfScheme bf_scheme_subms;
-extern const BfScheme bf_scheme_redis;
-extern const BfScheme bf_scheme_parquet;
-
-static const BfScheme *const schemes[] = {
-	&bf_scheme_blocked, &bf_scheme_go, &bf_scheme_subms, &bf_scheme_redis, &bf_scheme_parquet,
-};
-
-const BfScheme *const bf_default_scheme = &bf_scheme_blocked;
-const BfScheme *const bf_json_scheme = &bf_scheme_go;
-
-const BfScheme *
-bf_scheme_by_id(unsigned id)
-{
-	for (size_t i = 0; i < BF_LENGTHOF(schemes); i++)
-		if (schemes[i]->id == id)
-			return schemes[i];
-	return NULL;
-}
-
-/*
- * The error does not quote the name: only the caller knows its encoding, and
- * so where it could be cut.
- */
-const BfScheme *
-bf_scheme_by_name(const char *name, size_t len, BfError *error)
-{
-	char names[128];
-	int used = 0;
-
-	for (size_t i = 0; i < BF_LENGTHOF(schemes); i++)
-		if (strlen(schemes[i]->name) == len && memcmp(schemes[i]->name, name, len) == 0)
-			return schemes[i];
-
-	for (size_t i = 0; i < BF_LENGTHOF(schemes); i++)
-		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"", i > 0 ? ", " : "",
-						 schemes[i]->name);
-	bf_fail(error, BF_BAD_ARGUMENT, "unknown Bloom filter scheme", NULL, "The schemes are %s.",
-			names);
-	return NULL;
-}
 
 /* Could adding some key to a new filter of this scheme have given it this kind? */
 bool
 bf_scheme_has_kind(const BfScheme *scheme, BfKind kind)
 {
-	for (int type = 0; type <= BF_KEY_ROW; type++)
-		if (scheme->kind_for((BfKeyType) type, BF_KIND_NONE) == kind)
+	for (int type = 0; type < BF_NKEY_TYPES; type++)
+		if (scheme->keys.kind_for((BfKeyType) type, BF_KIND_NONE) == kind)
 			return true;
 	return kind == BF_KIND_NONE;
 }
@@ -63,7 +17,8 @@ bf_scheme_has_kind(const BfScheme *scheme, BfKind kind)
 bool
 bf_scheme_allows_growth(const BfScheme *scheme, int64_t growth)
 {
-	return growth == 0 || (growth >= scheme->min_growth && growth <= scheme->max_growth);
+	return growth == 0 || (scheme->growth != NULL && growth >= scheme->growth->min_factor &&
+						   growth <= scheme->growth->max_factor);
 }
 
 /* The scheme's own fault(), after the bounds that it may take for granted. */
@@ -76,7 +31,7 @@ bf_shape_fault(const BfHeader *header, const BfLayer *layer)
 		return "a number of hashes out of range";
 	if (layer->segments < 1 || layer->bits % layer->segments != 0)
 		return "segments of unequal size";
-	return header->scheme->fault(header, layer);
+	return header->scheme->shapes.fault(header, layer);
 }
 
 /* For schemes with no use for the options and extra fields. */

@@ -44,12 +44,12 @@ check_growth(const BfScheme *scheme, int64_t growth, BfError *error)
 {
 	if (bf_scheme_allows_growth(scheme, growth))
 		return true;
-	if (scheme->grow == NULL)
+	if (scheme->growth == NULL)
 		return bf_fail(error, BF_BAD_ARGUMENT, "Bloom filter growth is out of range", NULL,
 					   "Growth is %" PRId64 ", but a %s filter cannot grow.", growth, scheme->name);
 	return bf_fail(error, BF_BAD_ARGUMENT, "Bloom filter growth is out of range", NULL,
 				   "Growth is %" PRId64 ", but for a %s filter it is 0, or from %u to %u.", growth,
-				   scheme->name, scheme->min_growth, scheme->max_growth);
+				   scheme->name, scheme->growth->min_factor, scheme->growth->max_factor);
 }
 
 bool
@@ -66,7 +66,7 @@ bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, d
 	shape->header = (BfHeader){
 		.scheme = scheme, .capacity = keys, .fpp = fpp, .growth = (uint32_t) growth, .nlayers = 1};
 	shape->layer = (BfLayer){.segments = 1, .capacity = keys, .fpp = fpp};
-	return scheme->size(&shape->header, &shape->layer, error);
+	return scheme->shapes.size(&shape->header, &shape->layer, error);
 }
 
 bool
@@ -81,8 +81,8 @@ bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t has
 		if (!bf_check_size(&shape->header, bf_layer_size(&shape->layer), error))
 			return false;
 		shape->layer.hashes = hashes < UINT32_MAX ? (uint32_t) hashes : UINT32_MAX;
-		if (scheme->complete != NULL)
-			scheme->complete(&shape->header, &shape->layer);
+		if (scheme->shapes.complete != NULL)
+			scheme->shapes.complete(&shape->header, &shape->layer);
 		if ((fault = bf_shape_fault(&shape->header, &shape->layer)) == NULL)
 			return true;
 	}
@@ -101,7 +101,7 @@ bf_shape_next_layer(const BfFilter *filter, BfLayer *next, BfError *error)
 	next->capacity = filter->newest.capacity * header->growth;
 	if (next->capacity <= BF_MAX_CAPACITY)
 	{
-		if (!header->scheme->grow(header, &filter->newest, next, error))
+		if (!header->scheme->growth->grow(header, &filter->newest, next, error))
 			return false;
 		if (next->number <= BF_MAX_LAYERS && bf_shape_fault(header, next) == NULL)
 			return true;

@@ -5,7 +5,7 @@
 #ifndef BF_SIZING_H
 #define BF_SIZING_H
 
-#include "core/filter/scheme.h"
+#include "core/filter/layout.h"
 
 /* A filter that has not been allocated, and may be too large to be. */
 typedef struct BfShape

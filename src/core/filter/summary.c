@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/filter/filter.h"
 #include "core/base/hash.h"
+#include "core/filter/filter.h"
 
 #define MADE_UP_KEY_SIZE 16
 
@@ -21,7 +21,7 @@ bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estima
 
 	/* A scheme with a counter answers as its own system would. */
 	summary->estimate.count +=
-		summary->header.scheme->counts_keys ? (double) layer->count : estimate.count;
+		summary->header.scheme->bits->counts_keys ? (double) layer->count : estimate.count;
 
 	/* 1 - (1 - p)(1 - q), in a form that keeps the digits of a low rate. */
 	summary->estimate.fpp += (1 - summary->estimate.fpp) * estimate.fpp;
@@ -39,8 +39,9 @@ bf_filter_summarize(const BfFilter *filter)
 	BfSummary summary = {.header = filter->header, .bytes = filter->size + BF_CHECKSUM_SIZE};
 
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
-		bf_summary_add_layer(&summary, &layer,
-							 filter->header.scheme->estimate(&layer, filter->data + layer.offset));
+		bf_summary_add_layer(
+			&summary, &layer,
+			filter->header.scheme->probing.estimate(&layer, filter->data + layer.offset));
 	bf_summary_finish(&summary);
 	return summary;
 }
@@ -63,7 +64,7 @@ hash_made_up_keys(const BfHeader *header, uint64_t first, uint64_t end, BfHash *
 		bf_store64(bytes[i] + 8, bf_mix(~(first + i)));
 		keys[i] = (BfKey){.bytes = bytes[i], .len = MADE_UP_KEY_SIZE};
 	}
-	header->scheme->hash(header, BF_KEY_BYTEA, keys, n, hashes);
+	header->scheme->keys.hash(header, BF_KEY_BYTEA, keys, n, hashes);
 	return n;
 }
 
@@ -85,7 +86,7 @@ bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize
 	if (!bf_require_shape(model, "cannot simulate the empty Bloom filter", error) ||
 		!bf_filter_create_like(&filter, model, resize, error))
 		return false;
-	filter.header.kind = filter.header.scheme->kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
+	filter.header.kind = filter.header.scheme->keys.kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
 
 	while (next < (uint64_t) keys)
 	{

@@ -5,7 +5,7 @@
 #ifndef BF_SUMMARY_H
 #define BF_SUMMARY_H
 
-#include "core/filter/scheme.h"
+#include "core/filter/layout.h"
 
 typedef struct BfSummary
 {

@@ -14,13 +14,10 @@
 #include <math.h>
 
 #include "core/base/bits.h"
-#include "core/schemes/blocked.h"
-#include "core/schemes/blocked_kernels.h"
+#include "core/base/key_hash.h"
 #include "core/filter/filter.h"
-#include "core/format/serialize.h"
-#include "core/base/hash.h"
-
-extern const BfScheme bf_scheme_blocked;
+#include "core/schemes/blocked_model.h"
+#include "core/schemes/blocked_kernels.h"
 
 /* Where a key's walk through its blocks has got to. */
 typedef struct Visit
@@ -49,41 +46,11 @@ blocked_kind_for(BfKeyType type, BfKind held)
 	return bf_canonical_kind(type);
 }
 
-BF_INLINE bool
-hash_keys(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
-{
-	for (size_t i = 0; i < n; i++)
-	{
-		uint8_t scratch[8];
-		size_t len;
-		const uint8_t *bytes = bf_canonical_bytes(type, &keys[i], scratch, &len);
-		XXH128_hash_t hash = XXH3_128bits(bytes, len);
-
-		hashes[i] = (BfHash){{hash.low64, hash.high64}};
-	}
-	return true;
-}
-
-/* Flattened, so that XXH3 is specialized for the integers' fixed length. */
-static BF_NOINLINE __attribute__((flatten)) bool
-hash_any(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
-{
-	if (type <= BF_KEY_INT8)
-		return hash_keys(BF_KEY_INT8, keys, n, hashes);
-	if (type == BF_KEY_TEXT)
-		return hash_keys(BF_KEY_TEXT, keys, n, hashes);
-	return hash_keys(type, keys, n, hashes);
-}
-
-/* Setting up for a batch costs more than hashing a short key, so a lone one goes round it. */
-static __attribute__((flatten)) bool
+static bool
 blocked_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
-	if (n == 1 && type <= BF_KEY_INT8)
-		return hash_keys(BF_KEY_INT8, keys, 1, hashes);
-	if (n == 1 && type == BF_KEY_TEXT && keys->len <= 16)
-		return hash_keys(BF_KEY_TEXT, keys, 1, hashes);
-	return hash_any(type, keys, n, hashes);
+	bf_hash_canonical(type, keys, n, hashes);
+	return true;
 }
 
 BF_INLINE Geometry
@@ -235,16 +202,11 @@ test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 	Geometry geometry;
 	BfHash hash;
 
-	if (filter->header.nlayers > 1 || !is_simple(&filter->newest))
-		return bf_filter_test_key_in_steps(filter, type, key);
-	if (type <= BF_KEY_INT8)
-		hash_keys(BF_KEY_INT8, &key, 1, &hash);
-	else if (type == BF_KEY_TEXT && key.len <= 16)
-		hash_keys(BF_KEY_TEXT, &key, 1, &hash);
-	else
+	if (filter->header.nlayers > 1 || !is_simple(&filter->newest) ||
+		!bf_hash_if_short(type, &key, &hash))
 		return bf_filter_test_key_in_steps(filter, type, key);
 	geometry = geometry_of(&filter->newest);
-	return test_hash(&geometry, filter->data + bf_head_size(1), &hash, test);
+	return test_hash(&geometry, filter->data + bf_metadata_size(1), &hash, test);
 }
 
 #ifdef BF_HAVE_AVX2
@@ -442,20 +404,13 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 const BfScheme bf_scheme_blocked = {
 	.name = "blocked",
 	.id = 1,
-	.min_growth = 2,
-	.max_growth = 16,
-	.kind_for = blocked_kind_for,
-	.hash = blocked_hash,
-	.size = blocked_size,
-	.grow = blocked_grow,
-	.fault = blocked_fault,
-	.set = blocked_set,
-	.test = blocked_test,
-	.test_layers = blocked_test_layers,
-	.test_key = blocked_test_key,
-	.test_by_fetch = blocked_test_by_fetch,
-	.estimate = blocked_estimate,
-	.import = bf_deserialize,
-	.export_size = bf_serialize_size,
-	.export = bf_serialize,
+	.keys = {.kind_for = blocked_kind_for, .hash = blocked_hash},
+	.shapes = {.size = blocked_size, .fault = blocked_fault},
+	.probing = {.test = blocked_test,
+				.test_by_fetch = blocked_test_by_fetch,
+				.estimate = blocked_estimate},
+	.lone =
+		&(const BfLoneProbing){.test_key = blocked_test_key, .test_layers = blocked_test_layers},
+	.bits = &(const BfBitSetting){.set = blocked_set},
+	.growth = &(const BfGrowth){.min_factor = 2, .max_factor = 16, .grow = blocked_grow},
 };

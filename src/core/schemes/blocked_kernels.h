@@ -7,8 +7,8 @@
 #ifndef BF_BLOCKED_KERNELS_H
 #define BF_BLOCKED_KERNELS_H
 
-#include "core/schemes/blocked.h"
 #include "core/base/cpu.h"
+#include "core/schemes/blocked_model.h"
 
 #ifdef BF_HAVE_AVX2
 #include <immintrin.h>

@@ -13,7 +13,7 @@
  * this file uses only + - * / on doubles, which IEEE 754 rounds the same way
  * everywhere, and must be compiled without fused multiply-add.
  */
-#include "core/schemes/blocked.h"
+#include "core/schemes/blocked_model.h"
 
 /* Beyond this many bit settings a block is 92% full, and counts as all ones. */
 #define MAX_SETTINGS 1280

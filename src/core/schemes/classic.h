@@ -10,7 +10,7 @@
 #define BF_CLASSIC_H
 
 #include "core/base/bits.h"
-#include "core/filter/scheme.h"
+#include "core/filter/layout.h"
 
 #define BF_CLASSIC_KEY_HINT \
 	"Encode the key as the other system does, for example with key::text or int8send(key)."

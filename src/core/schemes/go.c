@@ -10,8 +10,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/schemes/classic.h"
 #include "core/base/hash.h"
+#include "core/schemes/classic.h"
 #include "core/schemes/json.h"
 
 #define LN2 0.6931471805599453
@@ -296,19 +296,16 @@ go_export_json(const BfFilter *filter, uint8_t *out)
 const BfScheme bf_scheme_go = {
 	.name = "go",
 	.id = 2,
-	.key_hint = BF_CLASSIC_KEY_HINT,
-	.kind_for = bf_classic_kind_for,
-	.hash = go_hash,
-	.size = go_size,
-	.fault = bf_classic_fault,
-	.set = go_set,
-	.test = go_test,
-	.test_by_fetch = go_test_by_fetch,
-	.estimate = bf_classic_estimate,
-	.import = go_import,
-	.export_size = go_export_size,
-	.export = go_export,
-	.import_json = go_import_json,
-	.export_json_size = go_export_json_size,
-	.export_json = go_export_json,
+	.keys = {.kind_for = bf_classic_kind_for, .hash = go_hash, .hint = BF_CLASSIC_KEY_HINT},
+	.shapes = {.size = go_size, .fault = bf_classic_fault},
+	.probing = {.test = go_test,
+				.test_by_fetch = go_test_by_fetch,
+				.estimate = bf_classic_estimate},
+	.bits = &(const BfBitSetting){.set = go_set},
+	.wire = &(const BfWireFormat){.import = go_import,
+								  .export_size = go_export_size,
+								  .export = go_export},
+	.json = &(const BfWireFormat){.import = go_import_json,
+								  .export_size = go_export_json_size,
+								  .export = go_export_json},
 };

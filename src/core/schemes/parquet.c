@@ -15,7 +15,7 @@
 
 #include "core/base/bits.h"
 #include "core/base/hash.h"
-#include "core/filter/scheme.h"
+#include "core/filter/layout.h"
 
 #define BLOCK_BYTES 32
 #define BLOCK_BITS 256
@@ -411,19 +411,18 @@ parquet_export(const BfFilter *filter, uint8_t *out)
 const BfScheme bf_scheme_parquet = {
 	.name = "parquet",
 	.id = 5,
-	.needs_key_type = true,
-	.key_hint = "Convert the key to its Parquet column's physical type: text, bytea, int4, int8, "
-				"float4, float8, uuid or date.",
-	.kind_for = parquet_kind_for,
-	.hash = parquet_hash,
-	.size = parquet_size,
-	.fault = parquet_fault,
-	.set = parquet_set,
-	.test = parquet_test,
-	.test_by_fetch = parquet_test_by_fetch,
-	.estimate = parquet_estimate,
-	.intersect = parquet_intersect,
-	.import = parquet_import,
-	.export_size = parquet_export_size,
-	.export = parquet_export,
+	.keys = {.kind_for = parquet_kind_for,
+			 .hash = parquet_hash,
+			 .hint =
+				 "Convert the key to its Parquet column's physical type: text, bytea, int4, int8, "
+				 "float4, float8, uuid or date."},
+	.shapes = {.size = parquet_size, .fault = parquet_fault},
+	.probing = {.test = parquet_test,
+				.test_by_fetch = parquet_test_by_fetch,
+				.estimate = parquet_estimate},
+	.bits = &(const BfBitSetting){.set = parquet_set, .intersect = parquet_intersect},
+	.wire = &(const BfWireFormat){.import = parquet_import,
+								  .export_size = parquet_export_size,
+								  .export = parquet_export,
+								  .needs_key_type = true},
 };

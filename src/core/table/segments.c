@@ -1,33 +1,33 @@
 /*
- * rows.c
- *		Plan, encode and probe the rows of a filter table.
+ * segments.c
+ *		Plan, encode and probe the segments of a filter table.
  *
- * Each layer has a whole multiple of the rows of the one before, so a row's
- * overflow goes to a few rows that no other feeds.  A new layer therefore
- * takes space only behind the rows that have filled.
+ * Each layer has a whole multiple of the segments of the one before, so a
+ * segment's overflow goes to a few that no other feeds.  A new layer therefore
+ * takes space only behind the segments that have filled.
  *
  * The table is its owner's to update, so every row carries a checksum.  It is
  * seeded with the row's id and the metadata, which also catches a sound row in
  * the wrong place or from another table.
  */
-#include "core/table/rows.h"
+#include "core/table/segments.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "core/base/hash.h"
 #include "core/filter/sizing.h"
+#include "core/schemes/list.h"
 
 #define TABLE_VERSION 1
-#define MAX_ROWS (UINT64_C(1) << BF_ROW_INDEX_BITS)
-#define ROW_BITS ((uint64_t) BF_ROW_ARRAY_SIZE * 8)
+#define MAX_SEGMENTS (UINT64_C(1) << BF_SEGMENT_INDEX_BITS)
+#define SEGMENT_BITS ((uint64_t) BF_SEGMENT_ARRAY_SIZE * 8)
 
-static const uint8_t magic[4] = {'B', 'L', 'M', 'T'};
+static const BfFrame frame = {{'B', 'L', 'M', 'T'}, TABLE_VERSION, "filter table"};
 
 /* Offsets within the metadata.  The layers and a checksum follow. */
 enum
 {
-	META_VERSION = 4,
 	META_KIND = 5,
 	META_FINGERPRINT = 8,
 	META_CAPACITY = 16,
@@ -35,59 +35,60 @@ enum
 	META_GROWTH = 32,
 	META_NLAYERS = 36,
 	META_GENERATION = 40,
-	META_FIRST_ROWS = 48
+	META_FIRST_SEGMENTS = 48
 };
 
 /*
- * Offsets within a row.  What every add changes comes first, so that the WAL
- * record of an update can leave out the unchanged end of the row.
+ * Offsets within a segment.  What every add changes comes first, so that the WAL
+ * record of an update can leave out the unchanged end of the segment.
  */
 enum
 {
-	ROW_CHECKSUM = 0,
-	ROW_COUNT = 8,
-	ROW_ARRAY = 12
+	SEGMENT_CHECKSUM = 0,
+	SEGMENT_COUNT = 8,
+	SEGMENT_ARRAY = 12
 };
 
 static uint32_t
 layer_of(int64_t id)
 {
-	return (uint32_t) ((uint64_t) id >> BF_ROW_INDEX_BITS);
+	return (uint32_t) ((uint64_t) id >> BF_SEGMENT_INDEX_BITS);
 }
 
 static uint64_t
 index_of(int64_t id)
 {
-	return (uint64_t) id % MAX_ROWS;
+	return (uint64_t) id % MAX_SEGMENTS;
 }
 
 static uint64_t
-rows_in_layer(const BfTableMeta *meta, uint32_t layer)
+segments_in_layer(const BfTableMeta *meta, uint32_t layer)
 {
-	uint64_t rows = meta->first_rows;
+	uint64_t segments = meta->first_segments;
 
 	while (--layer > 0)
-		rows *= meta->header.growth;
-	return rows;
+		segments *= meta->header.growth;
+	return segments;
 }
 
-/* The given number of a layer's rows, as a layer of a value. */
+/* The given number of a layer's segments, as a layer of a value. */
 static BfLayer
-describe_rows(const BfTableMeta *meta, uint32_t layer, uint64_t rows)
+describe_segments(const BfTableMeta *meta, uint32_t layer, uint64_t segments)
 {
-	return (BfLayer){.bits = rows * ROW_BITS, .segments = rows, .hashes = meta->hashes[layer - 1]};
+	return (BfLayer){
+		.bits = segments * SEGMENT_BITS, .segments = segments, .hashes = meta->hashes[layer - 1]};
 }
 
 /*
- * Keys fall on rows unevenly, so give the first layer enough rows that a full
+ * Keys fall on segments unevenly, so give the first layer enough segments that a full
  * one is three standard deviations above the mean load.
  */
 static uint64_t
-plan_first_rows(uint64_t capacity, uint64_t row_capacity)
+plan_first_segments(uint64_t capacity, uint64_t segment_capacity)
 {
-	double root = sqrt((double) row_capacity + 2.25) - 1.5;
+	double root = sqrt((double) segment_capacity + 2.25) - 1.5;
 
-	if (capacity <= row_capacity)
+	if (capacity <= segment_capacity)
 		return 1;
 	return (uint64_t) ceil((double) capacity / (root * root));
 }
@@ -106,15 +107,15 @@ bf_meta_plan(BfTableMeta *meta, double capacity, double fpp, int64_t growth, BfE
 	{
 		double layer_fpp = bf_blocked_layer_fpp(&meta->header, layer + 1);
 		uint32_t hashes = bf_blocked_hashes_for(layer_fpp);
-		uint64_t row_capacity = bf_blocked_keys_for(BF_ROW_BLOCKS, hashes, layer_fpp);
+		uint64_t segment_capacity = bf_blocked_keys_for(BF_SEGMENT_BLOCKS, hashes, layer_fpp);
 
 		if (layer == 0)
-			meta->first_rows = plan_first_rows(meta->header.capacity, row_capacity);
+			meta->first_segments = plan_first_segments(meta->header.capacity, segment_capacity);
 		meta->hashes[layer] = (uint16_t) hashes;
-		meta->row_capacity[layer] = growth > 0 ? (uint16_t) row_capacity : 0;
+		meta->segment_capacity[layer] = growth > 0 ? (uint16_t) segment_capacity : 0;
 		layer++;
 	} while (growth > 0 && layer < BF_BLOCKED_MAX_LAYERS &&
-			 rows_in_layer(meta, layer + 1) <= MAX_ROWS);
+			 segments_in_layer(meta, layer + 1) <= MAX_SEGMENTS);
 	meta->header.nlayers = layer;
 	return true;
 }
@@ -133,8 +134,7 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	size_t size = meta_layer_offset(header->nlayers);
 
 	memset(out, 0, size);
-	memcpy(out, magic, sizeof(magic));
-	out[META_VERSION] = TABLE_VERSION;
+	bf_frame_start(&frame, TABLE_VERSION, out);
 	out[META_KIND] = (uint8_t) header->kind;
 	bf_store64(out + META_FINGERPRINT, header->fingerprint);
 	bf_store64(out + META_CAPACITY, header->capacity);
@@ -142,13 +142,12 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	bf_store32(out + META_GROWTH, header->growth);
 	bf_store32(out + META_NLAYERS, header->nlayers);
 	bf_store64(out + META_GENERATION, meta->generation);
-	bf_store64(out + META_FIRST_ROWS, meta->first_rows);
+	bf_store64(out + META_FIRST_SEGMENTS, meta->first_segments);
 	for (uint32_t i = 0; i < header->nlayers; i++)
 		bf_store32(out + meta_layer_offset(i),
-				   meta->hashes[i] | (uint32_t) meta->row_capacity[i] << 16);
+				   meta->hashes[i] | (uint32_t) meta->segment_capacity[i] << 16);
 
-	meta->stamp = XXH3_64bits(out, size);
-	bf_store64(out + size, meta->stamp);
+	meta->stamp = bf_frame_seal(out, size);
 	return size + BF_CHECKSUM_SIZE;
 }
 
@@ -156,7 +155,7 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 bool
 bf_meta_is_ours(const uint8_t *data, size_t size)
 {
-	return size > META_VERSION && memcmp(data, magic, sizeof(magic)) == 0;
+	return bf_frame_has_magic(&frame, data, size);
 }
 
 /* Anyone can compute a checksum, so what it covers must still be safe to use. */
@@ -164,7 +163,7 @@ static bool
 meta_is_sound(const BfTableMeta *meta)
 {
 	const BfHeader *header = &meta->header;
-	uint64_t rows = meta->first_rows;
+	uint64_t segments = meta->first_segments;
 
 	if (!bf_scheme_has_kind(header->scheme, header->kind) ||
 		(header->fingerprint != 0 && header->kind != BF_KIND_ROW) || header->capacity < 1 ||
@@ -172,12 +171,12 @@ meta_is_sound(const BfTableMeta *meta)
 		!bf_scheme_allows_growth(header->scheme, header->growth))
 		return false;
 
-	for (uint32_t i = 0; i < header->nlayers; i++, rows *= header->growth)
+	for (uint32_t i = 0; i < header->nlayers; i++, segments *= header->growth)
 	{
-		BfLayer row = describe_rows(meta, i + 1, 1);
+		BfLayer part = describe_segments(meta, i + 1, 1);
 
-		if (rows < 1 || rows > MAX_ROWS || bf_shape_fault(header, &row) != NULL ||
-			(meta->row_capacity[i] == 0) != (header->growth == 0))
+		if (segments < 1 || segments > MAX_SEGMENTS || bf_shape_fault(header, &part) != NULL ||
+			(meta->segment_capacity[i] == 0) != (header->growth == 0))
 			return false;
 	}
 	return true;
@@ -198,13 +197,13 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 {
 	uint32_t nlayers = size >= BF_META_LAYERS_OFFSET ? bf_load32(data + META_NLAYERS) : 0;
 
-	if (data[META_VERSION] > TABLE_VERSION)
-		return bf_fail_newer_version("filter table", data[META_VERSION], TABLE_VERSION, error);
+	if (!bf_frame_check_start(&frame, data, size, error))
+		return false;
 	if (nlayers < 1 || nlayers > BF_BLOCKED_MAX_LAYERS ||
 		size != meta_layer_offset(nlayers) + BF_CHECKSUM_SIZE)
 		return damaged(BF_META_ID, "the wrong length", error);
 	meta->stamp = bf_load64(data + meta_layer_offset(nlayers));
-	if (meta->stamp != XXH3_64bits(data, meta_layer_offset(nlayers)))
+	if (!bf_frame_is_sealed(data, meta_layer_offset(nlayers)))
 		return damaged(BF_META_ID, "the wrong checksum", error);
 
 	meta->header = (BfHeader){
@@ -217,114 +216,114 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 		.nlayers = nlayers,
 	};
 	meta->generation = bf_load64(data + META_GENERATION);
-	meta->first_rows = bf_load64(data + META_FIRST_ROWS);
+	meta->first_segments = bf_load64(data + META_FIRST_SEGMENTS);
 	for (uint32_t i = 0; i < nlayers; i++)
 	{
 		uint32_t plan = bf_load32(data + meta_layer_offset(i));
 
 		meta->hashes[i] = (uint16_t) plan;
-		meta->row_capacity[i] = (uint16_t) (plan >> 16);
+		meta->segment_capacity[i] = (uint16_t) (plan >> 16);
 	}
 	return meta_is_sound(meta) || damaged(BF_META_ID, "an impossible shape", error);
 }
 
 /* In any one layer, ids are in the order of the hashes' high words. */
 int64_t
-bf_row_id(const BfTableMeta *meta, uint32_t layer, BfShortHash hash)
+bf_segment_id(const BfTableMeta *meta, uint32_t layer, BfShortHash hash)
 {
 	uint64_t selector = hash.high;
 
-	return (int64_t) ((uint64_t) layer << BF_ROW_INDEX_BITS |
-					  bf_pick_segment(&selector, rows_in_layer(meta, layer)));
+	return (int64_t) ((uint64_t) layer << BF_SEGMENT_INDEX_BITS |
+					  bf_pick_segment(&selector, segments_in_layer(meta, layer)));
 }
 
 static uint64_t
-row_checksum(const BfTableMeta *meta, int64_t id, const uint8_t *data)
+segment_checksum(const BfTableMeta *meta, int64_t id, const uint8_t *data)
 {
-	return XXH3_64bits(data + ROW_COUNT, BF_ROW_SIZE - ROW_COUNT) ^
+	return XXH3_64bits(data + SEGMENT_COUNT, BF_SEGMENT_SIZE - SEGMENT_COUNT) ^
 		   bf_mix(meta->stamp + (uint64_t) id);
 }
 
 bool
-bf_row_read(BfRow *row, const BfTableMeta *meta, int64_t id, const uint8_t *data, size_t size,
-			BfError *error)
+bf_segment_read(BfSegment *segment, const BfTableMeta *meta, int64_t id, const uint8_t *data,
+				size_t size, BfError *error)
 {
 	if (layer_of(id) < 1 || layer_of(id) > meta->header.nlayers ||
-		index_of(id) >= rows_in_layer(meta, layer_of(id)))
+		index_of(id) >= segments_in_layer(meta, layer_of(id)))
 		return damaged(id, "no place in the filter", error);
-	if (size != BF_ROW_SIZE)
+	if (size != BF_SEGMENT_SIZE)
 		return damaged(id, "the wrong length", error);
-	if (bf_load64(data + ROW_CHECKSUM) != row_checksum(meta, id, data))
+	if (bf_load64(data + SEGMENT_CHECKSUM) != segment_checksum(meta, id, data))
 		return damaged(id, "the wrong checksum", error);
 	if (meta->header.kind == BF_KIND_NONE)
 		return damaged(id, "keys of no kind", error);
 
-	row->id = id;
-	row->count = bf_load32(data + ROW_COUNT);
-	memcpy(row->bits, data + ROW_ARRAY, sizeof(row->bits));
+	segment->id = id;
+	segment->count = bf_load32(data + SEGMENT_COUNT);
+	memcpy(segment->bits, data + SEGMENT_ARRAY, sizeof(segment->bits));
 	return true;
 }
 
 void
-bf_row_write(const BfRow *row, const BfTableMeta *meta, uint8_t *out)
+bf_segment_write(const BfSegment *segment, const BfTableMeta *meta, uint8_t *out)
 {
-	bf_store32(out + ROW_COUNT, row->count);
-	memcpy(out + ROW_ARRAY, row->bits, sizeof(row->bits));
-	bf_store64(out + ROW_CHECKSUM, row_checksum(meta, row->id, out));
+	bf_store32(out + SEGMENT_COUNT, segment->count);
+	memcpy(out + SEGMENT_ARRAY, segment->bits, sizeof(segment->bits));
+	bf_store64(out + SEGMENT_CHECKSUM, segment_checksum(meta, segment->id, out));
 }
 
-/* Look for a key in its row.  If asked to, add it when the answer is BF_ROW_LACKS_KEY. */
-BfRowAnswer
-bf_row_probe(BfRow *row, const BfTableMeta *meta, BfShortHash hash, bool add)
+/* Look for a key in its segment.  If asked to, add it when the answer is BF_SEGMENT_LACKS_KEY. */
+BfSegmentAnswer
+bf_segment_probe(BfSegment *segment, const BfTableMeta *meta, BfShortHash hash, bool add)
 {
-	uint32_t layer = layer_of(row->id);
-	uint32_t capacity = meta->row_capacity[layer - 1];
-	BfLayer segment = describe_rows(meta, layer, 1);
+	uint32_t layer = layer_of(segment->id);
+	uint32_t capacity = meta->segment_capacity[layer - 1];
+	BfLayer part = describe_segments(meta, layer, 1);
 	BfHash within = bf_lengthen(hash);
 	bool found;
 
-	bf_pick_segment(&within.word[1], rows_in_layer(meta, layer));
-	meta->header.scheme->test(&segment, row->bits, &within, 1, &found);
+	bf_pick_segment(&within.word[1], segments_in_layer(meta, layer));
+	meta->header.scheme->probing.test(&part, segment->bits, &within, 1, &found);
 	if (found)
-		return BF_ROW_HAS_KEY;
-	if (capacity > 0 && row->count >= capacity)
-		return BF_ROW_IS_FULL;
+		return BF_SEGMENT_HAS_KEY;
+	if (capacity > 0 && segment->count >= capacity)
+		return BF_SEGMENT_IS_FULL;
 	if (add)
 	{
-		meta->header.scheme->set(&segment, row->bits, &within, 1);
-		row->count++;
+		meta->header.scheme->bits->set(&part, segment->bits, &within, 1);
+		segment->count++;
 	}
-	return BF_ROW_LACKS_KEY;
+	return BF_SEGMENT_LACKS_KEY;
 }
 
 void
-bf_totals_add_row(BfRowTotals *totals, const BfTableMeta *meta, const BfRow *row)
+bf_totals_add_segment(BfSegmentTotals *totals, const BfTableMeta *meta, const BfSegment *segment)
 {
-	uint32_t layer = layer_of(row->id);
-	BfLayer segment = describe_rows(meta, layer, 1);
-	BfEstimate estimate = meta->header.scheme->estimate(&segment, row->bits);
+	uint32_t layer = layer_of(segment->id);
+	BfLayer part = describe_segments(meta, layer, 1);
+	BfEstimate estimate = meta->header.scheme->probing.estimate(&part, segment->bits);
 	BfEstimate *sum = &totals->estimates[layer - 1];
 
 	if (layer > totals->nlayers)
 		totals->nlayers = layer;
 	totals->nrows++;
-	totals->counts[layer - 1] += row->count;
+	totals->counts[layer - 1] += segment->count;
 	sum->bits_set += estimate.bits_set;
 	sum->count += estimate.count;
-	sum->fpp += estimate.fpp / (double) rows_in_layer(meta, layer);
+	sum->fpp += estimate.fpp / (double) segments_in_layer(meta, layer);
 }
 
 BfSummary
-bf_totals_summarize(const BfRowTotals *totals, const BfTableMeta *meta)
+bf_totals_summarize(const BfSegmentTotals *totals, const BfTableMeta *meta)
 {
 	BfSummary summary = {.header = meta->header};
 
 	summary.header.nlayers = totals->nlayers > 0 ? totals->nlayers : 1;
-	summary.bytes =
-		meta_layer_offset(meta->header.nlayers) + BF_CHECKSUM_SIZE + totals->nrows * BF_ROW_SIZE;
+	summary.bytes = meta_layer_offset(meta->header.nlayers) + BF_CHECKSUM_SIZE +
+					totals->nrows * BF_SEGMENT_SIZE;
 	for (uint32_t layer = 1; layer <= summary.header.nlayers; layer++)
 	{
-		BfLayer whole = describe_rows(meta, layer, rows_in_layer(meta, layer));
+		BfLayer whole = describe_segments(meta, layer, segments_in_layer(meta, layer));
 
 		bf_summary_add_layer(&summary, &whole, totals->estimates[layer - 1]);
 	}
@@ -333,13 +332,13 @@ bf_totals_summarize(const BfRowTotals *totals, const BfTableMeta *meta)
 }
 
 /*
- * Make a value with room for every row.  A value spreads new keys over all the
- * segments of its newest layer, which would overfill the full rows of a layer
+ * Make a value with room for every segment.  A value spreads new keys over all the
+ * segments of its newest layer, which would overfill the full segments of a layer
  * that has filled unevenly.  So if the table has grown, all its layers count as
  * full, and the value's next key starts another.
  */
 bool
-bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfRowTotals *totals,
+bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfSegmentTotals *totals,
 				   BfResize resize, BfError *error)
 {
 	BfSummary summary = bf_totals_summarize(totals, meta);
@@ -349,12 +348,12 @@ bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfRowTotals 
 
 	for (uint32_t number = 1; number <= summary.header.nlayers; number++)
 	{
-		uint64_t rows = rows_in_layer(meta, number);
-		BfLayer layer = describe_rows(meta, number, rows);
+		uint64_t segments = segments_in_layer(meta, number);
+		BfLayer layer = describe_segments(meta, number, segments);
 
 		layer.fpp = bf_blocked_layer_fpp(&meta->header, number);
 		layer.capacity =
-			number == 1 ? meta->header.capacity : rows * meta->row_capacity[number - 1];
+			number == 1 ? meta->header.capacity : segments * meta->segment_capacity[number - 1];
 		if (meta->header.growth > 0)
 			layer.count = totals->nlayers > 1 || totals->counts[0] > layer.capacity ?
 							  layer.capacity :
@@ -364,12 +363,12 @@ bf_snapshot_create(BfFilter *filter, const BfTableMeta *meta, const BfRowTotals 
 	return true;
 }
 
-/* The row must be among those that the snapshot was created for. */
+/* The segment must be among those that the snapshot was created for. */
 void
-bf_snapshot_add_row(BfFilter *filter, const BfRow *row)
+bf_snapshot_add_segment(BfFilter *filter, const BfSegment *segment)
 {
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
-		if (layer.number == layer_of(row->id))
-			memcpy(filter->data + layer.offset + index_of(row->id) * sizeof(row->bits), row->bits,
-				   sizeof(row->bits));
+		if (layer.number == layer_of(segment->id))
+			memcpy(filter->data + layer.offset + index_of(segment->id) * sizeof(segment->bits),
+				   segment->bits, sizeof(segment->bits));
 }

@@ -17,13 +17,13 @@
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
 
-#include "pg/base/aligned.h"
-#include "pg/aggregate/builder.h"
 #include "core/base/bits.h"
-#include "core/schemes/blocked.h"
-#include "pg/filter/create.h"
-#include "pg/base/errors.h"
+#include "core/schemes/blocked_model.h"
+#include "pg/aggregate/builder.h"
 #include "pg/aggregate/hash_set.h"
+#include "pg/base/aligned.h"
+#include "pg/base/errors.h"
+#include "pg/filter/create.h"
 #include "pg/filter/value.h"
 
 /* A group gets a queue after this many rows, so that small groups stay small. */
@@ -125,7 +125,7 @@ allocate_aligned(uint8_t *old, size_t size)
 {
 	void *chunk;
 	uint8_t *start = bf_allocate_aligned(CurrentMemoryContext, sizeof(chunk) + size,
-										 sizeof(chunk) + bf_head_size(1), &chunk);
+										 sizeof(chunk) + bf_metadata_size(1), &chunk);
 
 	Assert(old == NULL);
 	memcpy(start, &chunk, sizeof(chunk));
@@ -198,7 +198,7 @@ bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys, si
 	{
 		size_t count = Min(n - i, BF_BATCH);
 
-		bf_key_hash_to_add(hasher, &builder->shape.header, keys + i, count, hashes);
+		bf_hash_keys_to_add(hasher, &builder->shape.header, keys + i, count, hashes);
 		add_hashes(builder, hashes, count);
 	}
 }
@@ -233,9 +233,9 @@ hash_row(BfBuilder *builder, BfHasher *hasher, Datum value, BfHash *hash)
 	BfHeader *header = &builder->shape.header;
 	BfKey key = {0};
 
-	if (unlikely(!bf_key_try_read(hasher, header, value, &key) ||
+	if (unlikely(!bf_hasher_try_read(hasher, header, value, &key) ||
 				 !header->scheme->keys.hash(header, hasher->reader.type, &key, 1, hash)))
-		bf_key_hash_to_add(hasher, header, &value, 1, hash);
+		bf_hash_keys_to_add(hasher, header, &value, 1, hash);
 }
 
 void

@@ -24,8 +24,8 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
-#include "pg/base/aligned.h"
 #include "pg/aggregate/hash_set.h"
+#include "pg/base/aligned.h"
 
 /* In hashes.  Only a new set's first chunk is shorter: most groups have few keys. */
 #define CHUNK_LENGTH 64

@@ -29,16 +29,16 @@ advise_huge_pages(uint8_t *start, size_t size)
 }
 
 /*
- * Allocate memory in which a cache line starts after head_size bytes, so that
+ * Allocate memory in which a cache line starts after the metadata, so that
  * a block costs one miss and not two.  If asked for, *chunk is what to pfree().
  */
 uint8_t *
-bf_allocate_aligned(MemoryContext context, size_t size, size_t head_size, void **chunk)
+bf_allocate_aligned(MemoryContext context, size_t size, size_t metadata_size, void **chunk)
 {
 	uint8_t *start = MemoryContextAlloc(context, size + BF_CACHE_LINE_SIZE - 1);
 
 	if (chunk != NULL)
 		*chunk = start;
 	advise_huge_pages(start, size);
-	return start + -((uintptr_t) start + head_size) % BF_CACHE_LINE_SIZE;
+	return start + -((uintptr_t) start + metadata_size) % BF_CACHE_LINE_SIZE;
 }

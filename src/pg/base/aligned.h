@@ -7,7 +7,7 @@
 
 #define BF_CACHE_LINE_SIZE 64
 
-extern uint8_t *bf_allocate_aligned(MemoryContext context, size_t size, size_t head_size,
+extern uint8_t *bf_allocate_aligned(MemoryContext context, size_t size, size_t metadata_size,
 									void **chunk);
 
 #endif

@@ -12,9 +12,9 @@
 #include "miscadmin.h"
 
 #include "pg/base/errors.h"
-#include "pg/keys/array.h"
-#include "pg/keys/read.h"
+#include "pg/filter/hasher.h"
 #include "pg/filter/value.h"
+#include "pg/keys/array.h"
 
 PG_FUNCTION_INFO_V1(bf_add);
 PG_FUNCTION_INFO_V1(bf_add_all);
@@ -49,8 +49,8 @@ add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)
 		size_t count = Min(n - i, BF_BATCH);
 
 		CHECK_FOR_INTERRUPTS();
-		bf_key_hash_to_add(bf_key_reader_for_call(fcinfo, PG_GET_COLLATION()), &filter.header,
-						   keys + i, count, hashes);
+		bf_hash_keys_to_add(bf_hasher_for_call(fcinfo, PG_GET_COLLATION()), &filter.header,
+							keys + i, count, hashes);
 		if (present != NULL)
 			bf_filter_test(&filter, hashes, 1, present);
 		if (!bf_filter_add(&filter, hashes, count, bf_resize_value, &error))

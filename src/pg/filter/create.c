@@ -6,8 +6,9 @@
 
 #include "pg/base/compat.h"
 
-#include "pg/filter/create.h"
+#include "core/schemes/list.h"
 #include "pg/base/errors.h"
+#include "pg/filter/create.h"
 #include "pg/filter/value.h"
 
 PG_FUNCTION_INFO_V1(bf_create);
@@ -99,7 +100,7 @@ bf_clear(PG_FUNCTION_ARGS)
 	BfFilter filter;
 	BfError error;
 
-	bf_value_read_head(&model, PG_GETARG_DATUM(0));
+	bf_value_read_metadata(&model, PG_GETARG_DATUM(0));
 	if (!bf_filter_create_like(&filter, &model, bf_resize_value, &error))
 		bf_raise(&error);
 	return bf_value_datum(&filter);

@@ -9,10 +9,11 @@
 #include "funcapi.h"
 #include "utils/syscache.h"
 
+#include "core/format/wire.h"
 #include "core/schemes/parquet.h"
-#include "pg/filter/create.h"
 #include "pg/base/errors.h"
-#include "pg/keys/read.h"
+#include "pg/filter/create.h"
+#include "pg/filter/hasher.h"
 #include "pg/filter/value.h"
 
 PG_FUNCTION_INFO_V1(bf_import);
@@ -35,17 +36,17 @@ static void
 apply_key_type(BfFilter *filter, Oid key_type)
 {
 	const BfScheme *scheme = filter->header.scheme;
-	BfKeyReader reader;
+	BfHasher hasher;
 
 	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(key_type)))
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
 						errmsg("type with OID %u does not exist", key_type)));
 
-	bf_key_reader_init(&reader, key_type, InvalidOid, CurrentMemoryContext);
-	bf_key_require_suits(&reader, &filter->header);
-	if (scheme != NULL && scheme->needs_key_type)
+	bf_hasher_init(&hasher, key_type, InvalidOid, CurrentMemoryContext);
+	bf_hasher_require_suits(&hasher, &filter->header);
+	if (scheme != NULL && bf_wire_format(scheme)->needs_key_type)
 	{
-		filter->header.kind = scheme->kind_for(reader.type, BF_KIND_NONE);
+		filter->header.kind = scheme->keys.kind_for(hasher.reader.type, BF_KIND_NONE);
 		bf_filter_sync(filter);
 	}
 }
@@ -62,7 +63,7 @@ bf_import(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 
 	scheme = bf_scheme_argument(PG_GETARG_DATUM(1));
-	if (scheme->needs_key_type && PG_ARGISNULL(2))
+	if (bf_wire_format(scheme)->needs_key_type && PG_ARGISNULL(2))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("importing a %s Bloom filter requires key_type", scheme->name),
 						errdetail("The bytes do not record the type of the keys, and each type is "
@@ -70,8 +71,8 @@ bf_import(PG_FUNCTION_ARGS)
 						errhint("Pass the column's type, as in key_type => 'int8'.")));
 
 	data = PG_GETARG_BYTEA_PP(0);
-	if (!scheme->import(&filter, (uint8_t *) VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data),
-						bf_resize_value, &error))
+	if (!bf_wire_format(scheme)->import(&filter, (uint8_t *) VARDATA_ANY(data),
+										VARSIZE_ANY_EXHDR(data), bf_resize_value, &error))
 		bf_raise(&error);
 	if (!PG_ARGISNULL(2))
 		apply_key_type(&filter, PG_GETARG_OID(2));
@@ -85,8 +86,8 @@ bf_import_json(PG_FUNCTION_ARGS)
 	BfFilter filter;
 	BfError error;
 
-	if (!bf_json_scheme->import_json(&filter, (uint8_t *) VARDATA_ANY(json),
-									 VARSIZE_ANY_EXHDR(json), bf_resize_value, &error))
+	if (!bf_json_scheme->json->import(&filter, (uint8_t *) VARDATA_ANY(json),
+									  VARSIZE_ANY_EXHDR(json), bf_resize_value, &error))
 		bf_raise(&error);
 	return bf_value_datum(&filter);
 }
@@ -127,11 +128,11 @@ require_form(const BfScheme *scheme, bool has_form, const char *form)
 }
 
 static bytea *
-export_bytes(const BfFilter *filter)
+export_as(const BfWireFormat *format, const BfFilter *filter)
 {
-	bytea *result = bf_new_bytea(filter->header.scheme->export_size(filter));
+	bytea *result = bf_new_bytea(format->export_size(filter));
 
-	filter->header.scheme->export(filter, (uint8_t *) VARDATA(result));
+	format->export(filter, (uint8_t *) VARDATA(result));
 	return result;
 }
 
@@ -139,9 +140,9 @@ Datum
 bf_export(PG_FUNCTION_ARGS)
 {
 	BfFilter filter;
+	const BfScheme *scheme = read_for_export(&filter, PG_GETARG_DATUM(0));
 
-	read_for_export(&filter, PG_GETARG_DATUM(0));
-	PG_RETURN_BYTEA_P(export_bytes(&filter));
+	PG_RETURN_BYTEA_P(export_as(bf_wire_format(scheme), &filter));
 }
 
 Datum
@@ -149,12 +150,9 @@ bf_export_json(PG_FUNCTION_ARGS)
 {
 	BfFilter filter;
 	const BfScheme *scheme = read_for_export(&filter, PG_GETARG_DATUM(0));
-	text *result;
 
-	require_form(scheme, scheme->export_json != NULL, "JSON");
-	result = bf_new_bytea(scheme->export_json_size(&filter));
-	scheme->export_json(&filter, (uint8_t *) VARDATA(result));
-	PG_RETURN_TEXT_P(result);
+	require_form(scheme, scheme->json != NULL, "JSON");
+	PG_RETURN_TEXT_P(export_as(scheme->json, &filter));
 }
 
 static void
@@ -165,8 +163,8 @@ start_chunks(FunctionCallInfo fcinfo)
 	Chunker *chunker = palloc0(sizeof(Chunker));
 	const BfScheme *scheme = read_for_export(&chunker->filter, PG_GETARG_DATUM(0));
 
-	require_form(scheme, scheme->next_chunk != NULL, "chunks");
-	chunker->exported = export_bytes(&chunker->filter);
+	require_form(scheme, bf_wire_format(scheme)->next_chunk != NULL, "chunks");
+	chunker->exported = export_as(scheme->wire, &chunker->filter);
 	call->user_fctx = chunker;
 	MemoryContextSwitchTo(caller_context);
 }
@@ -184,7 +182,7 @@ bf_export_chunks(PG_FUNCTION_ARGS)
 		start_chunks(fcinfo);
 	call = SRF_PERCALL_SETUP();
 	chunker = call->user_fctx;
-	if (!chunker->filter.header.scheme->next_chunk(&chunker->filter, &chunker->chunk))
+	if (!chunker->filter.header.scheme->wire->next_chunk(&chunker->filter, &chunker->chunk))
 		SRF_RETURN_DONE(call);
 
 	bytes = bf_new_bytea(chunker->chunk.size);

@@ -84,7 +84,7 @@ bf_simulate_fpp(PG_FUNCTION_ARGS)
 	BfError error;
 	double fpp;
 
-	bf_value_read_head(&model, PG_GETARG_DATUM(0));
+	bf_value_read_metadata(&model, PG_GETARG_DATUM(0));
 	if (!bf_filter_simulate(&model, PG_GETARG_INT64(1), PG_GETARG_INT64(2), bf_resize_value, &fpp,
 							&error))
 		bf_raise(&error);

@@ -66,8 +66,8 @@ bf_is_compatible(PG_FUNCTION_ARGS)
 	BfFilter b;
 	BfError error;
 
-	bf_value_read_head(&a, PG_GETARG_DATUM(0));
-	bf_value_read_head(&b, PG_GETARG_DATUM(1));
+	bf_value_read_metadata(&a, PG_GETARG_DATUM(0));
+	bf_value_read_metadata(&b, PG_GETARG_DATUM(1));
 	PG_RETURN_BOOL(bf_check_mergeable(&a, &b, &error));
 }
 

@@ -42,7 +42,8 @@ bf_probe_view(BfProbe *probe, struct varlena *value)
 
 	/* Comparing the metadata is cheaper than validating it, and trusts no address. */
 	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
-				 memcmp(data, probe->metadata, bf_head_size(probe->filter.header.nlayers)) != 0))
+				 memcmp(data, probe->metadata, bf_metadata_size(probe->filter.header.nlayers)) !=
+					 0))
 		bf_probe_remember(probe, data, size);
 	probe->filter.data = (uint8_t *) data;
 	return &probe->filter;

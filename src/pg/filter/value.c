@@ -8,6 +8,7 @@
 
 #include "pg/base/compat.h"
 
+#include "core/format/open.h"
 #include "pg/base/errors.h"
 #include "pg/filter/value.h"
 
@@ -30,7 +31,7 @@ open_view(void *view, const uint8_t *data, size_t size)
 	bf_value_open(view, data, size);
 }
 
-const BfCachedType bf_cached_filter = {sizeof(BfFilter), bf_peek_head_size, open_view};
+const BfCachedType bf_cached_filter = {sizeof(BfFilter), bf_peek_metadata_size, open_view};
 
 /* View a whole value, which may be the caller's own and must not be changed. */
 void

@@ -6,6 +6,7 @@
 #define BF_VALUE_H
 
 #include "core/filter/filter.h"
+#include "core/schemes/list.h"
 #include "pg/base/cache.h"
 #include "pg/base/varlena.h"
 
@@ -14,7 +15,7 @@ extern const BfCachedType bf_cached_filter;
 
 extern void bf_value_open(BfFilter *filter, const void *data, size_t size);
 extern void bf_value_read(BfFilter *filter, Datum value);
-extern void bf_value_read_head(BfFilter *filter, Datum value);
+extern void bf_value_read_metadata(BfFilter *filter, Datum value);
 extern void bf_value_copy(BfFilter *filter, Datum value);
 extern Datum bf_value_datum(const BfFilter *filter);
 extern Datum bf_value_empty(void);

@@ -15,9 +15,9 @@
 #include "optimizer/subselect.h"
 #include "utils/float.h"
 
-#include "pg/planner/constants.h"
 #include "core/filter/summary.h"
 #include "pg/filter/value.h"
+#include "pg/planner/constants.h"
 
 /* Reading all of a larger filter could take longer than the query. */
 #define MAX_COUNTED_SIZE ((size_t) 32 * 1024 * 1024)
@@ -74,7 +74,7 @@ estimate_filter(Datum value)
 	BfFilter filter;
 	BfEstimate estimate;
 
-	bf_value_read_head(&filter, value);
+	bf_value_read_metadata(&filter, value);
 	if (filter.size > MAX_COUNTED_SIZE)
 		return (BfEstimate){.count = get_float8_infinity(), .fpp = filter.header.fpp};
 

@@ -24,10 +24,10 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "pg/planner/constants.h"
 #include "pg/filter/probe.h"
-#include "pg/planner/usage.h"
 #include "pg/filter/value.h"
+#include "pg/planner/constants.h"
+#include "pg/planner/usage.h"
 
 PG_FUNCTION_INFO_V1(bf_contains_support);
 PG_FUNCTION_INFO_V1(bf_guess_support);
@@ -49,7 +49,8 @@ probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kin
 	if (!get_attstatsslot(&slot, column->statsTuple, kind, InvalidOid, flags))
 		return sample;
 
-	for (int i = 0; i < slot.nvalues && getBaseType(slot.valuetype) == probe->hasher.reader.typid; i++)
+	for (int i = 0; i < slot.nvalues && getBaseType(slot.valuetype) == probe->hasher.reader.typid;
+		 i++)
 	{
 		double weight = slot.nnumbers > 0 ? slot.numbers[i] : 1;
 		bool found;
@@ -144,7 +145,7 @@ cost_per_row(const Node *call)
 		const Const *argument = linitial(((const FuncExpr *) call)->args);
 
 		if (IsA(argument, Const) && !argument->constisnull)
-			bf_value_read_head(&filter, argument->constvalue);
+			bf_value_read_metadata(&filter, argument->constvalue);
 	}
 	return (1 + Max(1, filter.header.nlayers)) * cpu_operator_cost;
 }

@@ -19,10 +19,10 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/spccache.h"
 
-#include "pg/planner/constants.h"
 #include "pg/executor/condition.h"
-#include "pg/planner/scan_path.h"
 #include "pg/executor/scan.h"
+#include "pg/planner/constants.h"
+#include "pg/planner/scan_path.h"
 
 /*
  * The share of rows that is taken to pass a filter from a joined table.  It

@@ -11,8 +11,8 @@
 
 #include "pg/base/errors.h"
 #include "pg/filter/inspect.h"
-#include "pg/table/table.h"
 #include "pg/filter/value.h"
+#include "pg/table/table.h"
 
 PG_FUNCTION_INFO_V1(bf_table_create);
 PG_FUNCTION_INFO_V1(bf_table_info);
@@ -23,7 +23,7 @@ PG_FUNCTION_INFO_V1(bf_table_clear);
 typedef struct Survey
 {
 	BfTable table;
-	BfRowTotals totals;
+	BfSegmentTotals totals;
 } Survey;
 
 Datum
@@ -41,11 +41,11 @@ bf_table_create(PG_FUNCTION_ARGS)
 }
 
 static void
-add_to_totals(const BfRow *row, void *arg)
+add_to_totals(const BfSegment *segment, void *arg)
 {
 	Survey *survey = arg;
 
-	bf_totals_add_row(&survey->totals, &survey->table.meta, row);
+	bf_totals_add_segment(&survey->totals, &survey->table.meta, segment);
 }
 
 /* This validates every row on the way. */
@@ -55,7 +55,7 @@ survey_table(Oid relid, BfTableUse use)
 	Survey *survey = palloc0(sizeof(Survey));
 
 	bf_table_open(&survey->table, relid, use);
-	bf_table_visit_rows(&survey->table, add_to_totals, survey);
+	bf_table_visit_segments(&survey->table, add_to_totals, survey);
 	return survey;
 }
 
@@ -70,9 +70,9 @@ bf_table_info(PG_FUNCTION_ARGS)
 }
 
 static void
-add_to_snapshot(const BfRow *row, void *filter)
+add_to_snapshot(const BfSegment *segment, void *filter)
 {
-	bf_snapshot_add_row(filter, row);
+	bf_snapshot_add_segment(filter, segment);
 }
 
 Datum
@@ -84,7 +84,7 @@ bf_table_snapshot(PG_FUNCTION_ARGS)
 
 	if (!bf_snapshot_create(&filter, &survey->table.meta, &survey->totals, bf_resize_value, &error))
 		bf_raise(&error);
-	bf_table_visit_rows(&survey->table, add_to_snapshot, &filter);
+	bf_table_visit_segments(&survey->table, add_to_snapshot, &filter);
 	bf_table_close(&survey->table);
 	return bf_value_datum(&filter);
 }

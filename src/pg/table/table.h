@@ -8,7 +8,7 @@
 #include "storage/itemptr.h"
 #include "utils/relcache.h"
 
-#include "core/table/rows.h"
+#include "core/table/segments.h"
 
 typedef enum BfTableUse
 {
@@ -37,20 +37,25 @@ typedef struct BfTable
 	BfRowVersion meta_version;
 } BfTable;
 
-typedef void (*BfRowVisitor)(const BfRow *row, void *arg);
+typedef void (*BfSegmentVisitor)(const BfSegment *segment, void *arg);
 
-/* table_read.c */
+/* open.c */
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_close(BfTable *table);
-extern void bf_table_read_meta(BfTable *table);
-extern void bf_table_check_ends(BfTable *table);
-extern BfRowVersion bf_table_read_row(BfTable *table, int64 id, BfRow *row);
-extern void bf_table_visit_rows(BfTable *table, BfRowVisitor visitor, void *arg);
 
-/* table_write.c */
+/* read.c */
+extern __attribute__((noreturn)) void bf_table_refuse(const BfTable *table, int sqlstate,
+													  const char *detail);
+extern void bf_table_read_meta(BfTable *table);
+extern void bf_table_check_not_cleared(const BfTable *table);
+extern void bf_table_check_ends(BfTable *table);
+extern BfRowVersion bf_table_read_segment(BfTable *table, int64 id, BfSegment *segment);
+extern void bf_table_visit_segments(BfTable *table, BfSegmentVisitor visitor, void *arg);
+
+/* write.c */
 extern Oid bf_table_define(text *name, BfTableMeta *meta);
 extern bool bf_table_swap_meta(BfTable *table);
-extern bool bf_table_swap_row(BfTable *table, const BfRow *row, BfRowVersion old);
+extern bool bf_table_swap_segment(BfTable *table, const BfSegment *segment, BfRowVersion old);
 extern void bf_table_delete_rows(BfTable *table);
 
 #endif

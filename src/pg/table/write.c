@@ -27,8 +27,8 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
-#include "pg/table/table.h"
 #include "pg/filter/value.h"
+#include "pg/table/table.h"
 
 /* The free space lets a row's new version stay on its page, with no index entry. */
 #define CREATE_SQL \
@@ -204,14 +204,14 @@ bf_table_swap_meta(BfTable *table)
 	return swap(table->relation, BF_META_ID, table->meta_version, encode_meta(&table->meta));
 }
 
-/* Store a row, unless it has changed since bf_table_read_row() returned old. */
+/* Store a segment, unless it has changed since bf_table_read_segment() returned old. */
 bool
-bf_table_swap_row(BfTable *table, const BfRow *row, BfRowVersion old)
+bf_table_swap_segment(BfTable *table, const BfSegment *segment, BfRowVersion old)
 {
-	bytea *new = bf_new_bytea(BF_ROW_SIZE);
+	bytea *new = bf_new_bytea(BF_SEGMENT_SIZE);
 
-	bf_row_write(row, &table->meta, (uint8_t *) VARDATA(new));
-	return swap(table->relation, row->id, old, new);
+	bf_segment_write(segment, &table->meta, (uint8_t *) VARDATA(new));
+	return swap(table->relation, segment->id, old, new);
 }
 
 /* Not TRUNCATE, after which older snapshots would see no keys. */

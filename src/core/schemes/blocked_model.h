@@ -1,12 +1,11 @@
 /*
- * blocked.h
- *		The geometry of the default scheme, shared with its model and with
- *		filter tables.
+ * blocked_model.h
+ *		The geometry and sizing of the default scheme, which filter tables share.
  */
-#ifndef BF_BLOCKED_H
-#define BF_BLOCKED_H
+#ifndef BF_BLOCKED_MODEL_H
+#define BF_BLOCKED_MODEL_H
 
-#include "core/filter/scheme.h"
+#include "core/filter/layout.h"
 
 #define BF_BLOCK_BITS 512
 #define BF_BLOCK_BYTES 64
@@ -60,7 +59,6 @@ bf_pick_segment(uint64_t *selector, uint64_t segments)
 	return segment;
 }
 
-/* blocked_model.c */
 extern double bf_blocked_layer_fpp(const BfHeader *header, uint32_t number);
 extern uint32_t bf_blocked_hashes_for(double fpp);
 extern uint64_t bf_blocked_blocks_for(uint64_t keys, uint32_t hashes, double fpp);

@@ -1,0 +1,45 @@
+/*
+ * key_hash.h
+ *		The hash of a key in our own formats: XXH3-128 of its canonical bytes.
+ */
+#ifndef BF_KEY_HASH_H
+#define BF_KEY_HASH_H
+
+#include "core/base/batch.h"
+#include "core/base/hash.h"
+#include "core/base/key.h"
+
+/* Up to this length, XXH3 is a few instructions that are worth inlining. */
+#define BF_SHORT_KEY 16
+
+extern void bf_hash_canonical(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes);
+
+/* The low half is in word 0, and the high half in word 1. */
+BF_INLINE BfHash
+bf_hash_one(BfKeyType type, const BfKey *key)
+{
+	uint8_t scratch[8];
+	size_t len;
+	const uint8_t *bytes = bf_canonical_bytes(type, key, scratch, &len);
+	XXH128_hash_t hash = XXH3_128bits(bytes, len);
+
+	return (BfHash){{hash.low64, hash.high64}};
+}
+
+/*
+ * Hash a whole number or a short text, and return false for any other key.
+ * Setting up for a batch costs more than that, so a lone key goes round it.
+ */
+BF_INLINE bool
+bf_hash_if_short(BfKeyType type, const BfKey *key, BfHash *hash)
+{
+	if (bf_key_type_is_whole_number(type))
+		*hash = bf_hash_one(BF_KEY_INT8, key);
+	else if (type == BF_KEY_TEXT && key->len <= BF_SHORT_KEY)
+		*hash = bf_hash_one(BF_KEY_TEXT, key);
+	else
+		return false;
+	return true;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * list.c
+ *		All the schemes.
+ */
+#include "core/schemes/list.h"
+
+#include <stdio.h>
+
+extern const BfScheme bf_scheme_blocked;
+extern const BfScheme bf_scheme_go;
+extern const BfScheme bf_scheme_subms;
+extern const BfScheme bf_scheme_redis;
+extern const BfScheme bf_scheme_parquet;
+
+const BfScheme *const bf_schemes[] = {
+	&bf_scheme_blocked, &bf_scheme_go, &bf_scheme_subms, &bf_scheme_redis, &bf_scheme_parquet, NULL,
+};
+
+const BfScheme *const bf_default_scheme = &bf_scheme_blocked;
+const BfScheme *const bf_json_scheme = &bf_scheme_go;
+
+const BfScheme *
+bf_scheme_by_id(unsigned id)
+{
+	const BfScheme *const *scheme = bf_schemes;
+
+	while (*scheme != NULL && (*scheme)->id != id)
+		scheme++;
+	return *scheme;
+}
+
+/*
+ * The error does not quote the name: only the caller knows its encoding, and
+ * so where it could be cut.
+ */
+const BfScheme *
+bf_scheme_by_name(const char *name, size_t len, BfError *error)
+{
+	char names[256];
+	int used = 0;
+
+	for (size_t i = 0; bf_schemes[i] != NULL; i++)
+		if (strlen(bf_schemes[i]->name) == len && memcmp(bf_schemes[i]->name, name, len) == 0)
+			return bf_schemes[i];
+
+	for (size_t i = 0; bf_schemes[i] != NULL; i++)
+		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"", i > 0 ? ", " : "",
+						 bf_schemes[i]->name);
+	bf_fail(error, BF_BAD_ARGUMENT, "unknown Bloom filter scheme", NULL, "The schemes are %s.",
+			names);
+	return NULL;
+}
