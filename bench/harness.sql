@@ -23,6 +23,10 @@ RETURN CASE name
                                   WHERE bf_contains((SELECT bf_agg(k, 1e6) FROM dim), fact.k)'
 END;
 
+-- A query with automatic prefiltering on, until its transaction ends.
+CREATE FUNCTION automatic(query text) RETURNS text
+RETURN 'SET LOCAL bloomfilter.prefilter_joins = on; ' || query;
+
 -- Stored filters of dim's keys.  The 12 MB one is filled up with keys that fact lacks.
 CREATE PROCEDURE store_filters(scale int = 1) LANGUAGE plpgsql AS $$
 BEGIN

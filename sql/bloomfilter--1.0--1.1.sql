@@ -37,3 +37,13 @@ RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
 IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bf_parquet_length(bytea)
 IS 'the length in bytes of the Parquet Bloom filter that the data starts with';
+
+--
+-- Prefiltering joins
+--
+
+CREATE FUNCTION bf_prefilter_joins(enable bool DEFAULT true)
+RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION bf_prefilter_joins(bool)
+IS 'load the library, and set bloomfilter.prefilter_joins for this connection';

@@ -100,16 +100,16 @@ SELECT classid, objid, pg_describe_object(classid, objid, 0) AS name
 FROM pg_depend
 WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'bloomfilter');
 
--- Run a query with BloomScan and without, undoing any writes, and compare the rows or errors.
-CREATE FUNCTION on_and_off(query text, OUT batched bool, OUT same bool, OUT result text)
-LANGUAGE plpgsql SET bloomfilter.enable_scan = on AS $$
+-- Run a query with a setting on and off, undoing any writes, and compare the rows or errors.
+CREATE FUNCTION compare_runs(query text, setting text, OUT same bool, OUT result text) LANGUAGE plpgsql AS $$
 DECLARE
     results text[];
     digest text;
+    value text;
 BEGIN
-    batched := plan_has(query, 'BloomScan');
-    FOR run IN 1..2 LOOP
+    FOREACH value IN ARRAY ARRAY['on', 'off'] LOOP
         BEGIN
+            PERFORM set_config(setting, value, true);
             EXECUTE format($q$WITH q AS MATERIALIZED (%s)
                               SELECT count(*) || ' rows', md5(string_agg(q::text, ',' ORDER BY q::text))
                               FROM q$q$, query) INTO result, digest;
@@ -119,7 +119,26 @@ BEGIN
             WHEN OTHERS THEN SELECT SQLSTATE, SQLERRM INTO result, digest;
         END;
         results := results || concat(result, digest);
-        SET LOCAL bloomfilter.enable_scan = off;
     END LOOP;
     same := results[1] = results[2];
+END $$;
+
+-- That for our page-at-a-time nodes, and whether one was used.
+CREATE FUNCTION on_and_off(query text, node text = 'BloomScan', OUT batched bool, OUT same bool, OUT result text)
+LANGUAGE sql SET bloomfilter.enable_scan = on AS $$
+    SELECT plan_has(query, node), * FROM compare_runs(query, 'bloomfilter.enable_scan')
+$$;
+
+-- That for automatic prefiltering, with the number of filters and whether they removed any row.
+CREATE FUNCTION prefiltered(query text, OUT filters int, OUT removed bool, OUT same bool, OUT result text)
+LANGUAGE plpgsql SET bloomfilter.prefilter_joins = on AS $$
+BEGIN
+    PERFORM bf_create(1); -- loads the library
+    SELECT * INTO same, result FROM compare_runs(query, 'bloomfilter.prefilter_joins');
+    BEGIN
+        SELECT count(*), coalesce(sum(n::numeric) > 0, false) INTO filters, removed
+        FROM jsonb_path_query(analyzed(query), 'strict $.**."Rows Removed by Prefilter"') n;
+        RAISE SQLSTATE 'UNDO0';
+    EXCEPTION WHEN OTHERS THEN
+    END;
 END $$;

@@ -2,8 +2,9 @@
  * module.c
  *		Load the library: settings and hooks.
  *
- * Nothing here needs preloading.  The planner calls the support function of
- * bf_contains(), and so loads the library, before it considers any scan.
+ * A query that names one of our functions needs no preloading.  The planner
+ * calls its support function, and so loads the library, before it considers any
+ * scan.  Joins are prefiltered only once something has loaded it.
  */
 #include "postgres.h"
 
@@ -16,7 +17,9 @@
 #include "core/base/cpu.h"
 #include "core/base/error.h"
 #include "pg/base/cache.h"
+#include "pg/executor/connect.h"
 #include "pg/executor/scan.h"
+#include "pg/planner/joins.h"
 #include "pg/planner/scan_path.h"
 
 PG_MODULE_MAGIC;
@@ -42,8 +45,14 @@ _PG_init(void)
 							 "Enables the planner's use of scans that probe a page at a time.",
 							 NULL, &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
 							 NULL);
+	DefineCustomBoolVariable(
+		BF_PREFILTER_JOINS_SETTING, "Prefilters the probe side of hash joins with Bloom filters.",
+		NULL, &bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("bloomfilter");
 
 	RegisterCustomScanMethods(&bf_scan_methods);
+	RegisterCustomScanMethods(&bf_build_methods);
 	bf_install_scan_hook();
+	bf_install_join_hooks();
+	bf_install_executor_hook();
 }

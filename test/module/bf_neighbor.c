@@ -9,6 +9,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/planner.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
@@ -24,6 +25,7 @@ extern void _PG_init(void); /* NOLINT: the server chose the name */
 
 static char *claimed_table;
 static set_rel_pathlist_hook_type next_pathlist_hook;
+static planner_hook_type next_planner_hook;
 
 /*
  * As TimescaleDB does for a compressed chunk, withdraw a table's paths and
@@ -45,6 +47,19 @@ claim_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 												 ForwardScanDirection, false, NULL, 1, false));
 }
 
+/* As Citus does, keep a copy of whatever plan the hooks before ours have made. */
+static PlannedStmt *
+copy_plan(Query *query, const char *text, int options, ParamListInfo parameters)
+{
+	PlannedStmt *statement = next_planner_hook != NULL ?
+								 next_planner_hook(query, text, options, parameters) :
+								 standard_planner(query, text, options, parameters);
+
+	if (strstr(text != NULL ? text : "", "/* report */") != NULL)
+		elog(NOTICE, "bf_neighbor planned this");
+	return copyObject(statement);
+}
+
 /* What the counter would come round to after four billion more ids. */
 Datum
 set_next_oid(PG_FUNCTION_ARGS)
@@ -61,4 +76,6 @@ _PG_init(void)
 							   &claimed_table, "", PGC_USERSET, 0, NULL, NULL, NULL);
 	next_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = claim_table;
+	next_planner_hook = planner_hook;
+	planner_hook = copy_plan;
 }

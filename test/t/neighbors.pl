@@ -11,8 +11,10 @@ my $node = new_node('neighbors', 'autovacuum = off');
 sql($node, q{
 	CREATE TABLE claimed AS SELECT i AS id, i % 100 AS k FROM generate_series(1, 20000) i;
 	CREATE INDEX ON claimed (id);
-	ANALYZE claimed});
+	CREATE TABLE few AS SELECT 42 AS k;
+	ANALYZE claimed, few});
 
+my $join = 'SELECT count(*) FROM claimed JOIN (SELECT k FROM few OFFSET 0) f USING (k)';
 my $probe = 'SELECT count(*) FROM claimed WHERE (SELECT bf_agg(42)) @> k';
 
 for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
@@ -24,7 +26,28 @@ for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
 	like(sql($node, "$claim EXPLAIN $probe"),
 		qr/Index Scan/, "@$order: a claimed table keeps its owner's scan");
 	is(sql($node, "$claim $probe"), 200, "@$order: and gives its rows");
+
+	my $on = 'SET bloomfilter.prefilter_joins = on; SET enable_nestloop = off;';
+	my (undef, $plan, $notice) = $node->psql('postgres', "$load $on EXPLAIN ANALYZE $join /* report */;");
+
+	like($plan, qr/Rows Removed by Prefilter: 19\d\d\d/, "@$order: a join is prefiltered");
+	like($notice, qr/bf_neighbor planned this/, "@$order: the other planner hook runs");
+	unlike(sql($node, "$claim $on EXPLAIN $join"), qr/Bloom/, "@$order: but not over a claimed table");
 }
+
+# Preloaded for a role, in a database that never had the extension, and in parallel workers
+sql($node, q{
+	CREATE DATABASE bare;
+	CREATE ROLE analyst LOGIN;
+	ALTER ROLE analyst SET session_preload_libraries = bloomfilter;
+	ALTER ROLE analyst SET bloomfilter.prefilter_joins = on});
+like(
+	$node->safe_psql('bare', q{
+		SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off;
+		SET enable_nestloop = off;
+		EXPLAIN ANALYZE SELECT count(*) FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE typlen = 2},
+		extra_params => [ '--username=analyst' ]),
+	qr/Gather.*Rows Removed by Prefilter: [1-9]/s, 'preloading is enough');
 
 # Between two statements of a transaction, another value takes over a cached filter's TOAST id.
 sql($node, q{

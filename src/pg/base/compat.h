@@ -53,11 +53,19 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
+#define bf_is_right_join(type) \
+	((type) == JOIN_RIGHT || (type) == JOIN_RIGHT_ANTI || (type) == JOIN_RIGHT_SEMI)
 
 #else
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
+
+#if PG_VERSION_NUM >= 160000
+#define bf_is_right_join(type) ((type) == JOIN_RIGHT || (type) == JOIN_RIGHT_ANTI)
+#else
+#define bf_is_right_join(type) ((type) == JOIN_RIGHT)
+#endif
 
 #endif
 

@@ -142,31 +142,35 @@ bf_quals_check_row(BfQuals *quals, TupleTableSlot *slot, BfVerdict verdict)
 	return true;
 }
 
-/* In the manner of a sequential scan's "Filter" and "Rows Removed by Filter". */
 static void
-explain_clauses(PlanState *node, const char *label, List *clauses, double removed, List *ancestors,
+explain_clauses(PlanState *node, const char *label, List *clauses, List *ancestors,
 				ExplainState *es)
 {
 	List *context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
 
-	if (clauses == NIL)
-		return;
-	ExplainPropertyText(
-		label, deparse_expression((Node *) make_ands_explicit(clauses), context, es->verbose, false),
-		es);
-	if (es->analyze && node->instrument != NULL)
-		ExplainPropertyFloat(psprintf("Rows Removed by %s", label), NULL,
-							 removed / Max(1, node->instrument->nloops), 0, es);
+	if (clauses != NIL)
+		ExplainPropertyText(
+			label,
+			deparse_expression((Node *) make_ands_explicit(clauses), context, es->verbose, false),
+			es);
 }
 
+/*
+ * In the manner of a sequential scan's "Filter" and "Rows Removed by Filter".
+ * Rows that a join's filter removed count as removed by a Bloom filter.
+ */
 void
-bf_quals_explain(BfQuals *quals, List *ancestors, ExplainState *es)
+bf_quals_explain(BfQuals *quals, bool has_prefilters, List *ancestors, ExplainState *es)
 {
 	PlanState *node = &quals->node->ps;
-	const Instrumentation *counts = node->instrument;
+	const Instrumentation *counts = es->analyze ? node->instrument : NULL;
 
-	explain_clauses(node, "Filter", quals->ordinary_clauses,
-					counts != NULL ? counts->nfiltered1 : 0, ancestors, es);
-	explain_clauses(node, "Bloom Filter", quals->batched_clauses,
-					counts != NULL ? counts->nfiltered2 : 0, ancestors, es);
+	explain_clauses(node, "Filter", quals->ordinary_clauses, ancestors, es);
+	if (counts != NULL && quals->ordinary_clauses != NIL)
+		ExplainPropertyFloat("Rows Removed by Filter", NULL,
+							 counts->nfiltered1 / Max(1, counts->nloops), 0, es);
+	explain_clauses(node, "Bloom Filter", quals->batched_clauses, ancestors, es);
+	if (counts != NULL && (quals->batched_clauses != NIL || has_prefilters))
+		ExplainPropertyFloat("Rows Removed by Bloom Filter", NULL,
+							 counts->nfiltered2 / Max(1, counts->nloops), 0, es);
 }

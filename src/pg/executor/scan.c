@@ -5,7 +5,8 @@
  * Probing row by row pays the executor's cost for every row, and a cache miss
  * that nothing hides.  This node is an ordinary heap scan that, on reaching a
  * page, probes for the keys of all its visible rows at once.  Then it skips the
- * rows that failed.
+ * rows that failed.  The filters are those of its own conditions, and those of
+ * any hash joins above it.
  */
 #include "postgres.h"
 
@@ -22,6 +23,8 @@ typedef struct BloomScanState
 {
 	CustomScanState css;
 	BfQuals *quals;
+	BfPrefilters *prefilters; /* or NULL */
+	bool prefilters_check_rows;
 
 	/* The page that was last judged, a BfVerdict for each of its rows, and the scan's place. */
 	BfPage page;
@@ -35,6 +38,8 @@ judge_page(BloomScanState *state)
 	BfSelection selection;
 
 	bf_page_select_all(&state->page, &selection);
+	if (state->prefilters != NULL)
+		bf_prefilters_judge_page(state->prefilters, &state->page, &selection);
 	bf_quals_judge_page(state->quals, &state->page, &selection, state->verdicts);
 }
 
@@ -86,7 +91,11 @@ next_row(ScanState *node)
 		if (verdict == BF_FAILED)
 			InstrCountFiltered2(state, 1);
 		else if (bf_quals_check_row(state->quals, slot, verdict))
-			return slot;
+		{
+			if (!state->prefilters_check_rows || bf_prefilters_check_row(state->prefilters, slot))
+				return slot;
+			InstrCountFiltered2(state, 1);
+		}
 		ResetExprContext(node->ps.ps_ExprContext);
 		CHECK_FOR_INTERRUPTS();
 	}
@@ -111,6 +120,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	BloomScanState *state = (BloomScanState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	Relation table = node->ss.ss_currentRelation;
+	List *prefilters = list_nth(plan->custom_private, BF_SCAN_PREFILTERS);
 
 	/* The executor compiled the projection for a virtual slot; start again. */
 	node->ss.ps.subPlan = NIL;
@@ -118,7 +128,13 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	ExecAssignScanProjectionInfo(&node->ss);
 
 	state->page.block = InvalidBlockNumber;
-	state->quals = bf_quals_start(plan->custom_exprs, plan->custom_private, &node->ss);
+	state->quals = bf_quals_start(plan->custom_exprs,
+								  list_nth(plan->custom_private, BF_SCAN_BATCHED), &node->ss);
+	if (prefilters != NIL)
+	{
+		state->prefilters = bf_prefilters_start(prefilters, &node->ss);
+		state->prefilters_check_rows = bf_prefilters_check_rows(state->prefilters);
+	}
 }
 
 static void
@@ -166,7 +182,11 @@ reinitialize_shared(CustomScanState *node, ParallelContext *context, void *share
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {
-	bf_quals_explain(((BloomScanState *) node)->quals, ancestors, es);
+	BloomScanState *state = (BloomScanState *) node;
+
+	if (state->prefilters != NULL)
+		bf_prefilters_explain(state->prefilters, es);
+	bf_quals_explain(state->quals, state->prefilters != NULL, ancestors, es);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -181,6 +201,15 @@ static const CustomExecMethods exec_methods = {
 	.InitializeWorkerCustomScan = join_shared,
 	.ExplainCustomScan = explain_scan,
 };
+
+/* NULL if the node is of another kind, or serves no join. */
+BfPrefilters *
+bf_scan_prefilters(PlanState *node)
+{
+	if (IsA(node, CustomScanState) && ((CustomScanState *) node)->methods == &exec_methods)
+		return ((BloomScanState *) node)->prefilters;
+	return NULL;
+}
 
 static Node *
 create_state(CustomScan *plan)

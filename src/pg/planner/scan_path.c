@@ -240,6 +240,7 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 			List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
+	List *flags = NIL;
 	ListCell *cell;
 
 	foreach (cell, clauses)
@@ -252,8 +253,9 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 		plan->custom_exprs = lappend(plan->custom_exprs, batched && IS_OTHER_REL(rel) ?
 															 share_constant(root, clause->clause) :
 															 clause->clause);
-		plan->custom_private = lappend(plan->custom_private, makeBoolean(batched));
+		flags = lappend(flags, makeBoolean(batched));
 	}
+	plan->custom_private = list_make2(flags, NIL);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.scanrelid = rel->relid;
 	plan->flags = path->flags;

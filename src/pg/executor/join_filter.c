@@ -1,0 +1,175 @@
+/*
+ * join_filter.c
+ *		The filter of one hash join's keys.
+ *
+ * It is never stored, and a false positive costs only one look-up in the hash
+ * table, so its layout is chosen for speed alone: a key has four bits, all in
+ * one 64-bit word.
+ *
+ * The planner's count of keys can be far out, so hashes are buffered and the
+ * filter is sized at the end.  If they overflow the buffer, it gets a generous
+ * size instead, and is folded in half at the end for as long as it is sparse.
+ * If that size was not enough, it just passes more rows.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "core/base/batch.h"
+#include "core/base/bits.h"
+#include "pg/executor/join_filter.h"
+
+/* At most this many keys for each word.  That passes about 1% of absent keys. */
+#define KEYS_PER_WORD 5
+
+/* Folding a filter that has this share of its bits set makes it about that full. */
+#define FOLDABLE_FILL 0.15
+
+/* A filter of this size stays in the fastest cache, so a smaller one gains nothing. */
+#define SMALL_WORDS ((size_t) 4096)
+
+#define FIRST_ROOM 64
+#define MAX_BUFFER_BYTES ((size_t) 32 * 1024 * 1024)
+#define MAX_FILTER_BYTES ((size_t) 256 * 1024 * 1024)
+
+/* The buffer and the words each get up to half of max_bytes. */
+void
+bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes,
+					MemoryContext context)
+{
+	size_t half = pg_prevpower2_size_t(max_bytes / 2);
+	size_t max_words = Min(half, MAX_FILTER_BYTES) / sizeof(uint64);
+	double wanted;
+
+	*filter = (BfJoinFilter){.max_hashes = Min(half, MAX_BUFFER_BYTES) / sizeof(uint64),
+							 .context = context};
+	wanted = Max(2 * expected_keys, 8.0 * (double) filter->max_hashes) / KEYS_PER_WORD;
+	filter->overflow_words = pg_nextpower2_size_t((size_t) Min(wanted, (double) max_words));
+}
+
+static void
+free_buffer(BfJoinFilter *filter)
+{
+	if (filter->hashes != NULL)
+		pfree(filter->hashes);
+	filter->hashes = NULL;
+	filter->nhashes = filter->room = 0;
+}
+
+void
+bf_join_filter_clear(BfJoinFilter *filter)
+{
+	free_buffer(filter);
+	if (filter->words != NULL)
+		pfree(filter->words);
+	filter->words = NULL;
+	filter->nwords = 0;
+}
+
+/* The low bits of a hash pick the word, and the top 24 its four bits. */
+static inline uint64
+bits_of(uint64 hash)
+{
+	return UINT64CONST(1) << (hash >> 58) | UINT64CONST(1) << (hash >> 52 & 63) |
+		   UINT64CONST(1) << (hash >> 46 & 63) | UINT64CONST(1) << (hash >> 40 & 63);
+}
+
+static void
+allocate_words(BfJoinFilter *filter, size_t nwords)
+{
+	if (filter->words != NULL)
+		return;
+	filter->words = MemoryContextAllocZero(filter->context, nwords * sizeof(uint64));
+	filter->nwords = nwords;
+}
+
+static void
+empty_buffer(BfJoinFilter *filter)
+{
+	const uint64 *hashes = filter->hashes;
+	uint64 *words = filter->words;
+	size_t mask = filter->nwords - 1;
+	size_t n = filter->nhashes;
+
+	for (size_t i = 0; i < n; i++)
+	{
+		BF_LOOK_AHEAD(i, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
+		words[hashes[i] & mask] |= bits_of(hashes[i]);
+	}
+	filter->nhashes = 0;
+}
+
+/* Once there are words, the buffer only gathers batches for them. */
+void
+bf_join_filter_make_room(BfJoinFilter *filter)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (filter->room == 0)
+	{
+		filter->room = filter->words == NULL ? FIRST_ROOM : 4 * BF_BATCH;
+		filter->hashes = MemoryContextAlloc(filter->context, filter->room * sizeof(uint64));
+	}
+	else if (filter->words != NULL)
+		empty_buffer(filter);
+	else if (filter->room < filter->max_hashes)
+	{
+		filter->room *= 2;
+		filter->hashes = repalloc(filter->hashes, filter->room * sizeof(uint64));
+	}
+	else
+	{
+		allocate_words(filter, filter->overflow_words);
+		empty_buffer(filter);
+		free_buffer(filter);
+		bf_join_filter_make_room(filter);
+	}
+}
+
+/* Add the words of a filter that was set up like this one, and has overflowed. */
+void
+bf_join_filter_add_words(BfJoinFilter *filter, const uint64 *words)
+{
+	allocate_words(filter, filter->overflow_words);
+	bf_bits_or((uint8_t *) filter->words, (const uint8_t *) words, filter->nwords * sizeof(uint64));
+}
+
+static bool
+is_foldable(const BfJoinFilter *filter)
+{
+	return filter->nwords > SMALL_WORDS &&
+		   (double) bf_bits_count((uint8_t *) filter->words, filter->nwords * sizeof(uint64)) <
+			   FOLDABLE_FILL * 64 * (double) filter->nwords;
+}
+
+/* No key may be added afterwards. */
+void
+bf_join_filter_finish(BfJoinFilter *filter)
+{
+	size_t wanted = Max(filter->nhashes / KEYS_PER_WORD, Min(filter->nhashes + 1, SMALL_WORDS));
+
+	allocate_words(filter, Min(pg_nextpower2_size_t(wanted), filter->overflow_words));
+	empty_buffer(filter);
+	free_buffer(filter);
+	while (is_foldable(filter))
+	{
+		filter->nwords /= 2;
+		bf_bits_or((uint8_t *) filter->words, (uint8_t *) (filter->words + filter->nwords),
+				   filter->nwords * sizeof(uint64));
+		filter->words = repalloc(filter->words, filter->nwords * sizeof(uint64));
+	}
+}
+
+void
+bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, bool *found)
+{
+	const uint64 *words = filter->words;
+	size_t mask = filter->nwords - 1;
+
+	/* No branch depends on an answer, so the processor overlaps the misses by itself. */
+	for (size_t i = 0; i < n; i++)
+		found[i] = (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+}

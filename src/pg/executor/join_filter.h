@@ -1,0 +1,40 @@
+/*
+ * join_filter.h
+ *		The filter of one hash join's keys.
+ */
+#ifndef BF_JOIN_FILTER_H
+#define BF_JOIN_FILTER_H
+
+/* Hashes go into a buffer first, and from there into the words. */
+typedef struct BfJoinFilter
+{
+	uint64 *hashes;
+	size_t nhashes;
+	size_t room;
+
+	uint64 *words; /* NULL until the buffer overflows or the filter is finished */
+	size_t nwords; /* a power of two */
+
+	size_t max_hashes;
+	size_t overflow_words; /* the size to take if the buffer overflows */
+	MemoryContext context;
+} BfJoinFilter;
+
+extern void bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes,
+								MemoryContext context);
+extern void bf_join_filter_clear(BfJoinFilter *filter);
+extern void bf_join_filter_make_room(BfJoinFilter *filter);
+extern void bf_join_filter_add_words(BfJoinFilter *filter, const uint64 *words);
+extern void bf_join_filter_finish(BfJoinFilter *filter);
+extern void bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n,
+								bool *found);
+
+static inline void
+bf_join_filter_add(BfJoinFilter *filter, uint64 hash)
+{
+	if (unlikely(filter->nhashes == filter->room))
+		bf_join_filter_make_room(filter);
+	filter->hashes[filter->nhashes++] = hash;
+}
+
+#endif

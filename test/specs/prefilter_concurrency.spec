@@ -1,0 +1,48 @@
+# A prefiltered join rechecks rows that change under it, as the plain join does.
+
+setup
+{
+	CREATE TABLE fact AS SELECT i AS id, i AS k FROM generate_series(1, 2000) i;
+	CREATE TABLE dim AS SELECT i * 500 AS k, 0 AS hits FROM generate_series(1, 4) i;
+	ANALYZE fact, dim;
+	CREATE FUNCTION is_prefiltered(query text) RETURNS bool LANGUAGE plpgsql AS $$
+	DECLARE
+		plan jsonb;
+	BEGIN
+		EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+		RETURN plan::text ~ 'BloomBuild';
+	END $$;
+}
+teardown { DROP TABLE fact, dim; DROP FUNCTION is_prefiltered; }
+
+# One key of each table leaves the join, and another changes but stays in it.
+session writer
+step change
+{
+	BEGIN;
+	UPDATE dim SET k = CASE k WHEN 500 THEN 7 ELSE k END, hits = 10 WHERE k <= 1000;
+	UPDATE fact SET k = CASE id WHEN 1500 THEN 8 ELSE k END WHERE id IN (1500, 2000);
+}
+step commit { COMMIT; }
+
+session joiner
+setup { SET enable_nestloop = off; SELECT bf_prefilter_joins(); }
+step off { SET bloomfilter.prefilter_joins = off; }
+step plans
+{
+	SELECT is_prefiltered('UPDATE dim SET hits = hits + 1 FROM fact WHERE fact.k = dim.k') AS update,
+	       is_prefiltered('MERGE INTO dim USING fact ON fact.k = dim.k WHEN MATCHED THEN DELETE') AS merge,
+	       is_prefiltered('SELECT id FROM fact JOIN dim USING (k) FOR UPDATE') AS lock;
+}
+step update { UPDATE dim SET hits = hits + 1 FROM fact WHERE fact.k = dim.k RETURNING id, dim.*; }
+step merge { MERGE INTO dim USING fact ON fact.k = dim.k WHEN MATCHED THEN UPDATE SET hits = hits + 1; }
+step lock { SELECT * FROM fact JOIN dim USING (k) FOR UPDATE; }
+step show { SELECT * FROM dim ORDER BY k; }
+
+permutation plans change update commit
+permutation change merge commit show
+permutation change lock commit
+
+permutation off plans change update commit
+permutation off change merge commit show
+permutation off change lock commit
