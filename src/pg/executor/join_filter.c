@@ -169,7 +169,10 @@ bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, 
 	const uint64 *words = filter->words;
 	size_t mask = filter->nwords - 1;
 
-	/* No branch depends on an answer, so the processor overlaps the misses by itself. */
 	for (size_t i = 0; i < n; i++)
+	{
+		if (mask >= SMALL_WORDS)
+			BF_LOOK_AHEAD(i, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
 		found[i] = (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+	}
 }

@@ -34,13 +34,6 @@ bf_is_heap(Oid relid)
 	return result;
 }
 
-/* Only under an MVCC snapshot does the heap list a page's visible rows. */
-bool
-bf_scan_has_pages(TableScanDesc scan)
-{
-	return (scan->rs_flags & SO_ALLOW_PAGEMODE) != 0;
-}
-
 /*
  * Pages that were read in order tend to lie in order in shared buffers, with
  * their rows in the same places.  If the next one does, return the distance to
@@ -57,38 +50,21 @@ distance_to_next_page(HeapScanDesc scan)
 	return BLCKSZ;
 }
 
-static pg_noinline void
-list_rows(BfPage *page, HeapScanDesc scan)
-{
-	Page contents = BufferGetPage(scan->rs_cbuf);
-	size_t ahead = distance_to_next_page(scan);
-
-	page->scan = &scan->rs_base;
-	page->block = scan->rs_cblock;
-	page->nrows = (int) scan->rs_ntuples;
-	for (int row = 0; row < page->nrows; row++)
-	{
-		ItemId item = PageGetItemId(contents, scan->rs_vistuples[row]);
-
-		page->rows[row] = (HeapTupleHeader) PageGetItem(contents, item);
-		__builtin_prefetch((char *) item + ahead);
-		__builtin_prefetch((char *) &page->rows[row]->t_hoff + ahead);
-	}
-}
-
 /*
- * Catch up with a scan that has just returned a row, and tell that row's number.
- * Returns true if it is on a new page.
+ * Take up the page of the row that a scan has just returned, and tell that row's
+ * number.  Returns false if the heap does not list the page's visible rows,
+ * which it does only under an MVCC snapshot.
  */
 bool
-bf_page_follow(BfPage *page, TableScanDesc scan, int *row)
+bf_page_read(BfPage *page, TableScanDesc scan, int *row)
 {
 	HeapScanDesc heap = (HeapScanDesc) scan;
 
-	*row = (int) heap->rs_cindex;
-	if (likely(heap->rs_cblock == page->block))
+	if ((scan->rs_flags & SO_ALLOW_PAGEMODE) == 0)
 		return false;
-	list_rows(page, heap);
+	page->scan = scan;
+	page->nrows = (int) heap->rs_ntuples;
+	*row = (int) heap->rs_cindex;
 	return true;
 }
 
@@ -111,23 +87,82 @@ bf_page_select_all(const BfPage *page, BfSelection *selection)
 		selection->rows[row] = (uint16) row;
 }
 
+/*
+ * Where a column starts in a row's data, if that is the same in every row that
+ * has no NULL; otherwise -1.  The first of variable length may or may not be
+ * padded, unless no padding is needed.
+ */
+static int
+fixed_offset(TupleDesc descriptor, AttrNumber column)
+{
+	size_t offset = 0;
+
+	for (int i = 0;; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		size_t aligned = att_align_nominal(offset, attribute->attalign);
+
+		if (i == column - 1)
+			return attribute->attlen > 0 || aligned == offset ? (int) aligned : -1;
+		if (attribute->attlen <= 0)
+			return -1;
+		offset = aligned + (size_t) attribute->attlen;
+	}
+}
+
+/* The width is that of a value that is passed by value, or 0.  It is inlined for each. */
+static pg_attribute_always_inline bool
+read_values(HeapScanDesc scan, AttrNumber column, int offset, int width,
+			const BfSelection *selection, Datum *values, bool *nulls)
+{
+	TupleDesc descriptor = RelationGetDescr(scan->rs_base.rs_rd);
+	Page contents = BufferGetPage(scan->rs_cbuf);
+	size_t n = selection->count;
+	size_t ahead = n == (size_t) scan->rs_ntuples ? distance_to_next_page(scan) : 0;
+	bool any_null = false;
+
+	memset(nulls, false, n);
+	for (size_t i = 0; i < n; i++)
+	{
+		ItemId item = PageGetItemId(contents, scan->rs_vistuples[selection->rows[i]]);
+		HeapTupleHeader row = (HeapTupleHeader) PageGetItem(contents, item);
+		char *start = (char *) row + row->t_hoff + offset;
+
+		__builtin_prefetch((char *) item + ahead);
+		__builtin_prefetch((char *) &row->t_hoff + ahead);
+		__builtin_prefetch(start + ahead);
+		if (likely(offset >= 0 && (row->t_infomask & HEAP_HASNULL) == 0 &&
+				   HeapTupleHeaderGetNatts(row) >= column))
+			values[i] = fetch_att(start, width > 0, width);
+		else
+		{
+			HeapTupleData tuple = {.t_data = row};
+
+			values[i] = heap_getattr(&tuple, column, descriptor, &nulls[i]);
+			any_null |= nulls[i];
+		}
+	}
+	return any_null;
+}
+
 /* Read a column of the selected rows, without detoasting.  Returns whether any value is NULL. */
 bool
 bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *selection,
 					Datum *values, bool *nulls)
 {
+	HeapScanDesc scan = (HeapScanDesc) page->scan;
 	TupleDesc descriptor = RelationGetDescr(page->scan->rs_rd);
-	bool any_null = false;
+	Form_pg_attribute attribute = TupleDescAttr(descriptor, column - 1);
+	int width = attribute->attbyval ? attribute->attlen : 0;
+	int offset = fixed_offset(descriptor, column);
 
-	for (size_t i = 0; i < selection->count; i++)
-	{
-		HeapTupleData tuple;
-
-		tuple.t_data = page->rows[selection->rows[i]];
-		values[i] = heap_getattr(&tuple, column, descriptor, &nulls[i]);
-		any_null |= nulls[i];
-	}
-	return any_null;
+	if (width == 0)
+		return read_values(scan, column, offset, 0, selection, values, nulls);
+	if (width == 4)
+		return read_values(scan, column, offset, 4, selection, values, nulls);
+	if (width == SIZEOF_DATUM)
+		return read_values(scan, column, offset, SIZEOF_DATUM, selection, values, nulls);
+	return read_values(scan, column, offset, width, selection, values, nulls);
 }
 
 /* The same, but rows in which the column is NULL leave the selection. */

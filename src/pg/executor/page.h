@@ -17,9 +17,7 @@
 typedef struct BfPage
 {
 	TableScanDesc scan;
-	BlockNumber block; /* InvalidBlockNumber if no page has been read */
 	int nrows;
-	HeapTupleHeader rows[BF_PAGE_ROWS];
 } BfPage;
 
 /* Some of a page's rows, by number, in order. */
@@ -30,9 +28,8 @@ typedef struct BfSelection
 } BfSelection;
 
 extern bool bf_is_heap(Oid relid);
-extern bool bf_scan_has_pages(TableScanDesc scan);
 
-extern bool bf_page_follow(BfPage *page, TableScanDesc scan, int *row);
+extern bool bf_page_read(BfPage *page, TableScanDesc scan, int *row);
 extern void bf_page_skip_to(BfPage *page, int row);
 extern void bf_page_select_all(const BfPage *page, BfSelection *selection);
 extern bool bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *selection,

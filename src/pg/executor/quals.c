@@ -99,6 +99,7 @@ bf_quals_judge_page(BfQuals *quals, const BfPage *page, BfSelection *selection, 
 	MemoryContext caller_context = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 	BfVerdict verdict = BF_PASSED;
 	bool after_ordinary = false;
+	bool all_selected;
 	BfSelection undecided;
 
 	undecided.count = 0;
@@ -114,12 +115,20 @@ bf_quals_judge_page(BfQuals *quals, const BfPage *page, BfSelection *selection, 
 		}
 	}
 
-	memset(verdicts, BF_FAILED, (size_t) page->nrows);
-	for (size_t i = 0; i < selection->count; i++)
+	all_selected = selection->count == (size_t) page->nrows;
+	memset(verdicts, all_selected ? verdict : BF_FAILED, (size_t) page->nrows);
+	for (size_t i = 0; i < selection->count && !all_selected; i++)
 		verdicts[selection->rows[i]] = (uint8) verdict;
 	for (size_t i = 0; i < undecided.count; i++)
 		verdicts[undecided.rows[i]] = BF_UNDECIDED;
 	MemoryContextSwitchTo(caller_context);
+}
+
+/* Is there any need to call bf_quals_check_row() for a row that has BF_PASSED? */
+bool
+bf_quals_check_rows(const BfQuals *quals)
+{
+	return quals->ordinary_clauses != NIL;
 }
 
 /* Evaluate whichever conditions the verdict, which is not BF_FAILED, leaves open. */

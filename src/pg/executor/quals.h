@@ -27,6 +27,7 @@ typedef struct BfQuals BfQuals;
 extern BfQuals *bf_quals_start(List *clauses, List *batched, ScanState *node);
 extern void bf_quals_judge_page(BfQuals *quals, const BfPage *page, BfSelection *selection,
 								uint8 *verdicts);
+extern bool bf_quals_check_rows(const BfQuals *quals);
 extern bool bf_quals_check_row(BfQuals *quals, TupleTableSlot *slot, BfVerdict verdict);
 extern void bf_quals_explain(BfQuals *quals, bool has_prefilters, List *ancestors,
 							 ExplainState *es);

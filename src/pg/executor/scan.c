@@ -24,7 +24,7 @@ typedef struct BloomScanState
 	CustomScanState css;
 	BfQuals *quals;
 	BfPrefilters *prefilters; /* or NULL */
-	bool prefilters_check_rows;
+	bool checks_rows;		  /* is there anything to check in a row that the batch passed? */
 
 	/* The page that was last judged, a BfVerdict for each of its rows, and the scan's place. */
 	BfPage page;
@@ -32,7 +32,7 @@ typedef struct BloomScanState
 	int row;
 } BloomScanState;
 
-static void
+static pg_noinline void
 judge_page(BloomScanState *state)
 {
 	BfSelection selection;
@@ -43,8 +43,8 @@ judge_page(BloomScanState *state)
 	bf_quals_judge_page(state->quals, &state->page, &selection, state->verdicts);
 }
 
-/* Move to the last of the failed rows that come next on this page, if any do. */
-static void
+/* Move to the last of the failed rows that come next on this page. */
+static pg_noinline void
 skip_failed_rows(BloomScanState *state, int direction)
 {
 	int end = direction > 0 ? state->page.nrows - 1 : 0;
@@ -52,53 +52,76 @@ skip_failed_rows(BloomScanState *state, int direction)
 
 	while (row != end && state->verdicts[row + direction] == BF_FAILED)
 		row += direction;
-	if (row == state->row)
-		return;
 	InstrCountFiltered2(state, abs(row - state->row));
 	bf_page_skip_to(&state->page, row);
+	state->row = row;
 }
 
-static TupleTableSlot *
-next_row(ScanState *node)
+static inline bool
+is_on_page(const BloomScanState *state, int row)
 {
-	BloomScanState *state = (BloomScanState *) node;
-	EState *estate = node->ps.state;
+	return (unsigned) row < (unsigned) state->page.nrows;
+}
+
+static pg_noinline bool
+check_row(BloomScanState *state, TupleTableSlot *slot, BfVerdict verdict)
+{
+	if (verdict != BF_FAILED && !bf_quals_check_row(state->quals, slot, verdict))
+		return false;
+	if (verdict != BF_FAILED &&
+		(state->prefilters == NULL || bf_prefilters_check_row(state->prefilters, slot)))
+		return true;
+	InstrCountFiltered2(state, 1);
+	return false;
+}
+
+static pg_attribute_always_inline TupleTableSlot *
+fetch_row(BloomScanState *state)
+{
+	ScanState *node = &state->css.ss;
+	ScanDirection direction = node->ps.state->es_direction;
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 
-	if (node->ss_currentScanDesc == NULL)
+	if (unlikely(node->ss_currentScanDesc == NULL))
 		node->ss_currentScanDesc =
-			table_beginscan(node->ss_currentRelation, estate->es_snapshot, 0, NULL);
+			table_beginscan(node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
 
 	for (;;)
 	{
 		BfVerdict verdict = BF_UNDECIDED;
 
-		if (state->page.block != InvalidBlockNumber)
-			skip_failed_rows(state, ScanDirectionIsBackward(estate->es_direction) ? -1 : 1);
-		if (!table_scan_getnextslot(node->ss_currentScanDesc, estate->es_direction, slot))
+		CHECK_FOR_INTERRUPTS();
+		if (!node->ps.ps_ExprContext->ecxt_per_tuple_memory->isReset)
+			ResetExprContext(node->ps.ps_ExprContext);
+
+		/* A direction is 1 or -1. */
+		if (is_on_page(state, state->row + direction) &&
+			state->verdicts[state->row + direction] == BF_FAILED)
+			skip_failed_rows(state, direction);
+		if (!table_scan_getnextslot(node->ss_currentScanDesc, direction, slot))
 		{
-			state->page.block = InvalidBlockNumber;
+			state->page.nrows = 0;
 			return NULL;
 		}
 
-		if (bf_scan_has_pages(node->ss_currentScanDesc))
+		state->row += direction;
+		if (likely(is_on_page(state, state->row)))
+			verdict = state->verdicts[state->row];
+		else if (bf_page_read(&state->page, node->ss_currentScanDesc, &state->row))
 		{
-			if (bf_page_follow(&state->page, node->ss_currentScanDesc, &state->row))
-				judge_page(state);
+			judge_page(state);
 			verdict = state->verdicts[state->row];
 		}
 
-		if (verdict == BF_FAILED)
-			InstrCountFiltered2(state, 1);
-		else if (bf_quals_check_row(state->quals, slot, verdict))
-		{
-			if (!state->prefilters_check_rows || bf_prefilters_check_row(state->prefilters, slot))
-				return slot;
-			InstrCountFiltered2(state, 1);
-		}
-		ResetExprContext(node->ps.ps_ExprContext);
-		CHECK_FOR_INTERRUPTS();
+		if ((verdict == BF_PASSED && !state->checks_rows) || check_row(state, slot, verdict))
+			return slot;
 	}
+}
+
+static TupleTableSlot *
+next_row(ScanState *node)
+{
+	return fetch_row((BloomScanState *) node);
 }
 
 /* A row that was changed concurrently belongs to no page that was judged. */
@@ -114,6 +137,18 @@ exec_scan(CustomScanState *node)
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 
+/* The same, where no row can need rechecking.  It spares each row three calls. */
+static TupleTableSlot *
+exec_directly(PlanState *node)
+{
+	TupleTableSlot *slot = fetch_row((BloomScanState *) node);
+
+	if (slot == NULL || node->ps_ProjInfo == NULL)
+		return slot;
+	node->ps_ExprContext->ecxt_scantuple = slot;
+	return ExecProject(node->ps_ProjInfo);
+}
+
 static void
 begin_scan(CustomScanState *node, EState *estate, int eflags)
 {
@@ -127,14 +162,15 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	ExecInitScanTupleSlot(estate, &node->ss, RelationGetDescr(table), table_slot_callbacks(table));
 	ExecAssignScanProjectionInfo(&node->ss);
 
-	state->page.block = InvalidBlockNumber;
+	if (estate->es_epq_active == NULL)
+		node->ss.ps.ExecProcNode = exec_directly;
+
 	state->quals = bf_quals_start(plan->custom_exprs,
 								  list_nth(plan->custom_private, BF_SCAN_BATCHED), &node->ss);
 	if (prefilters != NIL)
-	{
 		state->prefilters = bf_prefilters_start(prefilters, &node->ss);
-		state->prefilters_check_rows = bf_prefilters_check_rows(state->prefilters);
-	}
+	state->checks_rows = bf_quals_check_rows(state->quals) ||
+						 (prefilters != NIL && bf_prefilters_check_rows(state->prefilters));
 }
 
 static void
@@ -147,7 +183,7 @@ end_scan(CustomScanState *node)
 static void
 rescan(CustomScanState *node)
 {
-	((BloomScanState *) node)->page.block = InvalidBlockNumber;
+	((BloomScanState *) node)->page.nrows = 0;
 	if (node->ss.ss_currentScanDesc != NULL)
 		table_rescan(node->ss.ss_currentScanDesc, NULL);
 	ExecScanReScan(&node->ss);
