@@ -1,4 +1,4 @@
--- The batched scan, and prefiltered joins with it.
+-- Probing and building a page at a time, and hand-written prefilters.
 CALL store_filters();
 
 \set probe 'SELECT count(*) FROM fact WHERE bf_contains((SELECT %I FROM stored), %I)'
@@ -10,6 +10,17 @@ CALL compare('Probe a full 12 MB filter, against scan', '<= 0.7',
              format(:'probe', 'large', 'k'), query('scan'));
 CALL compare('The 1.2 MB filter from a joined table, against scan', '<= 0.6',
              'SELECT count(*) FROM fact, stored WHERE bf_contains(numbers, k)', query('scan'));
+
+CREATE TABLE pairs AS SELECT bf_agg(ROW(k, amount)) AS filter FROM fact WHERE amount % 100 = 0;
+CALL compare('Probe with a key of two columns, against scan', '<= 1',
+             'SELECT count(*) FROM fact WHERE (SELECT filter FROM pairs) @> ROW(k, amount)', query('scan'));
+
+CALL compare('bf_agg(k, 5e6), against count', '<= 0.7',
+             'SELECT bf_agg(k, 5e6) FROM fact', 'SELECT count(k) FROM fact');
+CALL compare('bf_agg(name, 5e6), against count', '<= 0.8',
+             'SELECT bf_agg(name, 5e6) FROM fact', 'SELECT count(name) FROM fact');
+CALL compare('bf_agg(k), sized automatically, against count', '<= 1.1',
+             'SELECT bf_agg(k) FROM fact', 'SELECT count(k) FROM fact');
 
 CREATE TABLE saturated AS SELECT bf_agg(k, 1e6) AS filter FROM fact;
 \set pass_all 'SELECT count(*) FROM fact WHERE bf_contains((SELECT filter FROM saturated), k)'

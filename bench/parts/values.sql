@@ -1,4 +1,4 @@
--- Building filters, and probing them row by row.
+-- Building filters and probing them, row by row.
 CALL store_filters();
 SET bloomfilter.enable_scan = off;
 

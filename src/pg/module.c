@@ -17,8 +17,10 @@
 #include "core/base/cpu.h"
 #include "core/base/error.h"
 #include "pg/base/cache.h"
+#include "pg/executor/agg.h"
 #include "pg/executor/connect.h"
 #include "pg/executor/scan.h"
+#include "pg/planner/agg_path.h"
 #include "pg/planner/joins.h"
 #include "pg/planner/scan_path.h"
 
@@ -42,9 +44,8 @@ _PG_init(void)
 							BF_DEFAULT_CACHE_SIZE_KB, 0, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB,
 							NULL, NULL, NULL);
 	DefineCustomBoolVariable("bloomfilter.enable_scan",
-							 "Enables the planner's use of scans that probe a page at a time.",
-							 NULL, &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
-							 NULL);
+							 "Enables the planner's use of nodes that read a page at a time.", NULL,
+							 &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
 		BF_PREFILTER_JOINS_SETTING, "Prefilters the probe side of hash joins with Bloom filters.",
 		NULL, &bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
@@ -52,7 +53,10 @@ _PG_init(void)
 
 	RegisterCustomScanMethods(&bf_scan_methods);
 	RegisterCustomScanMethods(&bf_build_methods);
+	RegisterCustomScanMethods(&bf_agg_methods);
+	RegisterCustomScanMethods(&bf_feed_methods);
 	bf_install_scan_hook();
+	bf_install_agg_hook();
 	bf_install_join_hooks();
 	bf_install_executor_hook();
 }

@@ -13,11 +13,13 @@
 
 #if PG_VERSION_NUM >= 160000
 
+#include "catalog/pg_proc_d.h"
 #include "nodes/miscnodes.h"
 #include "varatt.h"
 
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #define bf_query_relids(root) ((root)->all_query_rels)
+#define bf_function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 
 #else
 
@@ -43,6 +45,7 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
 #define bf_query_relids(root) ((root)->all_baserels)
+#define bf_function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
 
 #endif
 

@@ -30,8 +30,8 @@
 #include "utils/ruleutils.h"
 
 #include "pg/executor/build.h"
-#include "pg/executor/condition.h"
 #include "pg/executor/join_keys.h"
+#include "pg/executor/key_source.h"
 
 #define NODE_NAME "BloomBuild"
 

@@ -32,14 +32,6 @@ is_bf_contains(Oid function)
 	return info.fn_addr == bf_contains;
 }
 
-Expr *
-bf_strip_relabeling(Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
-}
-
 bool
 bf_match_condition(Expr *clause, BfCondition *condition)
 {
@@ -49,20 +41,26 @@ bf_match_condition(Expr *clause, BfCondition *condition)
 		return false;
 
 	condition->filter = bf_strip_relabeling(linitial(condition->call->args));
-	condition->column = (Var *) bf_strip_relabeling(lsecond(condition->call->args));
-	return IsA(condition->column, Var) && condition->column->varattno > 0 &&
-		   is_bf_contains(condition->call->funcid);
+	if (!is_bf_contains(condition->call->funcid))
+		return false;
+	condition->columns = bf_key_columns(lsecond(condition->call->args));
+	return condition->columns != NIL;
 }
 
 BfConditionState *
 bf_condition_start(const BfCondition *condition, PlanState *parent)
 {
-	BfConditionState *state = palloc(sizeof(BfConditionState));
+	BfConditionState *state = palloc0(sizeof(BfConditionState));
+	Expr *key = lsecond(condition->call->args);
+	ListCell *cell;
 
 	state->condition = *condition;
 	state->filter = ExecInitExpr(condition->filter, parent);
-	bf_probe_init(&state->probe, exprType(lsecond(condition->call->args)),
-				  condition->call->inputcollid, CurrentMemoryContext);
+	foreach (cell, condition->columns)
+		state->columns = lappend_int(state->columns, lfirst_node(Var, cell)->varattno);
+	bf_probe_init(&state->probe, exprType((Node *) key), condition->call->inputcollid,
+				  CurrentMemoryContext);
+	bf_key_reader_for_columns(&state->probe.hasher.reader, key);
 	return state;
 }
 
@@ -74,25 +72,6 @@ filter_is_computed(const BfCondition *condition, ExprContext *context)
 
 	return !IsA(param, Param) || param->paramkind != PARAM_EXEC ||
 		   context->ecxt_param_exec_vals[param->paramid].execPlan == NULL;
-}
-
-static void
-set_aside_unsafe_keys(const BfKeyReader *reader, Datum *keys, BfSelection *passed,
-					  BfSelection *undecided)
-{
-	size_t kept = bf_key_count_safe(reader, keys, passed->count);
-
-	for (size_t i = kept; i < passed->count; i++)
-	{
-		if (bf_key_count_safe(reader, &keys[i], 1) == 0)
-			undecided->rows[undecided->count++] = passed->rows[i];
-		else
-		{
-			keys[kept] = keys[i];
-			passed->rows[kept++] = passed->rows[i];
-		}
-	}
-	passed->count = kept;
 }
 
 /*
@@ -121,8 +100,7 @@ bf_condition_judge(BfConditionState *state, ExprContext *context, bool only_if_c
 		(only_if_cheap && !bf_probe_is_cheap(&state->probe, filter)))
 		return false;
 
-	bf_page_read_keys(page, state->condition.column->varattno, passed, keys);
-	set_aside_unsafe_keys(&state->probe.hasher.reader, keys, passed, undecided);
+	bf_read_page_keys(&state->probe.hasher.reader, state->columns, page, passed, undecided, keys);
 	bf_probe(&state->probe, filter, keys, passed->count, found);
 	bf_selection_keep(passed, found, !state->condition.negated);
 	return true;

@@ -7,26 +7,26 @@
 
 #include "nodes/execnodes.h"
 
-#include "pg/executor/page.h"
+#include "pg/executor/key_source.h"
 #include "pg/filter/probe.h"
 
-/* The parts of [NOT] bf_contains(filter, column). */
+/* The parts of [NOT] bf_contains(filter, key), where the key is a column or a ROW() of them. */
 typedef struct BfCondition
 {
 	FuncExpr *call;
 	bool negated;
-	Expr *filter; /* without any relabeling */
-	Var *column;  /* likewise */
+	Expr *filter;  /* without any relabeling */
+	List *columns; /* a Var for each of the key's */
 } BfCondition;
 
 typedef struct BfConditionState
 {
 	BfCondition condition;
 	ExprState *filter;
+	List *columns; /* their numbers */
 	BfProbe probe;
 } BfConditionState;
 
-extern Expr *bf_strip_relabeling(Expr *expr);
 extern bool bf_match_condition(Expr *clause, BfCondition *condition);
 
 extern BfConditionState *bf_condition_start(const BfCondition *condition, PlanState *parent);

@@ -164,20 +164,3 @@ bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *se
 		return read_values(scan, column, offset, SIZEOF_DATUM, selection, values, nulls);
 	return read_values(scan, column, offset, width, selection, values, nulls);
 }
-
-/* The same, but rows in which the column is NULL leave the selection. */
-void
-bf_page_read_keys(const BfPage *page, AttrNumber column, BfSelection *selection, Datum *values)
-{
-	bool nulls[BF_PAGE_ROWS];
-	size_t kept = 0;
-
-	if (likely(!bf_page_read_column(page, column, selection, values, nulls)))
-		return;
-	for (size_t i = 0; i < selection->count; i++)
-	{
-		values[kept] = values[i];
-		kept += !nulls[i];
-	}
-	bf_selection_keep(selection, nulls, false);
-}

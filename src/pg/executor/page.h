@@ -34,8 +34,6 @@ extern void bf_page_skip_to(BfPage *page, int row);
 extern void bf_page_select_all(const BfPage *page, BfSelection *selection);
 extern bool bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *selection,
 								Datum *values, bool *nulls);
-extern void bf_page_read_keys(const BfPage *page, AttrNumber column, BfSelection *selection,
-							  Datum *values);
 
 /* Keep the selected rows for which the flag is as wanted. */
 static inline void

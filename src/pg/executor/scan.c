@@ -7,6 +7,9 @@
  * page, probes for the keys of all its visible rows at once.  Then it skips the
  * rows that failed.  The filters are those of its own conditions, and those of
  * any hash joins above it.
+ *
+ * BloomFeed is the same node under a BloomAgg, to which it hands each page's
+ * qualifying rows together.
  */
 #include "postgres.h"
 
@@ -30,6 +33,10 @@ typedef struct BloomScanState
 	BfPage page;
 	uint8 verdicts[BF_PAGE_ROWS];
 	int row;
+
+	/* For a BloomFeed */
+	BfPageSink sink;
+	void *sink_arg;
 } BloomScanState;
 
 static pg_noinline void
@@ -149,6 +156,76 @@ exec_directly(PlanState *node)
 	return ExecProject(node->ps_ProjInfo);
 }
 
+/* Select the row that the scan is on, and the page's later rows that qualify. */
+static void
+take_rest_of_page(BloomScanState *state, BfSelection *selection)
+{
+	ScanState *node = &state->css.ss;
+	int nrows = state->page.nrows;
+	size_t count = 0;
+	int failed = 0;
+
+	selection->rows[count++] = (uint16) state->row;
+	for (int row = state->row + 1; row < nrows; row++)
+	{
+		BfVerdict verdict = state->verdicts[row];
+		bool qualifies = verdict != BF_FAILED;
+
+		failed += !qualifies;
+		if (qualifies && (verdict == BF_UNDECIDED || state->checks_rows))
+		{
+			ResetExprContext(node->ps.ps_ExprContext);
+			bf_page_skip_to(&state->page, row - 1);
+			table_scan_getnextslot(node->ss_currentScanDesc, ForwardScanDirection,
+								   node->ss_ScanTupleSlot);
+			qualifies = check_row(state, node->ss_ScanTupleSlot, verdict);
+		}
+		selection->rows[count] = (uint16) row;
+		count += qualifies;
+	}
+	selection->count = count;
+	state->row = nrows - 1;
+	bf_page_skip_to(&state->page, state->row);
+	InstrCountFiltered2(state, failed);
+}
+
+/* Hand every page to the sink.  Rows are returned only if the heap does not list them. */
+static TupleTableSlot *
+exec_feed(PlanState *node)
+{
+	BloomScanState *state = (BloomScanState *) node;
+	TupleTableSlot *slot;
+
+	while ((slot = exec_directly(node)) != NULL && state->page.nrows > 0)
+	{
+		BfSelection selection;
+
+		take_rest_of_page(state, &selection);
+		state->sink(state->sink_arg, &state->page, &selection);
+		if (node->instrument != NULL)
+			InstrUpdateTupleCount(node->instrument, (double) selection.count);
+	}
+	return slot;
+}
+
+bool
+bf_is_feed(const PlanState *node)
+{
+	return IsA(node, CustomScanState) && ((CustomScan *) node->plan)->methods == &bf_feed_methods;
+}
+
+/* While a changed row is being rechecked, it returns its rows like any scan. */
+void
+bf_feed_connect(PlanState *node, BfPageSink sink, void *arg)
+{
+	BloomScanState *state = (BloomScanState *) node;
+
+	state->sink = sink;
+	state->sink_arg = arg;
+	if (node->state->es_epq_active == NULL)
+		ExecSetExecProcNode(node, exec_feed);
+}
+
 static void
 begin_scan(CustomScanState *node, EState *estate, int eflags)
 {
@@ -258,5 +335,10 @@ create_state(CustomScan *plan)
 
 const CustomScanMethods bf_scan_methods = {
 	.CustomName = BF_SCAN_NAME,
+	.CreateCustomScanState = create_state,
+};
+
+const CustomScanMethods bf_feed_methods = {
+	.CustomName = "BloomFeed",
 	.CreateCustomScanState = create_state,
 };

@@ -18,8 +18,15 @@ enum
 	BF_SCAN_PREFILTERS /* the joins' filters, as prefilters.h describes */
 };
 
+/* Is given at least one row at a time. */
+typedef void (*BfPageSink)(void *arg, const BfPage *page, const BfSelection *rows);
+
 extern const CustomScanMethods bf_scan_methods;
+extern const CustomScanMethods bf_feed_methods;
 
 extern BfPrefilters *bf_scan_prefilters(PlanState *node);
+
+extern bool bf_is_feed(const PlanState *node);
+extern void bf_feed_connect(PlanState *node, BfPageSink sink, void *arg);
 
 #endif

@@ -53,12 +53,15 @@ kind_in(const BfKeyReader *reader, const BfHeader *header)
 	return header->scheme->keys.kind_for(reader->type, header->kind);
 }
 
-/* Can keys of this type be used with this filter?  Rows' fields are judged later. */
+/* Can keys of this type be used with this filter?  A composite value's fields are judged later. */
 bool
 bf_hasher_suits(const BfHasher *hasher, const BfHeader *header)
 {
 	BfKind kind = kind_in(&hasher->reader, header);
 
+	if (hasher->reader.form == BF_FORM_BUILT && header->kind == BF_KIND_ROW &&
+		hasher->reader.fingerprint != header->fingerprint)
+		return false;
 	return kind != BF_KIND_NONE && bf_key_is_supported(&hasher->reader) &&
 		   (header->kind == BF_KIND_NONE || header->kind == kind);
 }

@@ -71,7 +71,7 @@ bf_probe_is_cheap(BfProbe *probe, Datum filter)
 {
 	BfTarget target = bf_probe_open(probe, filter);
 
-	return target.slicer.entry == NULL && !bf_key_is_rebuilt(&probe->hasher.reader) &&
+	return target.slicer.entry == NULL && bf_key_is_cheap(&probe->hasher.reader) &&
 		   target.filter->header.nlayers * target.filter->newest.hashes <= MAX_CHEAP_HASHES;
 }
 

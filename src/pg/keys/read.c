@@ -59,6 +59,8 @@ bf_key_read_some(BfKeyReader *reader, const Datum *values, size_t n, BfKey *keys
 		count = read_in_place(BF_FORM_INT64, false, values, n, keys);
 	else if (reader->form == BF_FORM_INT32)
 		count = read_in_place(BF_FORM_INT32, false, values, n, keys);
+	else if (reader->form == BF_FORM_BUILT)
+		count = read_in_place(BF_FORM_BUILT, false, values, n, keys);
 	else if (reader->form == BF_FORM_VARLENA && !reader->convert)
 		count = read_in_place(BF_FORM_VARLENA, false, values, n, keys);
 	else
@@ -67,6 +69,18 @@ bf_key_read_some(BfKeyReader *reader, const Datum *values, size_t n, BfKey *keys
 		return count;
 	keys[0] = read_into_scratch(reader, values[0]);
 	return 1;
+}
+
+/* Are keys read with no more than a little copying? */
+bool
+bf_key_is_cheap(const BfKeyReader *reader)
+{
+	if (reader->form != BF_FORM_BUILT)
+		return !bf_key_is_rebuilt(reader);
+	for (int i = 0; bf_key_field_reader(reader, i) != NULL; i++)
+		if (bf_key_is_rebuilt(bf_key_field_reader(reader, i)))
+			return false;
+	return true;
 }
 
 /*

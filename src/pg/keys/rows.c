@@ -12,7 +12,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "libpq/pqformat.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
@@ -32,37 +32,36 @@ typedef struct RowKey
 	int nfields;		  /* so far, nested ones included */
 } RowKey;
 
-/* A reader for each field of one row type. */
+/* One row type, and a reader for each of its fields. */
 typedef struct BfRowFields
 {
-	uint64 type_identifier; /* changes when the type is altered */
+	TupleDesc descriptor;
+	uint64 type_identifier; /* changes when a named type is altered */
 	MemoryContext context;
 	BfKeyReader readers[FLEXIBLE_ARRAY_MEMBER];
 } BfRowFields;
 
 static BfRowFields *
-fields_of(BfKeyReader *reader, TupleDesc descriptor)
+describe_fields(BfKeyReader *reader, TupleDesc descriptor)
 {
-	uint64 identifier = assign_record_type_identifier(descriptor->tdtypeid, descriptor->tdtypmod);
-	MemoryContext context;
-	BfRowFields *fields = reader->fields;
-
-	if (fields != NULL && fields->type_identifier == identifier)
-		return fields;
-
 	/* The context joins the reader's only once no field has been refused. */
-	context = AllocSetContextCreate(CurrentMemoryContext, "bloomfilter row", ALLOCSET_SMALL_SIZES);
-	fields = MemoryContextAlloc(context, offsetof(BfRowFields, readers) +
-											 (size_t) descriptor->natts * sizeof(BfKeyReader));
-	fields->type_identifier = identifier;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter row", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(context);
+	BfRowFields *fields =
+		palloc0(sizeof(BfRowFields) + (size_t) descriptor->natts * sizeof(BfKeyReader));
+
+	fields->descriptor = CreateTupleDescCopyConstr(descriptor);
 	fields->context = context;
+	MemoryContextSwitchTo(caller_context);
 	for (int i = 0; i < descriptor->natts; i++)
 	{
 		Form_pg_attribute field = TupleDescAttr(descriptor, i);
 
 		if (field->attisdropped)
 			continue;
-		bf_key_reader_init(&fields->readers[i], reader->holder, field->atttypid, field->attcollation, context);
+		bf_key_reader_init(&fields->readers[i], reader->holder, field->atttypid,
+						   field->attcollation, context);
 		bf_key_require_supported(&fields->readers[i]);
 	}
 
@@ -73,19 +72,60 @@ fields_of(BfKeyReader *reader, TupleDesc descriptor)
 	return fields;
 }
 
-/* The length keeps ('ab', 'c') apart from ('a', 'bc'). */
-static void
-append_field(StringInfo out, BfKeyReader *reader, Datum value)
+/* An anonymous row type never changes, so its number is enough to know it by. */
+static BfRowFields *
+fields_of(BfKeyReader *reader, Oid typid, int32 typmod)
 {
-	BfKey key = bf_key_read_scalar(reader, value);
-	uint8_t scratch[8];
-	uint8_t length[4];
-	size_t len;
-	const uint8_t *bytes = bf_canonical_bytes(reader->type, &key, scratch, &len);
+	uint64 identifier = typid == RECORDOID ? 0 : assign_record_type_identifier(typid, typmod);
+	BfRowFields *fields = reader->fields;
+	TupleDesc descriptor;
 
-	bf_store32(length, (uint32) len);
-	appendBinaryStringInfo(out, (char *) length, sizeof(length));
-	appendBinaryStringInfo(out, (const char *) bytes, (int) len);
+	if (fields != NULL && fields->type_identifier == identifier &&
+		fields->descriptor->tdtypmod == typmod)
+		return fields;
+
+	descriptor = lookup_rowtype_tupdesc(typid, typmod);
+	fields = describe_fields(reader, descriptor);
+	fields->type_identifier = identifier;
+	ReleaseTupleDesc(descriptor);
+	return fields;
+}
+
+static pg_attribute_always_inline uint8_t *
+extend(StringInfo out, size_t len)
+{
+	if (unlikely(len >= (size_t) (out->maxlen - out->len)))
+		enlargeStringInfo(out, (int) len);
+	out->len += (int) len;
+	return (uint8_t *) out->data + out->len - len;
+}
+
+/* A byte for "not NULL", then a length, which keeps ('ab', 'c') apart from ('a', 'bc'). */
+static pg_attribute_always_inline void
+append_key(StringInfo out, BfKeyType type, BfKey key)
+{
+	uint8_t scratch[8];
+	size_t len;
+	const uint8_t *bytes = bf_canonical_bytes(type, &key, scratch, &len);
+	uint8_t *field = extend(out, 5 + len);
+
+	field[0] = 1;
+	bf_store32(field + 1, (uint32) len);
+	memcpy(field + 5, bytes, len);
+}
+
+static pg_attribute_always_inline void
+append_field(StringInfo out, const BfKeyReader *reader, Datum value, bool isnull)
+{
+	BfKey key = {0};
+
+	if (isnull)
+		*extend(out, 1) = 0;
+	else if (bf_key_type_is_whole_number(reader->type) &&
+			 bf_key_read_in_place(reader->form, value, &key))
+		append_key(out, BF_KEY_INT8, key);
+	else
+		append_key(out, reader->type, bf_key_read_scalar(reader, value));
 }
 
 /* Append a row's fields.  A NULL row has only their kinds, and those only if its type is named. */
@@ -93,30 +133,27 @@ static void
 append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 {
 	HeapTupleData tuple = {0};
-	TupleDesc descriptor;
 	BfRowFields *fields;
 
-	check_stack_depth();
 	if (!isnull)
 	{
 		tuple.t_data = DatumGetHeapTupleHeader(value);
 		tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-		descriptor = lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(tuple.t_data),
-											HeapTupleHeaderGetTypMod(tuple.t_data));
+		fields = fields_of(reader, HeapTupleHeaderGetTypeId(tuple.t_data),
+						   HeapTupleHeaderGetTypMod(tuple.t_data));
 	}
 	else if (reader->typid != RECORDOID)
-		descriptor = lookup_rowtype_tupdesc(reader->typid, -1);
+		fields = fields_of(reader, reader->typid, -1);
 	else
 		return;
 
-	fields = fields_of(reader, descriptor);
-	for (int i = 0; i < descriptor->natts; i++)
+	for (int i = 0; i < fields->descriptor->natts; i++)
 	{
 		BfKeyReader *field = &fields->readers[i];
 		Datum field_value = 0;
 		bool field_isnull = true;
 
-		if (TupleDescAttr(descriptor, i)->attisdropped)
+		if (TupleDescAttr(fields->descriptor, i)->attisdropped)
 			continue;
 		if (++row->nfields > MAX_FIELDS)
 			ereport(ERROR,
@@ -124,21 +161,20 @@ append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 					 errmsg("row has too many fields to be a key"),
 					 errdetail("The limit is %d, counting those of nested rows.", MAX_FIELDS)));
 		if (!isnull)
-		{
-			field_value = heap_getattr(&tuple, i + 1, descriptor, &field_isnull);
-			pq_sendint8(&row->bytes, field_isnull ? 0 : 1);
-		}
+			field_value = heap_getattr(&tuple, i + 1, fields->descriptor, &field_isnull);
 
-		pq_sendint8(&row->kinds, bf_canonical_kind(field->type));
+		*extend(&row->kinds, 1) = (uint8_t) bf_canonical_kind(field->type);
 		if (field->form == BF_FORM_ROW)
 		{
+			if (!isnull)
+				*extend(&row->bytes, 1) = field_isnull ? 0 : 1;
+			check_stack_depth();
 			append_row(row, field, field_value, field_isnull);
-			pq_sendint8(&row->kinds, BF_KIND_NONE);
+			*extend(&row->kinds, 1) = BF_KIND_NONE;
 		}
-		else if (!field_isnull)
-			append_field(&row->bytes, field, field_value);
+		else if (!isnull)
+			append_field(&row->bytes, field, field_value, field_isnull);
 	}
-	ReleaseTupleDesc(descriptor);
 }
 
 /* Allocates in the current memory context, and sets the reader's fingerprint. */
@@ -152,4 +188,55 @@ bf_key_read_row(BfKeyReader *reader, Datum value)
 	append_row(&row, reader, value, false);
 	reader->fingerprint = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
 	return (BfKey){.bytes = (uint8_t *) row.bytes.data, .len = (size_t) row.bytes.len};
+}
+
+/* Make a reader of rows take what bf_key_build_rows() makes of these fields. */
+void
+bf_key_reader_take_fields(BfKeyReader *reader, TupleDesc descriptor)
+{
+	BfRowFields *fields = describe_fields(reader, descriptor);
+	uint8_t *kinds = palloc((size_t) descriptor->natts);
+
+	for (int i = 0; i < descriptor->natts; i++)
+		kinds[i] = (uint8_t) bf_canonical_kind(fields->readers[i].type);
+	reader->fingerprint = XXH3_64bits(kinds, (size_t) descriptor->natts);
+	reader->form = BF_FORM_BUILT;
+}
+
+/* NULL past the last. */
+const BfKeyReader *
+bf_key_field_reader(const BfKeyReader *reader, int field)
+{
+	return field < reader->fields->descriptor->natts ? &reader->fields->readers[field] : NULL;
+}
+
+/*
+ * Build n keys in the current memory context.  Field f of key i is at
+ * f * stride + i in the arrays.
+ */
+void
+bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nulls, size_t stride,
+				  size_t n, Datum *keys)
+{
+	const BfRowFields *fields = reader->fields;
+	size_t nfields = (size_t) fields->descriptor->natts;
+	BfKey *built = palloc(n * sizeof(BfKey));
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (size_t i = 0; i < n; i++)
+	{
+		int start = out.len;
+
+		for (size_t f = 0; f < nfields; f++)
+			append_field(&out, &fields->readers[f], values[f * stride + i], nulls[f * stride + i]);
+		built[i].len = (size_t) (out.len - start);
+	}
+
+	/* The bytes have stopped moving. */
+	for (size_t i = 0, offset = 0; i < n; offset += built[i++].len)
+	{
+		built[i].bytes = (uint8_t *) out.data + offset;
+		keys[i] = PointerGetDatum(&built[i]);
+	}
 }

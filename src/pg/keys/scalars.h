@@ -67,6 +67,9 @@ bf_key_read_in_place(BfDatumForm form, Datum value, BfKey *key)
 		case BF_FORM_MACADDR:
 			*key = (BfKey){.bytes = (uint8_t *) DatumGetMacaddrP(value), .len = sizeof(macaddr)};
 			return true;
+		case BF_FORM_BUILT:
+			*key = *(const BfKey *) DatumGetPointer(value);
+			return true;
 		case BF_FORM_CSTRING:
 			*key = (BfKey){.bytes = (uint8_t *) DatumGetCString(value),
 						   .len = strlen(DatumGetCString(value))};

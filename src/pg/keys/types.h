@@ -32,6 +32,7 @@ typedef enum BfDatumForm
 	BF_FORM_INTERVAL,
 	BF_FORM_INET,
 	BF_FORM_ROW,
+	BF_FORM_BUILT, /* points to the BfKey of a row that was built from its fields */
 	BF_FORM_UNSUPPORTED
 } BfDatumForm;
 

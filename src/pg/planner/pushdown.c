@@ -20,10 +20,11 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "pg/executor/condition.h"
 #include "pg/executor/join_keys.h"
+#include "pg/executor/key_source.h"
 #include "pg/executor/scan.h"
 #include "pg/planner/pushdown.h"
+#include "pg/planner/scan_path.h"
 
 /* One join whose keys are on their way down. */
 typedef struct Descent
@@ -163,24 +164,6 @@ add_prefilter(const Descent *descent, CustomScan *scan, const List *columns)
 											   used, operators, collations));
 }
 
-static CustomScan *
-make_bloom_scan(const Scan *sequential)
-{
-	CustomScan *scan = makeNode(CustomScan);
-	List *batched = NIL;
-
-	scan->scan = *sequential;
-	NodeSetTag(scan, T_CustomScan);
-	scan->custom_exprs = scan->scan.plan.qual;
-	scan->scan.plan.qual = NIL;
-	while (list_length(batched) < list_length(scan->custom_exprs))
-		batched = lappend(batched, makeBoolean(false));
-	scan->custom_private = list_make2(batched, NIL);
-	scan->custom_relids = bms_make_singleton((int) sequential->scanrelid);
-	scan->methods = &bf_scan_methods;
-	return scan;
-}
-
 /* To prepare a table for a write, an extension may look for the server's own scan nodes. */
 static void
 reach_scan(const Descent *descent, Plan **place, const List *columns)
@@ -194,8 +177,7 @@ reach_scan(const Descent *descent, Plan **place, const List *columns)
 		list_member_int(statement->resultRelations, (int) scan->scanrelid) ||
 		!bf_is_heap(table->relid))
 		return;
-	if (IsA(scan, SeqScan))
-		*place = &make_bloom_scan(scan)->scan.plan;
+	*place = &bf_as_bloom_scan(*place)->scan.plan;
 	add_prefilter(descent, (CustomScan *) *place, columns);
 }
 
@@ -219,13 +201,6 @@ descend(const Descent *descent, Plan **place, const List *columns)
 
 	switch (nodeTag(plan))
 	{
-		case T_SeqScan:
-			reach_scan(descent, place, columns);
-			break;
-		case T_CustomScan:
-			if (((CustomScan *) plan)->methods == &bf_scan_methods)
-				reach_scan(descent, place, columns);
-			break;
 		case T_HashJoin:
 		case T_NestLoop:
 			if (passes_outer_rows_singly((Join *) plan))
@@ -248,6 +223,8 @@ descend(const Descent *descent, Plan **place, const List *columns)
 				descend(descent, (Plan **) &lfirst(cell), columns);
 			break;
 		default:
+			if (bf_is_sequential_scan(plan))
+				reach_scan(descent, place, columns);
 			break;
 	}
 }

@@ -51,11 +51,14 @@ static bool
 can_batch(RestrictInfo *clause, RelOptInfo *rel)
 {
 	BfCondition condition;
+	ListCell *cell;
 
 	if (!bf_match_condition(clause->clause, &condition) ||
-		(Index) condition.column->varno != rel->relid ||
 		!restriction_is_securely_promotable(clause, rel))
 		return false;
+	foreach (cell, condition.columns)
+		if ((Index) lfirst_node(Var, cell)->varno != rel->relid)
+			return false;
 
 	/* Another relation's column will arrive as a parameter of a nested loop. */
 	if (IsA(condition.filter, Var))
@@ -261,6 +264,43 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 	plan->flags = path->flags;
 	plan->methods = &bf_scan_methods;
 	return &plan->scan.plan;
+}
+
+bool
+bf_is_bloom_scan_path(const Path *path)
+{
+	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
+}
+
+/* The server's own, or ours. */
+bool
+bf_is_sequential_scan(const Plan *plan)
+{
+	return IsA(plan, SeqScan) ||
+		   (IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_scan_methods);
+}
+
+/* A BloomScan that does the same as a sequential scan of a heap, which may be one already. */
+CustomScan *
+bf_as_bloom_scan(Plan *sequential)
+{
+	CustomScan *scan;
+	List *batched = NIL;
+
+	if (!IsA(sequential, SeqScan))
+		return (CustomScan *) sequential;
+
+	scan = makeNode(CustomScan);
+	scan->scan = *(Scan *) sequential;
+	NodeSetTag(scan, T_CustomScan);
+	scan->custom_exprs = scan->scan.plan.qual;
+	scan->scan.plan.qual = NIL;
+	while (list_length(batched) < list_length(scan->custom_exprs))
+		batched = lappend(batched, makeBoolean(false));
+	scan->custom_private = list_make2(batched, NIL);
+	scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
+	scan->methods = &bf_scan_methods;
+	return scan;
 }
 
 void
