@@ -63,3 +63,16 @@ BEGIN
                 (plan #>> '{0, Plan, Shared Hit Blocks}')::int +
                 (plan #>> '{0, Plan, Shared Read Blocks}')::int);
 END $$;
+
+-- Stored filters of 18 kB, three times as many as the cache holds
+CREATE TABLE many AS SELECT bf_add(bf_create(14500), i) AS filter FROM generate_series(1, 20000) i;
+CREATE TABLE hundred AS SELECT generate_series(1, 100) AS k;
+VACUUM (FREEZE, ANALYZE) many, hundred;
+RESET bloomfilter.enable_scan;
+CALL compare('One key against 20,000 stored filters, against reading them', NULL,
+             'SELECT count(*) FROM many WHERE filter @> 5',
+             'SELECT count(*) FROM many WHERE bloomfilter_cmp(filter, bf_create(1)) = 0');
+CALL compare('A join of them to 100 keys, against the array form', NULL,
+             'SELECT count(*) FROM many JOIN hundred ON filter @> k',
+             'SELECT count(bf_contains_each(filter, ARRAY(TABLE hundred))) FROM many');
+DROP TABLE many, hundred;

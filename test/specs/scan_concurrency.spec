@@ -1,4 +1,4 @@
-# BloomScan rechecks rows that change under it, and takes part in serializable conflicts.
+# BloomScan rechecks rows that change under it, and like BloomAgg takes part in serializable conflicts.
 
 setup
 {
@@ -38,12 +38,19 @@ step count
 	SELECT count(*) FROM t WHERE (SELECT filter FROM f) @> k;
 	INSERT INTO t VALUES (-1, 900, 1);
 }
+step build
+{
+	BEGIN ISOLATION LEVEL SERIALIZABLE;
+	SELECT bf_agg(k) @> 1, node('SELECT bf_agg(k) FROM t') FROM t;
+	INSERT INTO t VALUES (-1, 900, 1);
+}
 step done { COMMIT; }
 
 permutation plans change update commit
 permutation change delete commit
 permutation change lock commit
 permutation count skew commit done
+permutation build skew commit done
 
 permutation off plans change update commit
 permutation off change delete commit

@@ -27,6 +27,9 @@ for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
 		qr/Index Scan/, "@$order: a claimed table keeps its owner's scan");
 	is(sql($node, "$claim $probe"), 200, "@$order: and gives its rows");
 
+	unlike(sql($node, "$claim EXPLAIN SELECT bf_agg(k) FROM claimed"),
+		qr/Bloom/, "@$order: nor is a filter built from its pages");
+
 	my $on = 'SET bloomfilter.prefilter_joins = on; SET enable_nestloop = off;';
 	my (undef, $plan, $notice) = $node->psql('postgres', "$load $on EXPLAIN ANALYZE $join /* report */;");
 

@@ -19,6 +19,8 @@ hash_batch(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 		hash_each(BF_KEY_INT8, keys, n, hashes);
 	else if (type == BF_KEY_TEXT)
 		hash_each(BF_KEY_TEXT, keys, n, hashes);
+	else if (type == BF_KEY_ROW)
+		hash_each(BF_KEY_ROW, keys, n, hashes);
 	else
 		hash_each(type, keys, n, hashes);
 }

@@ -21,6 +21,7 @@
 #include "pg/base/compat.h"
 
 #include "access/detoast.h"
+#include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -37,8 +38,8 @@
 /* Reading in pieces spares a second copy of the whole. */
 #define PIECE_SIZE (256 * 1024)
 
-/* Within the first TOAST chunk, and enough for the metadata of nearly any value. */
-#define FIRST_SLICE_SIZE 1024
+/* Within the first TOAST chunk, and enough for the metadata of any value but a long chain. */
+#define FIRST_SLICE_SIZE 256
 
 int bf_cache_size_kb = BF_DEFAULT_CACHE_SIZE_KB;
 
@@ -89,6 +90,19 @@ largest_footprint(void)
 	return bf_cache.largest != NULL ? bf_cache.largest->footprint : 0;
 }
 
+static bool
+has_room_for(size_t size)
+{
+	return bf_cache.footprint - largest_footprint() + Min(size, largest_footprint()) <=
+		   (size_t) bf_cache_size_kb * 1024;
+}
+
+static BfCacheEntry *
+oldest_entry(void)
+{
+	return dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
+}
+
 /*
  * Make room for the first size bytes of an entry's value, sparing that entry,
  * and allocate them.  *chunk starts with room for a view.
@@ -98,16 +112,8 @@ allocate(const BfCacheEntry *entry, size_t size, void **chunk)
 {
 	size_t view_size = entry->type->view_size;
 
-	while (!dlist_is_empty(&bf_cache.recency) &&
-		   bf_cache.footprint - largest_footprint() + Min(size, largest_footprint()) >
-			   (size_t) bf_cache_size_kb * 1024)
-	{
-		BfCacheEntry *oldest = dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
-
-		if (oldest == entry)
-			break;
-		evict(oldest);
-	}
+	while (!dlist_is_empty(&bf_cache.recency) && !has_room_for(size) && oldest_entry() != entry)
+		evict(oldest_entry());
 
 	return view_size + bf_allocate_aligned(bf_cache.context, view_size + size,
 										   view_size + entry->metadata_size, chunk);
@@ -137,21 +143,31 @@ is_worth_slicing(struct varlena *value)
 	return !VARATT_EXTERNAL_IS_COMPRESSED(pointer) && pointer.va_rawsize > SMALL_VALUE_SIZE;
 }
 
+static const uint8_t *
+read_metadata(const BfCachedType *type, const BfChunkMap *map, struct varlena *value, size_t *size)
+{
+	struct varlena *slice = bf_fetch_slice(map, value, 0, FIRST_SLICE_SIZE);
+	size_t needed;
+
+	*size = toast_raw_datum_size(PointerGetDatum(value)) - VARHDRSZ;
+	needed = type->metadata_size((uint8_t *) VARDATA(slice), *size);
+	if (needed > FIRST_SLICE_SIZE)
+	{
+		pfree(slice);
+		slice = bf_fetch_slice(map, value, 0, needed);
+	}
+	return (uint8_t *) VARDATA(slice);
+}
+
 /* Read at least a value's metadata, into the current memory context, and tell its full size. */
 const uint8_t *
 bf_read_metadata(const BfCachedType *type, Datum value, size_t *size)
 {
-	struct varlena *slice = PG_DETOAST_DATUM_SLICE(value, 0, FIRST_SLICE_SIZE);
-	size_t needed;
-
-	*size = toast_raw_datum_size(value) - VARHDRSZ;
-	needed = type->metadata_size((uint8_t *) VARDATA(slice), *size);
-	if (needed > FIRST_SLICE_SIZE)
-		slice = PG_DETOAST_DATUM_SLICE(value, 0, needed);
-	return (uint8_t *) VARDATA(slice);
+	return read_metadata(type, NULL, (struct varlena *) DatumGetPointer(value), size);
 }
 
-/* Nothing is entered before the value has been read and found valid, so an error leaves no trace. */
+/* Nothing is entered before the value has been read and found valid, so an error leaves no trace.
+ */
 static BfCacheEntry *
 admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 {
@@ -169,7 +185,10 @@ admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 		new.size = VARSIZE(plain) - VARHDRSZ;
 	}
 	else
-		temporary = bf_read_metadata(type, PointerGetDatum(value), &new.size);
+	{
+		bf_map_chunks(&new.map, value);
+		temporary = read_metadata(type, &new.map, value, &new.size);
+	}
 	type->open(scratch_view, temporary, new.size);
 	new.metadata_size = type->metadata_size(temporary, new.size);
 
@@ -216,6 +235,12 @@ bf_cache_lookup(const BfCachedType *type, struct varlena *value)
 		entry = admit(type, key, value);
 	bf_cache.shortcuts[key.value_id % BF_CACHE_SHORTCUTS] = entry;
 	dlist_move_head(&bf_cache.recency, &entry->recency);
+	if (entry->used != bf_cache.clock)
+	{
+		entry->nslices_now = 0;
+		entry->used_before = entry->used;
+	}
+	entry->used = ++bf_cache.clock;
 	return entry;
 }
 
@@ -227,7 +252,8 @@ bf_cache_fetch(void *slicer, size_t offset, size_t len)
 
 	CHECK_FOR_INTERRUPTS();
 	bf_cache_end_slices(self);
-	self->slice = detoast_attr_slice(self->value, (int32) offset, (int32) len);
+	self->slice = bf_fetch_slice(&self->entry->map, self->value, offset, len);
+	self->entry->nslices_now++;
 	self->entry->nslices++;
 	return (uint8_t *) VARDATA(self->slice);
 }
@@ -279,7 +305,19 @@ read_whole(BfSlicer *slicer)
 bool
 bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 {
-	if (slicer->entry->nslices + nslices <= 1 + slicer->entry->size / BYTES_PER_SLICE)
+	const BfCacheEntry *entry = slicer->entry;
+	size_t allowance = 1 + entry->size / BYTES_PER_SLICE;
+
+	if (entry->nslices + nslices <= allowance)
+		return true;
+
+	/*
+	 * When more values take turns than the cache holds, each would drive out the
+	 * one that is needed next.  So a value that has earned its place only over
+	 * several turns displaces none that was used since its last.
+	 */
+	if (entry->nslices_now + nslices <= allowance && !has_room_for(entry->size) &&
+		oldest_entry()->used > entry->used_before)
 		return true;
 	read_whole(slicer);
 	return false;

@@ -9,6 +9,8 @@
 #include "utils/hsearch.h"
 #include "utils/snapmgr.h"
 
+#include "pg/base/chunks.h"
+
 #define BF_DEFAULT_CACHE_SIZE_KB (128 * 1024)
 
 /*
@@ -20,7 +22,7 @@ typedef struct BfCachedType
 {
 	size_t view_size;
 
-	/* The size of the metadata of a value of size bytes, given the first kilobyte. */
+	/* The size of the metadata of a value of size bytes, given its first 256. */
 	size_t (*metadata_size)(const uint8_t *data, size_t size);
 
 	/* Fill in a view from the metadata alone, or raise an error if that is not valid. */
@@ -47,7 +49,11 @@ typedef struct BfCacheEntry
 	size_t metadata_size;
 	struct varlena *compressed; /* a copy of an in-line value, to compare with */
 	size_t footprint;
-	size_t nslices; /* fetched so far */
+	BfChunkMap map;
+	size_t nslices;		/* fetched so far */
+	size_t nslices_now; /* since another value was last used */
+	uint64 used;		/* by the cache's clock */
+	uint64 used_before; /* before those slices */
 } BfCacheEntry;
 
 /* Fetches slices of a value whose entry is not whole.  Start with slice = NULL. */
@@ -68,6 +74,7 @@ typedef struct BfCache
 	TransactionId xmin;
 	HTAB *entries;
 	dlist_head recency; /* most recent first */
+	uint64 clock;		/* counts uses */
 	size_t footprint;
 	BfCacheEntry *largest; /* since the last largest was evicted */
 
@@ -126,6 +133,7 @@ bf_cache_peek(const struct varlena *value)
 		return NULL;
 
 	dlist_move_head(&bf_cache.recency, &entry->recency);
+	entry->used = ++bf_cache.clock;
 	return entry->view;
 }
 

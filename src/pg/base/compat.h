@@ -55,6 +55,8 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #include "commands/explain_state.h"
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
+#define bf_index_beginscan(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
 #define bf_is_right_join(type) \
 	((type) == JOIN_RIGHT || (type) == JOIN_RIGHT_ANTI || (type) == JOIN_RIGHT_SEMI)
@@ -62,6 +64,8 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #else
 
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
+#define bf_index_beginscan(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, nkeys, 0)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
 
 #if PG_VERSION_NUM >= 160000

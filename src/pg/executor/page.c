@@ -88,34 +88,76 @@ bf_page_select_all(const BfPage *page, BfSelection *selection)
 }
 
 /*
- * Where a column starts in a row's data, if that is the same in every row that
- * has no NULL; otherwise -1.  The first of variable length may or may not be
- * padded, unless no padding is needed.
+ * How to find a column in a row that has no NULL before it.  Up to the first
+ * column of variable length, all such rows are laid out alike.
  */
-static int
-fixed_offset(TupleDesc descriptor, AttrNumber column)
+typedef struct Route
 {
-	size_t offset = 0;
+	TupleDesc descriptor;
+	AttrNumber column;
+	AttrNumber fixed; /* the last column up to ours that is always at one offset */
+	size_t offset;	  /* where that starts */
+} Route;
 
-	for (int i = 0;; i++)
+/* A column of variable length may or may not be padded, unless no padding is needed. */
+static Route
+find_route(TupleDesc descriptor, AttrNumber column)
+{
+	Route route = {descriptor, column};
+	size_t end = 0;
+
+	while (route.fixed < column)
 	{
-		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
-		size_t aligned = att_align_nominal(offset, attribute->attalign);
+		Form_pg_attribute next = TupleDescAttr(descriptor, route.fixed);
+		size_t start = att_align_nominal(end, next->attalign);
 
-		if (i == column - 1)
-			return attribute->attlen > 0 || aligned == offset ? (int) aligned : -1;
-		if (attribute->attlen <= 0)
-			return -1;
-		offset = aligned + (size_t) attribute->attlen;
+		if (next->attlen <= 0 && start != end)
+			break;
+		route.fixed++;
+		route.offset = start;
+		if (next->attlen <= 0)
+			break;
+		end = start + (size_t) next->attlen;
 	}
+	return route;
+}
+
+static pg_attribute_always_inline bool
+has_all_up_to(HeapTupleHeader row, AttrNumber column)
+{
+	unsigned missing = 0;
+
+	if (unlikely(HeapTupleHeaderGetNatts(row) < column))
+		return false;
+	if ((row->t_infomask & HEAP_HASNULL) == 0)
+		return true;
+	for (int i = 0; i < column; i += 8)
+		missing |= ~row->t_bits[i / 8] & ((1U << Min(column - i, 8)) - 1);
+	return missing == 0;
+}
+
+static pg_attribute_always_inline char *
+follow_route(const Route *route, HeapTupleHeader row)
+{
+	char *data = (char *) row + row->t_hoff;
+	size_t offset = route->offset;
+
+	for (int i = route->fixed; i < route->column; i++)
+	{
+		Form_pg_attribute next = TupleDescAttr(route->descriptor, i);
+
+		offset = att_addlength_pointer(offset, TupleDescAttr(route->descriptor, i - 1)->attlen,
+									   data + offset);
+		offset = att_align_pointer(offset, next->attalign, next->attlen, data + offset);
+	}
+	return data + offset;
 }
 
 /* The width is that of a value that is passed by value, or 0.  It is inlined for each. */
 static pg_attribute_always_inline bool
-read_values(HeapScanDesc scan, AttrNumber column, int offset, int width,
-			const BfSelection *selection, Datum *values, bool *nulls)
+read_values(HeapScanDesc scan, Route route, int width, const BfSelection *selection, Datum *values,
+			bool *nulls)
 {
-	TupleDesc descriptor = RelationGetDescr(scan->rs_base.rs_rd);
 	Page contents = BufferGetPage(scan->rs_cbuf);
 	size_t n = selection->count;
 	size_t ahead = n == (size_t) scan->rs_ntuples ? distance_to_next_page(scan) : 0;
@@ -126,19 +168,21 @@ read_values(HeapScanDesc scan, AttrNumber column, int offset, int width,
 	{
 		ItemId item = PageGetItemId(contents, scan->rs_vistuples[selection->rows[i]]);
 		HeapTupleHeader row = (HeapTupleHeader) PageGetItem(contents, item);
-		char *start = (char *) row + row->t_hoff + offset;
 
 		__builtin_prefetch((char *) item + ahead);
 		__builtin_prefetch((char *) &row->t_hoff + ahead);
-		__builtin_prefetch(start + ahead);
-		if (likely(offset >= 0 && (row->t_infomask & HEAP_HASNULL) == 0 &&
-				   HeapTupleHeaderGetNatts(row) >= column))
+		if (likely(has_all_up_to(row, route.column)))
+		{
+			char *start = follow_route(&route, row);
+
+			__builtin_prefetch(start + ahead);
 			values[i] = fetch_att(start, width > 0, width);
+		}
 		else
 		{
 			HeapTupleData tuple = {.t_data = row};
 
-			values[i] = heap_getattr(&tuple, column, descriptor, &nulls[i]);
+			values[i] = heap_getattr(&tuple, route.column, route.descriptor, &nulls[i]);
 			any_null |= nulls[i];
 		}
 	}
@@ -154,13 +198,13 @@ bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *se
 	TupleDesc descriptor = RelationGetDescr(page->scan->rs_rd);
 	Form_pg_attribute attribute = TupleDescAttr(descriptor, column - 1);
 	int width = attribute->attbyval ? attribute->attlen : 0;
-	int offset = fixed_offset(descriptor, column);
+	Route route = find_route(descriptor, column);
 
 	if (width == 0)
-		return read_values(scan, column, offset, 0, selection, values, nulls);
+		return read_values(scan, route, 0, selection, values, nulls);
 	if (width == 4)
-		return read_values(scan, column, offset, 4, selection, values, nulls);
+		return read_values(scan, route, 4, selection, values, nulls);
 	if (width == SIZEOF_DATUM)
-		return read_values(scan, column, offset, SIZEOF_DATUM, selection, values, nulls);
-	return read_values(scan, column, offset, width, selection, values, nulls);
+		return read_values(scan, route, SIZEOF_DATUM, selection, values, nulls);
+	return read_values(scan, route, width, selection, values, nulls);
 }

@@ -24,6 +24,8 @@
 /* Types that each nest two of another describe millions of fields in a few lines. */
 #define MAX_FIELDS 20000
 
+#define FIELD_PREFIX_SIZE 5
+
 /* A row's key while it is being built. */
 typedef struct RowKey
 {
@@ -101,17 +103,22 @@ extend(StringInfo out, size_t len)
 }
 
 /* A byte for "not NULL", then a length, which keeps ('ab', 'c') apart from ('a', 'bc'). */
+static inline uint8_t *
+start_field(uint8_t *field, size_t len)
+{
+	field[0] = 1;
+	bf_store32(field + 1, (uint32) len);
+	return field + FIELD_PREFIX_SIZE;
+}
+
 static pg_attribute_always_inline void
 append_key(StringInfo out, BfKeyType type, BfKey key)
 {
 	uint8_t scratch[8];
 	size_t len;
 	const uint8_t *bytes = bf_canonical_bytes(type, &key, scratch, &len);
-	uint8_t *field = extend(out, 5 + len);
 
-	field[0] = 1;
-	bf_store32(field + 1, (uint32) len);
-	memcpy(field + 5, bytes, len);
+	memcpy(start_field(extend(out, FIELD_PREFIX_SIZE + len), len), bytes, len);
 }
 
 static pg_attribute_always_inline void
@@ -210,6 +217,40 @@ bf_key_field_reader(const BfKeyReader *reader, int field)
 	return field < reader->fields->descriptor->natts ? &reader->fields->readers[field] : NULL;
 }
 
+/* The commonest rows all have one length, and are written a field at a time. */
+static bool
+build_whole_numbers(const BfRowFields *fields, const Datum *values, const bool *nulls,
+					size_t stride, size_t n, BfKey *built)
+{
+	size_t nfields = (size_t) fields->descriptor->natts;
+	size_t len = nfields * (FIELD_PREFIX_SIZE + 8);
+	uint8_t *out;
+
+	for (size_t f = 0; f < nfields; f++)
+		if (!bf_key_type_is_whole_number(fields->readers[f].type) ||
+			memchr(nulls + f * stride, true, n) != NULL)
+			return false;
+
+	out = palloc(n * len);
+	for (size_t f = 0; f < nfields; f++)
+	{
+		BfDatumForm form = fields->readers[f].form;
+
+		for (size_t i = 0; i < n; i++)
+		{
+			uint8_t *field = start_field(out + i * len + f * (FIELD_PREFIX_SIZE + 8), 8);
+			Datum value = values[f * stride + i];
+
+			bf_store64(field, (uint64) (form == BF_FORM_INT64 ? DatumGetInt64(value) :
+										form == BF_FORM_INT32 ? DatumGetInt32(value) :
+																DatumGetInt16(value)));
+		}
+	}
+	for (size_t i = 0; i < n; i++)
+		built[i] = (BfKey){.bytes = out + i * len, .len = len};
+	return true;
+}
+
 /*
  * Build n keys in the current memory context.  Field f of key i is at
  * f * stride + i in the arrays.
@@ -223,6 +264,11 @@ bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nu
 	BfKey *built = palloc(n * sizeof(BfKey));
 	StringInfoData out;
 
+	for (size_t i = 0; i < n; i++)
+		keys[i] = PointerGetDatum(&built[i]);
+	if (build_whole_numbers(fields, values, nulls, stride, n, built))
+		return;
+
 	initStringInfo(&out);
 	for (size_t i = 0; i < n; i++)
 	{
@@ -235,8 +281,5 @@ bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nu
 
 	/* The bytes have stopped moving. */
 	for (size_t i = 0, offset = 0; i < n; offset += built[i++].len)
-	{
 		built[i].bytes = (uint8_t *) out.data + offset;
-		keys[i] = PointerGetDatum(&built[i]);
-	}
 }
