@@ -1,0 +1,140 @@
+/*
+ * ranking.c
+ *		Put a tally's keys in order, and store them as a top-k sketch.
+ *
+ * The result depends on the keys and their counts, and not on where they lie
+ * in the tally.  So merging two sketches gives the same bytes either way round.
+ */
+#include "core/sketch/ranking.h"
+
+/* Sorted by its value, and then by its key if that is asked for. */
+typedef struct Item
+{
+	uint64_t value;
+	uint32_t counter;  /* a position in the tally */
+	uint32_t position; /* in order of key */
+} Item;
+
+BF_INLINE bool
+precedes(const Item *a, const Item *b, const BfTally *keys)
+{
+	if (keys == NULL || a->value != b->value)
+		return a->value < b->value;
+	return bf_topk_compare(bf_tally_key(keys, &keys->held[a->counter]),
+						   bf_tally_key(keys, &keys->held[b->counter])) < 0;
+}
+
+/* Merge the sorted runs before and from the middle, with spare room for the first. */
+BF_INLINE void
+merge_runs(Item *items, size_t middle, size_t n, Item *spare, const BfTally *keys)
+{
+	size_t left = 0;
+	size_t right = middle;
+	size_t out = 0;
+
+	memcpy(spare, items, middle * sizeof(Item));
+	while (left < middle && right < n)
+	{
+		bool take_right = precedes(&items[right], &spare[left], keys);
+
+		bf_sketch_poll(out);
+		items[out++] = *(take_right ? &items[right] : &spare[left]);
+		right += take_right;
+		left += !take_right;
+	}
+	memcpy(items + out, spare + left, (middle - left) * sizeof(Item));
+}
+
+/*
+ * A merge sort.  Unlike qsort(), it is stable and can be cancelled, and it
+ * takes linear time for the keys of a stored sketch with a few more added.
+ */
+static void
+sort(Item *items, size_t n, Item *spare, const BfTally *keys)
+{
+	size_t middle = n / 2;
+
+	if (n < 2)
+		return;
+	if (n >= 1024)
+		bf_poll();
+	sort(items, middle, spare, keys);
+	sort(items + middle, n - middle, spare, keys);
+	if (precedes(&items[middle], &items[middle - 1], keys))
+		merge_runs(items, middle, n, spare, keys);
+}
+
+/* List the keys that reach the cutoff, each with its first bytes as a number, and count them. */
+static uint32_t
+list_candidates(const BfTally *tally, uint64_t cutoff, Item *items)
+{
+	uint32_t n = 0;
+
+	for (uint32_t i = 0; i < tally->header.nheld; i++)
+	{
+		BfKey key = bf_tally_key(tally, &tally->held[i]);
+
+		bf_sketch_poll(i);
+		if (tally->held[i].count >= cutoff)
+			items[n++] =
+				(Item){__builtin_bswap64(bf_load_partial(key.bytes, key.len < 8 ? key.len : 8)), i};
+	}
+	return n;
+}
+
+/*
+ * Of n candidates in order of key, keep those above the cutoff, and as many of
+ * the others as there are counters left for.  Their values are set so that the
+ * greatest count sorts first.  Returns how many are kept.
+ */
+static uint32_t
+choose(const BfTally *tally, uint64_t cutoff, Item *items, uint32_t n, size_t *key_bytes)
+{
+	uint32_t ties = tally->header.counters - bf_tally_count_above(tally, cutoff);
+	uint32_t kept = 0;
+
+	*key_bytes = 0;
+	for (uint32_t i = 0; i < n; i++)
+	{
+		const BfCounter *counter = &tally->held[items[i].counter];
+
+		bf_sketch_poll(i);
+		if (counter->count == cutoff && ties == 0)
+			continue;
+		ties -= counter->count == cutoff;
+		items[kept] = (Item){~counter->count, items[i].counter, kept};
+		kept++;
+		*key_bytes += counter->key_len;
+	}
+	return kept;
+}
+
+bool
+bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize, BfError *error)
+{
+	BfSketchHeader header = tally->header;
+	Item *items = (Item *) tally->resize(NULL, (header.nheld + header.nheld / 2) * sizeof(Item));
+	Item *spare = items + header.nheld;
+	uint32_t ncandidates;
+	size_t key_bytes;
+
+	header.max_error = bf_tally_cutoff(tally);
+	ncandidates = list_candidates(tally, header.max_error, items);
+	sort(items, ncandidates, spare, tally);
+	header.nheld = choose(tally, header.max_error, items, ncandidates, &key_bytes);
+	sort(items, header.nheld, spare, NULL);
+
+	if (!bf_topk_allocate(sketch, &header, key_bytes, resize, error))
+		return false;
+	for (uint32_t rank = 0; rank < header.nheld; rank++)
+	{
+		const BfCounter *counter = &tally->held[items[rank].counter];
+
+		bf_sketch_poll(rank);
+		bf_topk_put_entry(
+			sketch, rank,
+			&(BfTopkEntry){bf_tally_key(tally, counter), counter->count, counter->error});
+		bf_topk_put_index(sketch, items[rank].position, rank);
+	}
+	return true;
+}

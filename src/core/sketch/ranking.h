@@ -1,0 +1,14 @@
+/*
+ * ranking.h
+ *		Put a tally's keys in order, and store them as a top-k sketch.
+ */
+#ifndef BF_RANKING_H
+#define BF_RANKING_H
+
+#include "core/sketch/tally.h"
+
+/* The tally is not changed.  Work space comes from its allocator, and the sketch from resize. */
+extern bool bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize,
+							   BfError *error);
+
+#endif

@@ -1,0 +1,300 @@
+/*
+ * tally.c
+ *		Count the most frequent keys in bounded memory.
+ *
+ * This is the algorithm of Misra and Gries (1982), merged as in Agarwal and
+ * others, "Mergeable Summaries" (2012).  Rather than take from every counter
+ * when there are too many, it raises a floor under them, max_error, which is
+ * the most that a key which is not held can have had.  A new key starts from
+ * that floor and records it as its error, as in Space-Saving.  So a key that
+ * has been held from the start is counted exactly.
+ *
+ * With m counters, 2m keys are let in.  Then the floor rises to the (m + 1)th
+ * count, and only the first m stay.  That is a few passes over an array for
+ * every m new keys, with no heap to keep in order, and a weight costs nothing.
+ *
+ * Raising the floor by d takes d from the lead of at least m + 1 keys.  Hence
+ *
+ *		(m + 1) * max_error + the sum of (count - max_error) <= total
+ *
+ * which bounds the error.  It is linear, so it also holds for a merge.
+ */
+#include "core/sketch/tally.h"
+
+#include "core/base/bits.h"
+#include "core/base/hash.h"
+
+/* A small group of an aggregate should take little. */
+#define FIRST_CAPACITY 4
+#define FIRST_KEYS_SIZE 56
+
+/* At this load, few searches look at a second slot. */
+#define SLOTS_PER_KEY 4
+
+/* Twice as many keys are held as will be stored. */
+#define MAX_KEYS_SIZE ((size_t) (2 * BF_MAX_BYTES))
+
+static void
+rebuild_slots(BfTally *tally)
+{
+	uint32_t *slots = tally->slots;
+	uint32_t mask = tally->slot_mask;
+
+	bf_bits_clear((uint8_t *) slots, ((size_t) mask + 1) * sizeof(uint32_t));
+	for (uint32_t i = 0, n = tally->header.nheld; i < n; i++)
+	{
+		uint32_t slot = tally->held[i].hash & mask;
+
+		bf_sketch_poll(i);
+		while (slots[slot] != 0)
+			slot = (slot + 1) & mask;
+		slots[slot] = i + 1;
+	}
+}
+
+/* Make room for this many keys, or as many as are ever held. */
+static void
+grow(BfTally *tally, uint32_t capacity)
+{
+	uint32_t most = 2 * tally->header.counters;
+	size_t nslots = SLOTS_PER_KEY;
+
+	tally->capacity = capacity < most ? capacity : most;
+	while (nslots < (size_t) tally->capacity * SLOTS_PER_KEY)
+		nslots *= 2;
+	tally->held =
+		(BfCounter *) tally->resize((uint8_t *) tally->held, tally->capacity * sizeof(BfCounter));
+	tally->slots = (uint32_t *) tally->resize((uint8_t *) tally->slots, nslots * sizeof(uint32_t));
+	tally->slot_mask = (uint32_t) (nslots - 1);
+	rebuild_slots(tally);
+}
+
+/* The memory must be aligned as malloc() aligns it. */
+void
+bf_tally_init(BfTally *tally, const BfSketchHeader *shape, BfResize resize)
+{
+	*tally = (BfTally){.header = {.k = shape->k, .counters = shape->counters},
+					   .resize = resize,
+					   .keys = resize(NULL, FIRST_KEYS_SIZE),
+					   .keys_size = FIRST_KEYS_SIZE};
+	grow(tally, FIRST_CAPACITY);
+}
+
+/* At most, for this many distinct keys of this average length.  Each array can be half empty. */
+double
+bf_tally_estimate_memory(const BfSketchHeader *shape, double nkeys, double key_len)
+{
+	double most = 2.0 * shape->counters;
+	double room = nkeys < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * nkeys;
+
+	room = room < most ? room : most;
+	return sizeof(BfTally) +
+		   room * (sizeof(BfCounter) + 2 * SLOTS_PER_KEY * sizeof(uint32_t) + 2 * key_len);
+}
+
+uint32_t
+bf_tally_count_above(const BfTally *tally, uint64_t threshold)
+{
+	uint32_t above = 0;
+
+	bf_poll();
+	for (uint32_t i = 0; i < tally->header.nheld; i++)
+		above += tally->held[i].count > threshold;
+	return above;
+}
+
+/*
+ * The floor that leaves no more keys above it than there are counters.  It is
+ * nearly always just over the present one, so search from there in doubling
+ * steps, and then bisect.
+ */
+uint64_t
+bf_tally_cutoff(const BfTally *tally)
+{
+	uint64_t low = tally->header.max_error;
+	uint64_t high = low;
+
+	for (uint64_t step = 1; bf_tally_count_above(tally, high) > tally->header.counters; step *= 2)
+	{
+		low = high + 1;
+		high += step;
+	}
+	while (low < high)
+	{
+		uint64_t middle = low + (high - low) / 2;
+
+		if (bf_tally_count_above(tally, middle) > tally->header.counters)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * Keep as many keys as there are counters.  Those at the new floor could all
+ * go, but then a sketch of distinct keys might have none to list.
+ */
+static void
+purge(BfTally *tally)
+{
+	uint64_t cutoff = bf_tally_cutoff(tally);
+	uint32_t ties = tally->header.counters - bf_tally_count_above(tally, cutoff);
+	uint32_t kept = 0;
+	uint32_t used = 0;
+
+	for (uint32_t i = 0, n = tally->header.nheld; i < n; i++)
+	{
+		BfCounter counter = tally->held[i];
+
+		bf_sketch_poll(i);
+		if (counter.count < cutoff || (counter.count == cutoff && ties == 0))
+			continue;
+		ties -= counter.count == cutoff;
+		if (counter.key_start != used)
+			memmove(tally->keys + used, tally->keys + counter.key_start, counter.key_len);
+		counter.key_start = used;
+		used += counter.key_len;
+		tally->held[kept++] = counter;
+	}
+	tally->header.max_error = cutoff;
+	tally->header.nheld = kept;
+	tally->keys_used = used;
+	rebuild_slots(tally);
+}
+
+static BF_NOINLINE bool
+make_room(BfTally *tally, size_t key_len, BfError *error)
+{
+	size_t needed;
+
+	if (key_len > BF_TOPK_MAX_KEY_LENGTH)
+		return bf_fail(error, BF_OVER_LIMIT, "key is too long for a top-k sketch",
+					   "Shorten the keys, as with left(key, 1000), or count their hashes.",
+					   "The key has %zu bytes, and the limit is %d.", key_len,
+					   BF_TOPK_MAX_KEY_LENGTH);
+
+	if (tally->header.nheld == 2 * tally->header.counters)
+		purge(tally);
+	else if (tally->header.nheld == tally->capacity)
+		grow(tally, 2 * tally->capacity);
+
+	needed = tally->keys_used + key_len;
+	if (needed > MAX_KEYS_SIZE)
+		return bf_fail(error, BF_OVER_LIMIT, "top-k sketch would be too large",
+					   "Ask for fewer counters, or shorten the keys.",
+					   "The keys being counted take more than %zu bytes.", MAX_KEYS_SIZE);
+	if (needed > tally->keys_size)
+	{
+		tally->keys_size = 2 * needed < MAX_KEYS_SIZE ? 2 * needed : MAX_KEYS_SIZE;
+		tally->keys = tally->resize(tally->keys, tally->keys_size);
+	}
+	return true;
+}
+
+/* The slot that has the key, or else the free one where it belongs. */
+BF_INLINE uint32_t *
+find_slot(const BfTally *tally, BfKey key, uint32_t hash)
+{
+	for (uint32_t i = hash;; i++)
+	{
+		uint32_t *slot = &tally->slots[i & tally->slot_mask];
+		const BfCounter *counter;
+
+		if (*slot == 0)
+			return slot;
+		counter = &tally->held[*slot - 1];
+		if (counter->hash == hash && counter->key_len == key.len &&
+			memcmp(tally->keys + counter->key_start, key.bytes, key.len) == 0)
+			return slot;
+	}
+}
+
+/* A key's counter, which starts at the floor if it is new.  Returns NULL on failure. */
+BF_INLINE BfCounter *
+counter_for(BfTally *tally, BfKey key, BfError *error)
+{
+	uint32_t hash = (uint32_t) XXH3_64bits(key.bytes, key.len);
+	uint32_t *slot = find_slot(tally, key, hash);
+	BfCounter *counter;
+
+	if (*slot != 0)
+		return &tally->held[*slot - 1];
+
+	if (tally->header.nheld == tally->capacity || key.len > tally->keys_size - tally->keys_used ||
+		key.len > BF_TOPK_MAX_KEY_LENGTH)
+	{
+		if (!make_room(tally, key.len, error))
+			return NULL;
+		slot = find_slot(tally, key, hash);
+	}
+	counter = &tally->held[tally->header.nheld++];
+	*slot = tally->header.nheld;
+	*counter = (BfCounter){.count = tally->header.max_error,
+						   .error = tally->header.max_error,
+						   .hash = hash,
+						   .key_start = (uint32_t) tally->keys_used,
+						   .key_len = (uint32_t) key.len};
+	memcpy(tally->keys + tally->keys_used, key.bytes, key.len);
+	tally->keys_used += key.len;
+	return counter;
+}
+
+/* The key is in the bytes of bf_topk_key().  After a failure, the tally is of no further use. */
+__attribute__((flatten)) bool
+bf_tally_add(BfTally *tally, BfKey key, uint64_t weight, BfError *error)
+{
+	BfCounter *counter;
+
+	if (weight == 0)
+		return true;
+	if (!bf_sketch_add_to_total(&tally->header, weight, error))
+		return false;
+	counter = counter_for(tally, key, error);
+	if (counter == NULL)
+		return false;
+	counter->count += weight;
+	return true;
+}
+
+/*
+ * Merge a sketch that has a shape into the tally.  Every key is first given the
+ * most that it can have had there without being held, and those that were held
+ * are then put right.  They come in order of key, which spares sorting later.
+ */
+bool
+bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
+{
+	uint64_t unseen = sketch->header.max_error;
+
+	/* A damaged body must not be passed on as a sound one. */
+	if (!bf_topk_type.frame.validate(sketch->data, sketch->size, error) ||
+		!bf_sketch_merge_headers(&bf_topk_type, &tally->header, &sketch->header, error))
+		return false;
+
+	tally->header.max_error += unseen;
+	for (uint32_t i = 0; i < tally->header.nheld; i++)
+	{
+		tally->held[i].count += unseen;
+		tally->held[i].error += unseen;
+	}
+
+	if (tally->capacity <= sketch->header.nheld)
+		grow(tally, 2 * sketch->header.nheld);
+	for (uint32_t position = 0; position < sketch->header.nheld; position++)
+	{
+		BfTopkEntry entry;
+		BfCounter *counter;
+		uint32_t rank;
+
+		bf_sketch_poll(position);
+		if (!bf_topk_entry_by_key(sketch, position, &entry, &rank, error))
+			return false;
+		counter = counter_for(tally, entry.key, error);
+		if (counter == NULL)
+			return false;
+		counter->count += entry.count - unseen;
+		counter->error -= unseen - entry.error;
+	}
+	return true;
+}
