@@ -1,0 +1,19 @@
+/*
+ * agg_space.h
+ *		Tell the planner how much memory a group of one of our aggregates takes.
+ */
+#ifndef BF_AGG_SPACE_H
+#define BF_AGG_SPACE_H
+
+#include "fmgr.h"
+#include "nodes/pg_list.h"
+
+/* The bytes for a group of so many rows, given the call's arguments as TargetEntry nodes. */
+typedef double (*BfGroupMemory)(List *arguments, double rows);
+
+/* The whole body of a transition function's support function. */
+extern Datum bf_declare_agg_space(FunctionCallInfo fcinfo, BfGroupMemory estimate);
+
+extern bool bf_known_argument(List *arguments, int position, Datum *value);
+
+#endif

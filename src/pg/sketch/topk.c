@@ -1,0 +1,227 @@
+/*
+ * topk.c
+ *		The SQL functions on top-k sketches.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "funcapi.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/tuplestore.h"
+
+#include "pg/keys/array.h"
+#include "pg/sketch/tally.h"
+#include "pg/sketch/value.h"
+
+PG_FUNCTION_INFO_V1(bf_topk_create);
+PG_FUNCTION_INFO_V1(bf_topk_add);
+PG_FUNCTION_INFO_V1(bf_topk_add_all);
+PG_FUNCTION_INFO_V1(bf_topk_list);
+PG_FUNCTION_INFO_V1(bf_topk_count);
+PG_FUNCTION_INFO_V1(bf_topk_contains);
+PG_FUNCTION_INFO_V1(bf_topk_merge);
+PG_FUNCTION_INFO_V1(bf_topk_merge_agg_final);
+PG_FUNCTION_INFO_V1(bf_topk_info);
+
+Datum
+bf_topk_create(PG_FUNCTION_ARGS)
+{
+	int32 k = PG_GETARG_INT32(0);
+	BfSketchHeader shape;
+	BfSketch sketch;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	shape = bf_topk_shape(k, PG_ARGISNULL(1) ? bf_topk_default_counters(k) : PG_GETARG_INT32(1));
+	sketch = bf_sketch_create(&bf_topk_type, &shape, 0, bf_resize_value);
+	return bf_sketch_datum(&sketch);
+}
+
+static BfTally *
+tally_of(const BfSketch *sketch)
+{
+	BfTally *tally = bf_tally_create(&sketch->header, CurrentMemoryContext);
+
+	bf_tally_add_sketch(tally, sketch);
+	return tally;
+}
+
+static Datum
+add_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, uint64 weight)
+{
+	BfSketch sketch;
+	BfTally *tally;
+
+	bf_sketch_require_argument(&bf_topk_type, fcinfo);
+	if (n == 0)
+		return PG_GETARG_DATUM(0);
+	sketch = bf_sketch_read(&bf_topk_type, PG_GETARG_DATUM(0));
+	bf_sketch_require_shape(&bf_topk_type, &sketch);
+	tally = tally_of(&sketch);
+	for (size_t i = 0; i < n; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		bf_tally_add_datum(tally, fcinfo, values[i], weight);
+	}
+	return bf_tally_datum(tally);
+}
+
+Datum
+bf_topk_add(PG_FUNCTION_ARGS)
+{
+	uint64 weight;
+	bool has_key = bf_sketch_weight(fcinfo, 2, &weight);
+
+	return add_keys(fcinfo, &PG_GETARG_DATUM(1), has_key ? 1 : 0, weight);
+}
+
+Datum
+bf_topk_add_all(PG_FUNCTION_ARGS)
+{
+	BfKeyArray keys = PG_ARGISNULL(1) ? (BfKeyArray){0} : bf_key_array(PG_GETARG_DATUM(1));
+
+	return add_keys(fcinfo, keys.values, keys.nvalues, 1);
+}
+
+/*
+ * A sketch from outside can hold any bytes as text, so either way they are
+ * verified.  SQL_ASCII keys were kept as they came, and ASCII is spared a
+ * conversion that MULE_INTERNAL does not have.
+ */
+static text *
+text_in_server_encoding(BfKey key)
+{
+	const char *bytes = (const char *) key.bytes;
+	const char *converted = bytes;
+
+	if (GetDatabaseEncoding() == PG_SQL_ASCII || bf_key_is_ascii(&key))
+		pg_verifymbstr(bytes, (int) key.len, false);
+	else
+		converted = pg_any_to_server(bytes, (int) key.len, PG_UTF8);
+	return converted == bytes ? cstring_to_text_with_len(bytes, (int) key.len) :
+								cstring_to_text(converted);
+}
+
+static Datum
+key_as_text(BfKind kind, BfKey key)
+{
+	if (kind == BF_KIND_NUMBER)
+		return CStringGetTextDatum(psprintf("%lld", (long long) bf_topk_integer(key)));
+	if (kind == BF_KIND_UUID)
+		return CStringGetTextDatum(
+			DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(key.bytes))));
+	return PointerGetDatum(text_in_server_encoding(key));
+}
+
+static void
+list_entries(const BfSketch *sketch, uint32 n, ReturnSetInfo *result)
+{
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "bf_topk_list row", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
+
+	for (uint32 rank = 0; rank < Min(n, sketch->header.nheld); rank++)
+	{
+		BfTopkEntry entry;
+		BfError error;
+		Datum values[3];
+		bool nulls[3] = {false};
+
+		CHECK_FOR_INTERRUPTS();
+		if (!bf_topk_entry(sketch, rank, &entry, &error))
+			bf_raise(&error);
+		values[0] = key_as_text(sketch->header.kind, entry.key);
+		values[1] = Int64GetDatum((int64) entry.count);
+		values[2] = Int64GetDatum((int64) entry.error);
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		MemoryContextReset(row_context);
+	}
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(row_context);
+}
+
+/* All rows are made at once, because a view may not outlast the call. */
+Datum
+bf_topk_list(PG_FUNCTION_ARGS)
+{
+	BfSketch sketch;
+
+	if (!PG_ARGISNULL(1) && PG_GETARG_INT32(1) < 0)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("number of keys to list must not be negative"),
+						errdetail("The number is %d.", PG_GETARG_INT32(1))));
+	InitMaterializedSRF(fcinfo, 0);
+	if (!PG_ARGISNULL(0))
+	{
+		sketch = bf_sketch_view(&bf_topk_type, PG_GETARG_DATUM(0), 0, NULL);
+		list_entries(&sketch, PG_ARGISNULL(1) ? sketch.header.k : (uint32) PG_GETARG_INT32(1),
+					 (ReturnSetInfo *) fcinfo->resultinfo);
+	}
+	return (Datum) 0;
+}
+
+/* Find the key's count, and return whether it is among the first k. */
+static bool
+look_up(FunctionCallInfo fcinfo, uint64_t *count)
+{
+	BfSketchKeys *keys = bf_sketch_keys(&bf_topk_type, fcinfo);
+	BfSketch sketch = bf_sketch_view(&bf_topk_type, PG_GETARG_DATUM(0), 0, NULL);
+	BfKey key = bf_sketch_read_key(keys, &sketch.header, PG_GETARG_DATUM(1));
+	uint8_t scratch[8];
+	uint32_t rank;
+	BfError error;
+
+	if (!bf_topk_find(&sketch, bf_topk_key(keys->reader.type, key, scratch), &rank, count, &error))
+		bf_raise(&error);
+	return rank < sketch.header.k;
+}
+
+Datum
+bf_topk_count(PG_FUNCTION_ARGS)
+{
+	uint64_t count;
+
+	look_up(fcinfo, &count);
+	PG_RETURN_INT64((int64) count);
+}
+
+Datum
+bf_topk_contains(PG_FUNCTION_ARGS)
+{
+	uint64_t count;
+
+	PG_RETURN_BOOL(look_up(fcinfo, &count));
+}
+
+static Datum
+merge(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b)
+{
+	BfTally *tally = tally_of(a);
+
+	bf_tally_add_sketch(tally, b);
+	return bf_tally_datum(tally);
+}
+
+Datum
+bf_topk_merge(PG_FUNCTION_ARGS)
+{
+	return bf_sketch_merge(&bf_topk_type, fcinfo, merge);
+}
+
+Datum
+bf_topk_merge_agg_final(PG_FUNCTION_ARGS)
+{
+	return PG_ARGISNULL(0) ? bf_sketch_empty(&bf_topk_type) : PG_GETARG_DATUM(0);
+}
+
+Datum
+bf_topk_info(PG_FUNCTION_ARGS)
+{
+	BfSketch sketch = bf_sketch_read_header(&bf_topk_type, PG_GETARG_DATUM(0));
+
+	return bf_sketch_info(fcinfo, &sketch, sketch.header.max_error);
+}

@@ -1,0 +1,180 @@
+/*
+ * value.c
+ *		Between Datums and the core's view of a sketch, and the rules that both types follow.
+ *
+ * A value is a varlena that holds the stored bytes of core/sketch.  The rules
+ * for NULL and for the empty sketch are those of filters.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "utils/builtins.h"
+
+#include "core/sketch/cms.h"
+#include "core/sketch/topk.h"
+#include "pg/base/errors.h"
+#include "pg/sketch/value.h"
+
+static BfSketch
+open_bytes(const BfSketchType *type, const void *data, size_t size)
+{
+	BfSketch sketch;
+	BfError error;
+
+	if (!bf_sketch_open(type, &sketch, data, size, &error))
+		bf_raise(&error);
+	return sketch;
+}
+
+static size_t
+header_size(const uint8_t *data, size_t size)
+{
+	return Min(size, BF_SKETCH_HEADER_SIZE);
+}
+
+static void
+open_cms(void *view, const uint8_t *data, size_t size)
+{
+	*(BfSketch *) view = open_bytes(&bf_cms_type, data, size);
+}
+
+static void
+open_topk(void *view, const uint8_t *data, size_t size)
+{
+	*(BfSketch *) view = open_bytes(&bf_topk_type, data, size);
+}
+
+static const BfCachedType *
+cached_type(const BfSketchType *type)
+{
+	static const BfCachedType cms = {sizeof(BfSketch), header_size, open_cms};
+	static const BfCachedType topk = {sizeof(BfSketch), header_size, open_topk};
+
+	return type == &bf_cms_type ? &cms : &topk;
+}
+
+/* View a whole value, which may be the caller's own and must not be changed. */
+BfSketch
+bf_sketch_read(const BfSketchType *type, Datum value)
+{
+	struct varlena *plain = PG_DETOAST_DATUM(value);
+
+	return open_bytes(type, VARDATA(plain), VARSIZE(plain) - VARHDRSZ);
+}
+
+/* View a value without reading its body, which must then be left alone. */
+BfSketch
+bf_sketch_read_header(const BfSketchType *type, Datum value)
+{
+	size_t size;
+	const uint8_t *data = bf_read_metadata(cached_type(type), value, &size);
+
+	return open_bytes(type, data, size);
+}
+
+/*
+ * View a value that may be asked again by the next row: where it lies, or
+ * through the cache.  The view lasts until the next use of the cache.
+ *
+ * A caller that can fetch a count-min sketch's counters one by one passes a
+ * slicer, and how many keys it has.  If the slicer then has an entry, the body
+ * is not in memory.
+ */
+BfSketch
+bf_sketch_view(const BfSketchType *type, Datum datum, size_t nkeys, BfSlicer *slicer)
+{
+	struct varlena *value = bf_follow_indirection(datum);
+	const BfSketch *view;
+	BfSlicer found = {.value = value};
+
+	if (!bf_is_toasted(value))
+		return open_bytes(type, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+	view = bf_cache_peek(value);
+	if (view != NULL)
+		return *view;
+
+	found.entry = bf_cache_lookup(cached_type(type), value);
+	view = found.entry->view;
+	if (!found.entry->whole)
+	{
+		/* One slice for each byte is always too many. */
+		size_t nslices = slicer != NULL ? nkeys * view->header.depth : view->size;
+
+		if (bf_cache_prefers_slices(&found, nslices) && slicer != NULL)
+			*slicer = found;
+	}
+	return *(BfSketch *) found.entry->view;
+}
+
+Datum
+bf_sketch_empty(const BfSketchType *type)
+{
+	BfSketch sketch = bf_sketch_create(type, &(BfSketchHeader){0}, 0, bf_resize_value);
+
+	return bf_sketch_datum(&sketch);
+}
+
+/* For the functions that add keys.  Returning NULL would lose them without a word. */
+void
+bf_sketch_require_argument(const BfSketchType *type, FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("cannot add to a null %s", type->frame.name),
+						errhint("Start from a sketch, as in coalesce(sketch, %s_create(...)).",
+								type->frame.type_name)));
+}
+
+void
+bf_sketch_require_shape(const BfSketchType *type, const BfSketch *sketch)
+{
+	if (!bf_sketch_has_shape(&sketch->header))
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("cannot add to the empty %s", type->frame.name),
+						errdetail("An aggregate of no keys returns a sketch that has no shape."),
+						errhint("Give it one with %s_merge(%s_create(...), sketch).",
+								type->frame.type_name, type->frame.type_name)));
+}
+
+/*
+ * The body of a function that merges its two arguments.  That is also the
+ * transition and the combine function of a merging aggregate.
+ */
+Datum
+bf_sketch_merge(const BfSketchType *type, FunctionCallInfo fcinfo, BfMergeSketches merge)
+{
+	BfSketch a;
+	BfSketch b;
+
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+	{
+		fcinfo->isnull = PG_ARGISNULL(0) && PG_ARGISNULL(1);
+		return PG_GETARG_DATUM(PG_ARGISNULL(0) ? 1 : 0);
+	}
+	a = bf_sketch_read(type, PG_GETARG_DATUM(0));
+	b = bf_sketch_read(type, PG_GETARG_DATUM(1));
+	if (!bf_sketch_has_shape(&a.header) || !bf_sketch_has_shape(&b.header))
+		return PG_GETARG_DATUM(bf_sketch_has_shape(&a.header) ? 0 : 1);
+	return merge(fcinfo, &a, &b);
+}
+
+/* The row of bf_cms_info() or bf_topk_info(). */
+Datum
+bf_sketch_info(FunctionCallInfo fcinfo, const BfSketch *sketch, uint64 max_error)
+{
+	const BfSketchHeader *header = &sketch->header;
+	bool keyless = header->kind == BF_KIND_NONE;
+	bool empty = !bf_sketch_has_shape(header);
+	Datum values[] = {
+		keyless ? 0 : CStringGetTextDatum(bf_kind_name(header->kind)),
+		Int32GetDatum((int32) header->width),
+		Int32GetDatum((int32) header->depth),
+		Int64GetDatum((int64) header->total),
+		Int64GetDatum((int64) max_error),
+		Int64GetDatum((int64) (sketch->size + BF_CHECKSUM_SIZE)),
+	};
+	bool nulls[lengthof(values)] = {keyless, empty, empty};
+
+	return bf_result_row(fcinfo, values, nulls);
+}
