@@ -68,7 +68,7 @@ bf_declare_agg_space(FunctionCallInfo fcinfo, BfGroupMemory estimate)
 
 		if (call->transfn_oid == request->funcid && call->aggtransspace == 0)
 		{
-			double bytes = estimate(call->args, rows_per_group(request->root));
+			double bytes = estimate(request->root, call->args, rows_per_group(request->root));
 
 			call->aggtransspace = (int32) Min(bytes, MaxAllocSize);
 		}

@@ -6,10 +6,10 @@
 #define BF_AGG_SPACE_H
 
 #include "fmgr.h"
-#include "nodes/pg_list.h"
+#include "nodes/pathnodes.h"
 
 /* The bytes for a group of so many rows, given the call's arguments as TargetEntry nodes. */
-typedef double (*BfGroupMemory)(List *arguments, double rows);
+typedef double (*BfGroupMemory)(PlannerInfo *root, List *arguments, double rows);
 
 /* The whole body of a transition function's support function. */
 extern Datum bf_declare_agg_space(FunctionCallInfo fcinfo, BfGroupMemory estimate);

@@ -9,8 +9,8 @@
 
 #include "pg/base/compat.h"
 
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
+#include "optimizer/cost.h"
+#include "optimizer/tlist.h"
 
 #include "core/sketch/tally.h"
 #include "pg/planner/agg_space.h"
@@ -21,7 +21,7 @@ PG_FUNCTION_INFO_V1(bf_topk_agg_support);
 
 /* For bf_cms_agg(key, weight, error, confidence) */
 static double
-cms_memory(List *arguments, double rows)
+cms_memory(PlannerInfo *root, List *arguments, double rows)
 {
 	Datum rate = Float8GetDatum(BF_CMS_DEFAULT_ERROR);
 	Datum confidence = Float8GetDatum(BF_CMS_DEFAULT_CONFIDENCE);
@@ -37,9 +37,9 @@ cms_memory(List *arguments, double rows)
 
 /* For bf_topk_agg(key, k, weight, counters) */
 static double
-topk_memory(List *arguments, double rows)
+topk_memory(PlannerInfo *root, List *arguments, double rows)
 {
-	Node *key = (Node *) linitial_node(TargetEntry, arguments)->expr;
+	PathTarget *key = create_pathtarget(root, list_make1(linitial(arguments)));
 	Datum value;
 	int32 k = bf_known_argument(arguments, 1, &value) ? DatumGetInt32(value) : 1;
 	int64 counters = bf_known_argument(arguments, 3, &value) ? DatumGetInt32(value) :
@@ -49,7 +49,7 @@ topk_memory(List *arguments, double rows)
 
 	if (!bf_topk_plan(&shape, k, counters, &error))
 		return 0;
-	return bf_tally_estimate_memory(&shape, rows, get_typavgwidth(exprType(key), exprTypmod(key)));
+	return bf_tally_estimate_memory(&shape, rows, key->width);
 }
 
 Datum
