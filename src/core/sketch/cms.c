@@ -20,18 +20,20 @@
 
 #define EULER 2.718281828459045
 #define COUNTER_SIZE 8
-#define MAX_COUNTERS ((BF_MAX_BYTES - BF_SKETCH_HEADER_SIZE - BF_CHECKSUM_SIZE) / COUNTER_SIZE)
+
+static const uint64_t max_counters =
+	(BF_MAX_BYTES - BF_SKETCH_HEADER_SIZE - BF_CHECKSUM_SIZE) / COUNTER_SIZE;
 
 /* The width is a double because a tiny error asks for more than any integer holds. */
 static bool
 plan(BfSketchHeader *header, double width, uint32_t depth, BfError *error)
 {
-	if (depth > BF_CMS_MAX_DEPTH || width * depth > MAX_COUNTERS)
+	if (depth > BF_CMS_MAX_DEPTH || width * depth > (double) max_counters)
 		return bf_fail(error, BF_OVER_LIMIT, "count-min sketch would be too large",
 					   "Allow a larger error, or ask for a smaller width or depth.",
 					   "It would have width %.15g and depth %" PRIu32
 					   ". The limits are a depth of %d, and %" PRIu64 " for width times depth.",
-					   width, depth, BF_CMS_MAX_DEPTH, MAX_COUNTERS);
+					   width, depth, BF_CMS_MAX_DEPTH, max_counters);
 	*header = (BfSketchHeader){.width = (uint32_t) width, .depth = depth};
 	return true;
 }
@@ -41,6 +43,7 @@ bool
 bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *error)
 {
 	uint32_t depth = 1;
+	double failure = 1 / EULER;
 
 	if (!(rate > 0 && rate < 1))
 		return bf_fail(error, BF_BAD_ARGUMENT, "error must be greater than 0 and less than 1",
@@ -50,8 +53,8 @@ bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *err
 		return bf_fail(error, BF_BAD_ARGUMENT, "confidence must be greater than 0 and less than 1",
 					   "The confidence is a probability, such as 0.99.", "The confidence is %g.",
 					   confidence);
-	for (double failure = 1 / EULER; failure > 1 - confidence; failure /= EULER)
-		depth++;
+	for (; failure > 1 - confidence; depth++)
+		failure /= EULER;
 	return plan(header, __builtin_ceil(EULER / rate), depth, error);
 }
 
@@ -160,7 +163,7 @@ static bool
 allows(const BfSketchHeader *header, size_t body_size)
 {
 	return header->depth >= 1 && header->depth <= BF_CMS_MAX_DEPTH &&
-		   (uint64_t) header->width * header->depth <= MAX_COUNTERS &&
+		   (uint64_t) header->width * header->depth <= max_counters &&
 		   body_size == bf_cms_body_size(header) && header->max_error == 0 && header->nheld == 0;
 }
 

@@ -59,9 +59,9 @@ typedef struct Sizing
 typedef struct Group
 {
 	Sizing sizing;
-	BfSketch sketch; /* its data is NULL while keys are listed */
+	BfSketch sketch; /* only its header, while keys are listed */
 	uint64 nkeys;	 /* rows that were not skipped */
-	ListedKey *list;
+	ListedKey *list; /* NULL once there are counters */
 	size_t nlisted;
 	size_t list_capacity;
 	MemoryContext context;
@@ -104,7 +104,7 @@ require_counters(Group *group)
 {
 	MemoryContext caller_context;
 
-	if (group->sketch.data != NULL)
+	if (group->list == NULL)
 		return;
 	caller_context = MemoryContextSwitchTo(group->context);
 	group->sketch = count_list(group);
@@ -118,7 +118,7 @@ require_counters(Group *group)
 static inline void
 add_hash(Group *group, const BfHash *hash, uint64 weight)
 {
-	if (unlikely(group->sketch.data == NULL))
+	if (unlikely(group->list != NULL))
 	{
 		size_t most = max_listed(&group->sketch.header);
 
@@ -187,6 +187,17 @@ argument_or(FunctionCallInfo fcinfo, int position, double otherwise)
 															  otherwise;
 }
 
+/* Returns false if the row is to be skipped. */
+static pg_attribute_always_inline bool
+read_row(FunctionCallInfo fcinfo, BfSketchHeader *header, BfHash *hash, uint64 *weight)
+{
+	if (!bf_sketch_weight(fcinfo, ARG_WEIGHT, weight))
+		return false;
+	bf_sketch_hash_key(bf_sketch_keys(&bf_cms_type, fcinfo), header, PG_GETARG_DATUM(ARG_KEY),
+					   hash);
+	return true;
+}
+
 Datum
 bf_cms_agg_transition(PG_FUNCTION_ARGS)
 {
@@ -198,10 +209,8 @@ bf_cms_agg_transition(PG_FUNCTION_ARGS)
 	BfHash hash;
 	BfError error;
 
-	if (!bf_sketch_weight(fcinfo, ARG_WEIGHT, &weight))
+	if (!read_row(fcinfo, header, &hash, &weight))
 		PG_RETURN_POINTER(group);
-	bf_sketch_hash_key(bf_sketch_keys(&bf_cms_type, fcinfo), header, PG_GETARG_DATUM(ARG_KEY),
-					   &hash);
 	if (!bf_sketch_add_to_total(header, weight, &error))
 		bf_raise(&error);
 	add_hash(group, &hash, weight);
@@ -218,10 +227,8 @@ bf_cms_agg_inverse(PG_FUNCTION_ARGS)
 	uint64 weight;
 	BfHash hash;
 
-	if (!bf_sketch_weight(fcinfo, ARG_WEIGHT, &weight))
+	if (!read_row(fcinfo, header, &hash, &weight))
 		PG_RETURN_POINTER(group);
-	bf_sketch_hash_key(bf_sketch_keys(&bf_cms_type, fcinfo), header, PG_GETARG_DATUM(ARG_KEY),
-					   &hash);
 	header->total -= weight;
 	add_hash(group, &hash, -weight);
 	if (--group->nkeys == 0)
@@ -238,7 +245,7 @@ bf_cms_agg_final(PG_FUNCTION_ARGS)
 
 	if (PG_ARGISNULL(ARG_STATE) || group->nkeys == 0)
 		return bf_sketch_empty(&bf_cms_type);
-	if (group->sketch.data == NULL)
+	if (group->list != NULL)
 		sketch = count_list(group);
 	else
 	{
@@ -255,7 +262,7 @@ Datum
 bf_cms_agg_serialize(PG_FUNCTION_ARGS)
 {
 	const Group *group = (Group *) PG_GETARG_POINTER(ARG_STATE);
-	bool listed = group->sketch.data == NULL;
+	bool listed = group->list != NULL;
 	size_t size =
 		listed ? group->nlisted * sizeof(ListedKey) : bf_cms_body_size(&group->sketch.header);
 	bytea *packed = bf_new_bytea(sizeof(Group) + size);
@@ -290,7 +297,7 @@ bf_cms_agg_combine(PG_FUNCTION_ARGS)
 								 &error))
 		bf_raise(&error);
 	group->nkeys += theirs.nkeys;
-	if (theirs.sketch.data != NULL)
+	if (theirs.list == NULL)
 	{
 		require_counters(group);
 		bf_cms_add_counters(&group->sketch, packed);
