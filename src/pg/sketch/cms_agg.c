@@ -56,7 +56,7 @@ typedef struct Sizing
 } Sizing;
 
 /* Packed for the leader, this is followed by its counters or its list. */
-typedef struct Group
+typedef struct CmsGroup
 {
 	Sizing sizing;
 	BfSketch sketch; /* only its header, while keys are listed */
@@ -65,7 +65,7 @@ typedef struct Group
 	size_t nlisted;
 	size_t list_capacity;
 	MemoryContext context;
-} Group;
+} CmsGroup;
 
 static size_t
 max_listed(const BfSketchHeader *shape)
@@ -80,12 +80,12 @@ bf_cms_agg_estimate_memory(const BfSketchHeader *shape, double rows)
 	double counters = (double) bf_cms_body_size(shape);
 	double list = Max(4 * rows, FIRST_LIST_CAPACITY) * sizeof(ListedKey);
 
-	return sizeof(Group) + (rows > (double) max_listed(shape) / 2 ? counters * 9 / 8 : list);
+	return sizeof(CmsGroup) + (rows > (double) max_listed(shape) / 2 ? counters * 9 / 8 : list);
 }
 
 /* A sketch of the keys that a group has listed, in the current memory context. */
 static BfSketch
-count_list(const Group *group)
+count_list(const CmsGroup *group)
 {
 	BfSketch sketch = bf_cms_allocate(&group->sketch.header, bf_resize_value);
 
@@ -100,7 +100,7 @@ count_list(const Group *group)
 }
 
 static void
-require_counters(Group *group)
+require_counters(CmsGroup *group)
 {
 	MemoryContext caller_context;
 
@@ -116,7 +116,7 @@ require_counters(Group *group)
 
 /* The caller keeps the total. */
 static inline void
-add_hash(Group *group, const BfHash *hash, uint64 weight)
+add_hash(CmsGroup *group, const BfHash *hash, uint64 weight)
 {
 	if (unlikely(group->list != NULL))
 	{
@@ -137,21 +137,22 @@ add_hash(Group *group, const BfHash *hash, uint64 weight)
 	bf_cms_increment(&group->sketch, hash, weight);
 }
 
-static pg_noinline Group *
+static pg_noinline CmsGroup *
 start_group(FunctionCallInfo fcinfo, Sizing sizing)
 {
 	MemoryContext context;
 	int caller = AggCheckCallContext(fcinfo, &context);
-	Group *group;
+	CmsGroup *group;
 	BfError error;
 
 	if (!caller)
 		elog(ERROR, "aggregate function called in non-aggregate context");
-	group = MemoryContextAlloc(context, sizeof(Group));
-	*group = (Group){.sizing = sizing,
-					 .list = MemoryContextAlloc(context, FIRST_LIST_CAPACITY * sizeof(ListedKey)),
-					 .list_capacity = FIRST_LIST_CAPACITY,
-					 .context = context};
+	group = MemoryContextAlloc(context, sizeof(CmsGroup));
+	*group =
+		(CmsGroup){.sizing = sizing,
+				   .list = MemoryContextAlloc(context, FIRST_LIST_CAPACITY * sizeof(ListedKey)),
+				   .list_capacity = FIRST_LIST_CAPACITY,
+				   .context = context};
 	if (!bf_cms_plan(&group->sketch.header, sizing.error, sizing.confidence, &error))
 		bf_raise(&error);
 
@@ -162,10 +163,10 @@ start_group(FunctionCallInfo fcinfo, Sizing sizing)
 }
 
 /* The state's group, which is started if this is its first row. */
-static inline Group *
+static inline CmsGroup *
 group_for(FunctionCallInfo fcinfo, Sizing sizing)
 {
-	Group *group = (Group *) PG_GETARG_POINTER(ARG_STATE);
+	CmsGroup *group = (CmsGroup *) PG_GETARG_POINTER(ARG_STATE);
 
 	if (unlikely(PG_ARGISNULL(ARG_STATE)))
 		return start_group(fcinfo, sizing);
@@ -201,7 +202,7 @@ read_row(FunctionCallInfo fcinfo, BfSketchHeader *header, BfHash *hash, uint64 *
 Datum
 bf_cms_agg_transition(PG_FUNCTION_ARGS)
 {
-	Group *group =
+	CmsGroup *group =
 		group_for(fcinfo, (Sizing){argument_or(fcinfo, ARG_ERROR, BF_CMS_DEFAULT_ERROR),
 								   argument_or(fcinfo, ARG_CONFIDENCE, BF_CMS_DEFAULT_CONFIDENCE)});
 	BfSketchHeader *header = &group->sketch.header;
@@ -222,7 +223,7 @@ bf_cms_agg_transition(PG_FUNCTION_ARGS)
 Datum
 bf_cms_agg_inverse(PG_FUNCTION_ARGS)
 {
-	Group *group = (Group *) PG_GETARG_POINTER(ARG_STATE);
+	CmsGroup *group = (CmsGroup *) PG_GETARG_POINTER(ARG_STATE);
 	BfSketchHeader *header = &group->sketch.header;
 	uint64 weight;
 	BfHash hash;
@@ -240,7 +241,7 @@ bf_cms_agg_inverse(PG_FUNCTION_ARGS)
 Datum
 bf_cms_agg_final(PG_FUNCTION_ARGS)
 {
-	const Group *group = (Group *) PG_GETARG_POINTER(ARG_STATE);
+	const CmsGroup *group = (CmsGroup *) PG_GETARG_POINTER(ARG_STATE);
 	BfSketch sketch;
 
 	if (PG_ARGISNULL(ARG_STATE) || group->nkeys == 0)
@@ -261,14 +262,14 @@ bf_cms_agg_final(PG_FUNCTION_ARGS)
 Datum
 bf_cms_agg_serialize(PG_FUNCTION_ARGS)
 {
-	const Group *group = (Group *) PG_GETARG_POINTER(ARG_STATE);
+	const CmsGroup *group = (CmsGroup *) PG_GETARG_POINTER(ARG_STATE);
 	bool listed = group->list != NULL;
 	size_t size =
 		listed ? group->nlisted * sizeof(ListedKey) : bf_cms_body_size(&group->sketch.header);
-	bytea *packed = bf_new_bytea(sizeof(Group) + size);
+	bytea *packed = bf_new_bytea(sizeof(CmsGroup) + size);
 
-	memcpy(VARDATA(packed), group, sizeof(Group));
-	bf_bits_copy((uint8_t *) VARDATA(packed) + sizeof(Group),
+	memcpy(VARDATA(packed), group, sizeof(CmsGroup));
+	bf_bits_copy((uint8_t *) VARDATA(packed) + sizeof(CmsGroup),
 				 listed ? (uint8_t *) group->list : group->sketch.data + BF_SKETCH_HEADER_SIZE,
 				 size);
 	PG_RETURN_BYTEA_P(packed);
@@ -279,8 +280,8 @@ Datum
 bf_cms_agg_combine(PG_FUNCTION_ARGS)
 {
 	const uint8_t *packed;
-	Group theirs; /* its pointers are the worker's, and not to be followed */
-	Group *group;
+	CmsGroup theirs; /* its pointers are the worker's, and not to be followed */
+	CmsGroup *group;
 	BfError error;
 
 	if (PG_ARGISNULL(1))
@@ -289,8 +290,8 @@ bf_cms_agg_combine(PG_FUNCTION_ARGS)
 		return PG_GETARG_DATUM(ARG_STATE);
 	}
 	packed = (uint8_t *) VARDATA_ANY(PG_GETARG_POINTER(1));
-	memcpy(&theirs, packed, sizeof(Group));
-	packed += sizeof(Group);
+	memcpy(&theirs, packed, sizeof(CmsGroup));
+	packed += sizeof(CmsGroup);
 
 	group = group_for(fcinfo, theirs.sizing);
 	if (!bf_sketch_merge_headers(&bf_cms_type, &group->sketch.header, &theirs.sketch.header,
