@@ -32,7 +32,13 @@ SELECT type, 'table', outcome(format(call, key))
 FROM keys, unnest(ARRAY[
     $$bf_table_clear('t'), bf_table_add('t', %s)$$, $$bf_table_contains('t', %s)$$,
     $$bf_table_clear('t'), bf_table_add_all('t', ARRAY[%s])$$, $$bf_table_contains_each('t', %s)$$,
-    'bf_agg(%s)']) call;
+    'bf_agg(%s)']) call
+UNION ALL
+SELECT type, 'sketch', outcome(format(call, key))
+FROM keys, unnest(ARRAY[
+    'bf_cms_count(bf_cms_agg(%s, 1, 0.1, 0.9), %1$s)', 'bf_cms_add_all(bf_cms_create(0.1), ARRAY[%s])',
+    'bf_cms_count_each(bf_cms_create(0.1), %s)', 'bf_topk_list(bf_topk_agg(%s, 1))',
+    'bf_topk_count(bf_topk_add_all(bf_topk_create(1), ARRAY[%s]), %1$s)']) call;
 
 -- Class 42 is a key of another kind, or the parser's refusal of the call, as 22P02 is.
 SELECT DISTINCT CASE WHEN outcome LIKE '42%' THEN '42' ELSE outcome END AS outcome FROM outcomes ORDER BY 1;
@@ -47,6 +53,8 @@ SELECT bf_table_clear('t');
 WITH arguments AS (
     SELECT p.oid, proname, n, type::regtype::text AS type, CASE type::regtype::text
         WHEN 'bloomfilter' THEN $$bf_create(9, 0.01, 'redis')$$
+        WHEN 'bf_cms' THEN 'bf_cms_create(0.1)'
+        WHEN 'bf_topk' THEN 'bf_topk_create(2)'
         WHEN 'anycompatiblenonarray' THEN $$'a'$$
         WHEN 'anycompatiblearray' THEN $$ARRAY['a']$$
         WHEN 'regclass' THEN $$'t'$$
@@ -54,7 +62,8 @@ WITH arguments AS (
         WHEN 'text' THEN $$'blocked'$$
         WHEN 'bytea' THEN $$b('a'::text)::bytea$$
         WHEN 'json' THEN $$'{}'$$
-        WHEN 'double precision' THEN CASE proargnames[n] WHEN 'fpp' THEN '0.01' ELSE '9' END
+        WHEN 'double precision' THEN CASE WHEN proargnames[n] IN ('fpp', 'error', 'confidence') THEN '0.01' ELSE '9' END
+        WHEN 'boolean' THEN 'false'
         WHEN 'cstring' THEN $$''$$
         ELSE '2' END AS sample
     FROM members JOIN pg_proc p ON p.oid = objid, unnest(proargtypes) WITH ORDINALITY a (type, n)

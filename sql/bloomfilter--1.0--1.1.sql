@@ -47,3 +47,357 @@ RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C
 VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION bf_prefilter_joins(bool)
 IS 'load the library, and set bloomfilter.prefilter_joins for this connection';
+
+--
+-- Count-min sketches
+--
+
+CREATE TYPE bf_cms;
+
+CREATE FUNCTION bf_cms_in(cstring)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_in(cstring) IS 'text input';
+
+CREATE FUNCTION bf_cms_out(bf_cms)
+RETURNS cstring AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_out(bf_cms) IS 'text output';
+
+CREATE FUNCTION bf_cms_recv(internal)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_recv(internal) IS 'binary input';
+
+CREATE FUNCTION bf_cms_send(bf_cms)
+RETURNS bytea AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_send(bf_cms) IS 'binary output';
+
+-- External storage is uncompressed, so a count can fetch just the slices it needs.
+CREATE TYPE bf_cms (
+    INPUT = bf_cms_in, OUTPUT = bf_cms_out, RECEIVE = bf_cms_recv, SEND = bf_cms_send,
+    INTERNALLENGTH = VARIABLE, ALIGNMENT = int4, STORAGE = external
+);
+COMMENT ON TYPE bf_cms IS 'a count-min sketch: how often each key appeared, and never too few';
+
+CREATE FUNCTION bf_cms_from_bytea(bytea)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_from_bytea(bytea) IS 'read the serialized form';
+
+CREATE CAST (bytea AS bf_cms) WITH FUNCTION bf_cms_from_bytea(bytea);
+COMMENT ON CAST (bytea AS bf_cms) IS 'read the serialized form';
+
+CREATE CAST (bf_cms AS bytea) WITH FUNCTION bf_cms_send(bf_cms);
+COMMENT ON CAST (bf_cms AS bytea) IS 'write the serialized form';
+
+CREATE FUNCTION bf_cms_create(error float8 DEFAULT 0.001, confidence float8 DEFAULT 0.99)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_create(float8, float8)
+IS 'a sketch with no keys, sized for an error and a confidence';
+
+CREATE FUNCTION bf_cms_create_exact(width int4, depth int4)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_create_exact(int4, int4)
+IS 'a sketch with no keys and exactly this shape';
+
+CREATE FUNCTION bf_cms_add(sketch bf_cms, key anycompatiblenonarray, weight int8 DEFAULT 1)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_add(bf_cms, anycompatiblenonarray, int8)
+IS 'the sketch with a key added';
+
+CREATE FUNCTION bf_cms_add_all(sketch bf_cms, keys anycompatiblearray)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_add_all(bf_cms, anycompatiblearray)
+IS 'the sketch with an array of keys added';
+
+CREATE FUNCTION bf_cms_count(sketch bf_cms, key anycompatiblenonarray)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_count(bf_cms, anycompatiblenonarray)
+IS 'how often the key appeared, and never too few';
+
+CREATE FUNCTION bf_cms_count_each(sketch bf_cms, keys anycompatiblearray)
+RETURNS int8[] AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_count_each(bf_cms, anycompatiblearray)
+IS 'bf_cms_count for each element of an array';
+
+CREATE FUNCTION bf_cms_info(
+    sketch bf_cms, OUT key_kind text, OUT width int4, OUT depth int4, OUT total int8,
+    OUT max_error int8, OUT bytes int8)
+AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_info(bf_cms) IS 'the shape and state of a sketch';
+
+CREATE FUNCTION bf_cms_merge(a bf_cms, b bf_cms)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_cms_merge(bf_cms, bf_cms) IS 'the sketch of the keys of both';
+
+CREATE FUNCTION bf_cms_merge_agg_final(bf_cms)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_merge_agg_final(bf_cms) IS 'final function of bf_cms_merge_agg';
+
+-- The state is a sketch, so that Citus can push this down.  SSPACE is for the default size.
+CREATE AGGREGATE bf_cms_merge_agg(sketch bf_cms) (
+    SFUNC = bf_cms_merge, STYPE = bf_cms, SSPACE = 109000, COMBINEFUNC = bf_cms_merge,
+    FINALFUNC = bf_cms_merge_agg_final, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_cms_merge_agg(bf_cms) IS 'the sketch of the keys of all';
+
+CREATE FUNCTION bf_cms_agg_support(internal)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_support(internal) IS 'planner support for bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_final(internal)
+RETURNS bf_cms AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_final(internal) IS 'final function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_serialize(internal)
+RETURNS bytea AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_serialize(internal) IS 'serialization function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_combine(internal, internal)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_combine(internal, internal) IS 'combine function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_cms_agg_support;
+COMMENT ON FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray)
+IS 'transition function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray)
+IS 'inverse transition function of bf_cms_agg';
+
+CREATE AGGREGATE bf_cms_agg(key anycompatiblenonarray) (
+    SFUNC = bf_cms_agg_transition, STYPE = internal, FINALFUNC = bf_cms_agg_final,
+    MSFUNC = bf_cms_agg_transition, MINVFUNC = bf_cms_agg_inverse, MSTYPE = internal,
+    MFINALFUNC = bf_cms_agg_final,
+    COMBINEFUNC = bf_cms_agg_combine, SERIALFUNC = bf_cms_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_cms_agg(anycompatiblenonarray) IS 'a count-min sketch of the keys';
+
+CREATE FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray, int8)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_cms_agg_support;
+COMMENT ON FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray, int8)
+IS 'transition function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray, int8)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray, int8)
+IS 'inverse transition function of bf_cms_agg';
+
+CREATE AGGREGATE bf_cms_agg(key anycompatiblenonarray, weight int8) (
+    SFUNC = bf_cms_agg_transition, STYPE = internal, FINALFUNC = bf_cms_agg_final,
+    MSFUNC = bf_cms_agg_transition, MINVFUNC = bf_cms_agg_inverse, MSTYPE = internal,
+    MFINALFUNC = bf_cms_agg_final,
+    COMBINEFUNC = bf_cms_agg_combine, SERIALFUNC = bf_cms_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_cms_agg(anycompatiblenonarray, int8)
+IS 'a count-min sketch of weighted keys';
+
+CREATE FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray, int8, float8, float8)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_cms_agg_support;
+COMMENT ON FUNCTION bf_cms_agg_transition(internal, anycompatiblenonarray, int8, float8, float8)
+IS 'transition function of bf_cms_agg';
+
+CREATE FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray, int8, float8, float8)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_cms_agg_inverse(internal, anycompatiblenonarray, int8, float8, float8)
+IS 'inverse transition function of bf_cms_agg';
+
+CREATE AGGREGATE bf_cms_agg(
+    key anycompatiblenonarray, weight int8, error float8, confidence float8) (
+    SFUNC = bf_cms_agg_transition, STYPE = internal, FINALFUNC = bf_cms_agg_final,
+    MSFUNC = bf_cms_agg_transition, MINVFUNC = bf_cms_agg_inverse, MSTYPE = internal,
+    MFINALFUNC = bf_cms_agg_final,
+    COMBINEFUNC = bf_cms_agg_combine, SERIALFUNC = bf_cms_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_cms_agg(anycompatiblenonarray, int8, float8, float8)
+IS 'a count-min sketch of weighted keys, sized for an error and a confidence';
+
+--
+-- Top-k sketches
+--
+
+CREATE TYPE bf_topk;
+
+CREATE FUNCTION bf_topk_in(cstring)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_in(cstring) IS 'text input';
+
+CREATE FUNCTION bf_topk_out(bf_topk)
+RETURNS cstring AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_out(bf_topk) IS 'text output';
+
+CREATE FUNCTION bf_topk_recv(internal)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_recv(internal) IS 'binary input';
+
+CREATE FUNCTION bf_topk_send(bf_topk)
+RETURNS bytea AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_send(bf_topk) IS 'binary output';
+
+CREATE TYPE bf_topk (
+    INPUT = bf_topk_in, OUTPUT = bf_topk_out, RECEIVE = bf_topk_recv, SEND = bf_topk_send,
+    INTERNALLENGTH = VARIABLE, ALIGNMENT = int4, STORAGE = extended
+);
+COMMENT ON TYPE bf_topk IS 'a top-k sketch: the keys that appeared most, and how often';
+
+CREATE FUNCTION bf_topk_from_bytea(bytea)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_from_bytea(bytea) IS 'read the serialized form';
+
+CREATE CAST (bytea AS bf_topk) WITH FUNCTION bf_topk_from_bytea(bytea);
+COMMENT ON CAST (bytea AS bf_topk) IS 'read the serialized form';
+
+CREATE CAST (bf_topk AS bytea) WITH FUNCTION bf_topk_send(bf_topk);
+COMMENT ON CAST (bf_topk AS bytea) IS 'write the serialized form';
+
+CREATE FUNCTION bf_topk_create(k int4, counters int4 DEFAULT NULL)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_create(int4, int4) IS 'a sketch with no keys, for the k most frequent';
+
+CREATE FUNCTION bf_topk_add(sketch bf_topk, key anycompatiblenonarray, weight int8 DEFAULT 1)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_topk_add(bf_topk, anycompatiblenonarray, int8)
+IS 'the sketch with a key added';
+
+CREATE FUNCTION bf_topk_add_all(sketch bf_topk, keys anycompatiblearray)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_topk_add_all(bf_topk, anycompatiblearray)
+IS 'the sketch with an array of keys added';
+
+CREATE FUNCTION bf_topk_list(
+    sketch bf_topk, n int4 DEFAULT NULL, OUT key text, OUT count int8, OUT error int8)
+RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE ROWS 10;
+COMMENT ON FUNCTION bf_topk_list(bf_topk, int4)
+IS 'the first n keys, or k, by count and then by key';
+
+CREATE FUNCTION bf_topk_count(sketch bf_topk, key anycompatiblenonarray)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_count(bf_topk, anycompatiblenonarray)
+IS 'how often the key appeared, and never too few';
+
+CREATE FUNCTION bf_topk_contains(sketch bf_topk, key anycompatiblenonarray)
+RETURNS bool AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_contains(bf_topk, anycompatiblenonarray)
+IS 'whether the key is among the first k';
+
+CREATE FUNCTION bf_topk_info(
+    sketch bf_topk, OUT key_kind text, OUT k int4, OUT counters int4, OUT total int8,
+    OUT max_error int8, OUT bytes int8)
+AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_info(bf_topk) IS 'the shape and state of a sketch';
+
+CREATE FUNCTION bf_topk_merge(a bf_topk, b bf_topk)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_topk_merge(bf_topk, bf_topk) IS 'the sketch of the keys of both';
+
+CREATE FUNCTION bf_topk_merge_agg_final(bf_topk)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_merge_agg_final(bf_topk) IS 'final function of bf_topk_merge_agg';
+
+-- The state is a sketch, so that Citus can push this down.  SSPACE is for the default size.
+CREATE AGGREGATE bf_topk_merge_agg(sketch bf_topk) (
+    SFUNC = bf_topk_merge, STYPE = bf_topk, SSPACE = 56000, COMBINEFUNC = bf_topk_merge,
+    FINALFUNC = bf_topk_merge_agg_final, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_topk_merge_agg(bf_topk) IS 'the sketch of the keys of all';
+
+CREATE FUNCTION bf_topk_agg_support(internal)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_agg_support(internal) IS 'planner support for bf_topk_agg';
+
+CREATE FUNCTION bf_topk_agg_final(internal)
+RETURNS bf_topk AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_agg_final(internal) IS 'final function of bf_topk_agg';
+
+CREATE FUNCTION bf_topk_agg_serialize(internal)
+RETURNS bytea AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_agg_serialize(internal) IS 'serialization function of bf_topk_agg';
+
+CREATE FUNCTION bf_topk_agg_combine(internal, internal)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_topk_agg_combine(internal, internal) IS 'combine function of bf_topk_agg';
+
+CREATE FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_topk_agg_support;
+COMMENT ON FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4)
+IS 'transition function of bf_topk_agg';
+
+CREATE AGGREGATE bf_topk_agg(key anycompatiblenonarray, k int4) (
+    SFUNC = bf_topk_agg_transition, STYPE = internal, FINALFUNC = bf_topk_agg_final,
+    COMBINEFUNC = bf_topk_agg_combine, SERIALFUNC = bf_topk_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_topk_agg(anycompatiblenonarray, int4) IS 'a top-k sketch of the keys';
+
+CREATE FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4, int8)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_topk_agg_support;
+COMMENT ON FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4, int8)
+IS 'transition function of bf_topk_agg';
+
+CREATE AGGREGATE bf_topk_agg(key anycompatiblenonarray, k int4, weight int8) (
+    SFUNC = bf_topk_agg_transition, STYPE = internal, FINALFUNC = bf_topk_agg_final,
+    COMBINEFUNC = bf_topk_agg_combine, SERIALFUNC = bf_topk_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_topk_agg(anycompatiblenonarray, int4, int8)
+IS 'a top-k sketch of weighted keys';
+
+CREATE FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4, int8, int4)
+RETURNS internal AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE SUPPORT bf_topk_agg_support;
+COMMENT ON FUNCTION bf_topk_agg_transition(internal, anycompatiblenonarray, int4, int8, int4)
+IS 'transition function of bf_topk_agg';
+
+CREATE AGGREGATE bf_topk_agg(key anycompatiblenonarray, k int4, weight int8, counters int4) (
+    SFUNC = bf_topk_agg_transition, STYPE = internal, FINALFUNC = bf_topk_agg_final,
+    COMBINEFUNC = bf_topk_agg_combine, SERIALFUNC = bf_topk_agg_serialize,
+    DESERIALFUNC = bf_agg_deserialize, PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bf_topk_agg(anycompatiblenonarray, int4, int8, int4)
+IS 'a top-k sketch of weighted keys, with this many counters';

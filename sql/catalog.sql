@@ -1,7 +1,7 @@
 -- What the extension declares.
 SELECT name AS lacks_a_comment FROM members
 WHERE NOT EXISTS (SELECT FROM pg_description WHERE (classoid, objoid) = (classid, objid))
-  AND name <> 'type bloomfilter[]';
+  AND name NOT LIKE 'type %[]';
 
 SELECT provolatile, proparallel,
        CASE WHEN count(*) < 9 THEN string_agg(proname, ', ' ORDER BY proname) ELSE 'all others' END AS functions

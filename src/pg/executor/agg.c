@@ -23,7 +23,6 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "pg/aggregate/builder.h"
 #include "pg/aggregate/sizing.h"
 #include "pg/executor/agg.h"
 #include "pg/executor/key_source.h"

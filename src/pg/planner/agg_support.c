@@ -1,58 +1,16 @@
 /*
  * agg_support.c
- *		Tell the planner how much memory a group of bf_agg() takes.
- *
- * A hash aggregate starts groups while it has memory to spare, and cannot stop
- * them from growing afterwards.  Only the size that it was told to expect keeps
- * it from starting too many.  CREATE AGGREGATE can declare one size for all
- * calls, but ours ranges from bytes to hundreds of megabytes.
- *
- * The planner asks for a transition function's cost just before it adds up the
- * sizes of the states, so that is when each call's size is filled in.
+ *		Estimate the memory that a group of bf_agg() takes, for agg_space.c.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
-#include "nodes/supportnodes.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "utils/memutils.h"
-#include "utils/selfuncs.h"
-
 #include "pg/aggregate/builder.h"
 #include "pg/filter/value.h"
+#include "pg/planner/agg_space.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_support);
-
-static double
-rows_per_group(PlannerInfo *root)
-{
-	Relids relids = bf_query_relids(root);
-	List *columns = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
-	int relid;
-	RelOptInfo *input = bms_get_singleton_member(relids, &relid) ? find_base_rel(root, relid) :
-																   find_join_rel(root, relids);
-
-	if (input == NULL)
-		return 1;
-	return input->rows / estimate_num_groups(root, columns, input->rows, NULL, NULL);
-}
-
-/* The value of a call's argument, if it has that many and the value is known. */
-static bool
-known_argument(List *arguments, int position, Datum *value)
-{
-	Const *argument;
-
-	if (position >= list_length(arguments))
-		return false;
-	argument = (Const *) list_nth_node(TargetEntry, arguments, position)->expr;
-	if (!IsA(argument, Const) || argument->constisnull)
-		return false;
-	*value = argument->constvalue;
-	return true;
-}
 
 /* Arguments that are not known yet are taken as automatic sizing, which needs the most memory. */
 static BfSizing
@@ -62,14 +20,14 @@ guess_sizing(List *arguments)
 	BfError error;
 	Datum value;
 
-	if (known_argument(arguments, 1, &value))
+	if (bf_known_argument(arguments, 1, &value))
 	{
 		sizing.automatic = false;
 		sizing.capacity = DatumGetFloat8(value);
 	}
-	if (known_argument(arguments, 2, &value))
+	if (bf_known_argument(arguments, 2, &value))
 		sizing.fpp = DatumGetFloat8(value);
-	if (known_argument(arguments, 3, &value))
+	if (bf_known_argument(arguments, 3, &value))
 	{
 		text *name = DatumGetTextPP(value);
 		const BfScheme *scheme =
@@ -80,28 +38,16 @@ guess_sizing(List *arguments)
 	return sizing;
 }
 
-/* The cost itself is left as it was declared. */
+static double
+group_memory(PlannerInfo *root, List *arguments, double rows)
+{
+	BfSizing sizing = guess_sizing(arguments);
+
+	return bf_builder_estimate_memory(&sizing, rows);
+}
+
 Datum
 bf_agg_support(PG_FUNCTION_ARGS)
 {
-	SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
-	ListCell *cell;
-
-	if (!IsA(request, SupportRequestCost) || request->root == NULL ||
-		request->root->parse->groupClause == NIL)
-		PG_RETURN_POINTER(NULL);
-
-	foreach (cell, request->root->aggtransinfos)
-	{
-		AggTransInfo *call = lfirst(cell);
-
-		if (call->transfn_oid == request->funcid && call->aggtransspace == 0)
-		{
-			BfSizing sizing = guess_sizing(call->args);
-			double bytes = bf_builder_estimate_memory(&sizing, rows_per_group(request->root));
-
-			call->aggtransspace = (int32) Min(bytes, MaxAllocSize);
-		}
-	}
-	PG_RETURN_POINTER(NULL);
+	return bf_declare_agg_space(fcinfo, group_memory);
 }
