@@ -37,6 +37,13 @@ typedef uint8_t *(*BfResize)(uint8_t *old, size_t size);
  */
 typedef const uint8_t *(*BfFetch)(void *source, size_t offset, size_t len);
 
+/* A BfFetch for a value that is in memory after all, at the source. */
+static inline const uint8_t *
+bf_fetch_in_place(void *source, size_t offset, size_t len)
+{
+	return (const uint8_t *) source + offset;
+}
+
 static inline uint32_t
 bf_load32(const uint8_t *p)
 {

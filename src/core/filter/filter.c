@@ -44,10 +44,14 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 	shape.header.fingerprint = 0;
 	shape.header.nlayers = 1;
 	shape.layer.count = 0;
+	if (shape.header.scheme->copies != NULL)
+		shape.header.scheme->copies->clear(&shape.layer);
 	return bf_filter_create(filter, &shape, resize, error);
 }
 
-/* Set the bits of up to BF_BATCH keys in the newest layer, however full it is, and count nothing.
+/*
+ * For a scheme that sets bits: set those of up to BF_BATCH keys in the newest
+ * layer, however full it is, and count nothing.
  */
 void
 bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
@@ -62,7 +66,7 @@ bf_filter_recount(BfFilter *filter)
 {
 	BfLayer *layer = &filter->newest;
 
-	if (bf_counts_keys(&filter->header))
+	if (filter->header.scheme->bits != NULL && bf_counts_keys(&filter->header))
 	{
 		BfEstimate estimate =
 			filter->header.scheme->probing.estimate(layer, filter->data + layer->offset);
@@ -88,14 +92,21 @@ make_room(BfFilter *filter, BfResize resize, BfError *error)
 }
 
 /*
- * Add up to BF_BATCH keys in order.  Where keys are counted, one that seems to be present
- * already changes nothing, and so uses up no capacity.
+ * Add up to BF_BATCH keys in order.  Where bits are set and keys are counted, one
+ * that seems to be present already changes nothing, and so uses up no capacity.
  *
  * The filter may move.  After a failure it holds only some of the keys.
  */
 bool
 bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize, BfError *error)
 {
+	if (filter->header.scheme->copies != NULL)
+	{
+		uint64_t digests[BF_BATCH];
+
+		bf_digest_each(hashes, n, digests);
+		return filter->header.scheme->copies->add(filter, digests, n, resize, error);
+	}
 	if (!bf_counts_keys(&filter->header))
 		bf_filter_overfill(filter, hashes, n);
 	else
@@ -171,4 +182,25 @@ bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetc
 			return true;
 	}
 	return false;
+}
+
+/* Refuse a scheme that sets bits, with a message that says what could not be done. */
+bool
+bf_require_copies(const BfScheme *scheme, const char *message, BfError *error)
+{
+	if (scheme->copies != NULL)
+		return true;
+	return bf_fail(error, BF_UNSUPPORTED, message, "Build the filter with the scheme \"counting\".",
+				   "A %s filter does not record which keys set a bit, or how often.", scheme->name);
+}
+
+/* The copies of a key in a filter that keeps them.  Only its metadata need be in memory. */
+uint64_t
+bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *source)
+{
+	uint64_t count = 0;
+
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+		count += filter->header.scheme->copies->count(&layer, hash, fetch, source);
+	return count;
 }

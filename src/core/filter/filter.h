@@ -25,6 +25,17 @@ extern bool bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, 
 extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
 									void *source);
 
+extern bool bf_require_copies(const BfScheme *scheme, const char *message, BfError *error);
+extern uint64_t bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
+								void *source);
+
+static inline void
+bf_digest_each(const BfHash *hashes, size_t n, uint64_t *digests)
+{
+	for (size_t i = 0; i < n; i++)
+		digests[i] = bf_digest(&hashes[i]);
+}
+
 /* Hash and probe for one key, of a type that suits the filter's kind. */
 static inline bool
 bf_filter_test_key(const BfFilter *filter, BfKeyType type, BfKey key)

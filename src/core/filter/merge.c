@@ -18,13 +18,18 @@ describe(const BfFilter *filter, char *buffer, size_t size)
 {
 	const BfHeader *header = &filter->header;
 	const BfLayer *layer = &filter->newest;
-	int used = snprintf(buffer, size, "%s with %" PRIu64 " bits and %" PRIu32 " hashes",
-						header->scheme->name, layer->bits, layer->hashes);
+	int used;
 
+	if (header->scheme->tallies != NULL)
+		used = snprintf(buffer, size, "%s with a capacity of %" PRIu64 " and a rate of %.15g",
+						header->scheme->name, header->capacity, header->fpp);
+	else
+		used = snprintf(buffer, size, "%s with %" PRIu64 " bits and %" PRIu32 " hashes",
+						header->scheme->name, layer->bits, layer->hashes);
 	if (layer->segments > 1)
 		used += snprintf(buffer + used, size - (size_t) used, " in %" PRIu64 " segments",
 						 layer->segments);
-	if (header->options != 0 || layer->options != 0)
+	if (header->scheme->bits != NULL && (header->options != 0 || layer->options != 0))
 		used += snprintf(buffer + used, size - (size_t) used, ", with legacy options");
 	if (header->growth > 0)
 		used +=
@@ -45,18 +50,43 @@ refuse(const BfFilter *a, const BfFilter *b, const char *message, const char *hi
 				   describe(a, first, sizeof(first)), describe(b, second, sizeof(second)));
 }
 
+/* Refuse a scheme whose filters cannot be merged, with a message that says what needed that. */
+bool
+bf_require_merging(const BfScheme *scheme, const char *message, BfError *error)
+{
+	if (bf_scheme_merges(scheme))
+		return true;
+	return bf_fail(error, BF_UNSUPPORTED, message,
+				   "Use the scheme \"counting\", or add the keys to one filter with bf_add_all().",
+				   "A %s filter depends on the order of its keys, and cannot be built in parts.",
+				   scheme->name);
+}
+
+static bool
+same_shape(const BfFilter *a, const BfFilter *b)
+{
+	if (a->header.scheme != b->header.scheme)
+		return false;
+	if (a->header.scheme->tallies != NULL)
+		return a->newest.extra == b->newest.extra;
+	return a->header.options == b->header.options && a->newest.bits == b->newest.bits &&
+		   a->newest.segments == b->newest.segments && a->newest.hashes == b->newest.hashes &&
+		   a->newest.options == b->newest.options;
+}
+
 /* Only the metadata is read.  The empty filter merges with any other. */
 bool
 bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 {
 	if (a->header.scheme == NULL || b->header.scheme == NULL)
 		return true;
+	if (!bf_require_merging(a->header.scheme, "cannot merge Bloom filters of this scheme", error) ||
+		!bf_require_merging(b->header.scheme, "cannot merge Bloom filters of this scheme", error))
+		return false;
 	if (a->header.growth > 0 || b->header.growth > 0)
 		return refuse(a, b, "cannot merge growing Bloom filters",
 					  "Build filters that will be merged with growth => 0.", error);
-	if (a->header.scheme != b->header.scheme || a->header.options != b->header.options ||
-		a->newest.bits != b->newest.bits || a->newest.segments != b->newest.segments ||
-		a->newest.hashes != b->newest.hashes || a->newest.options != b->newest.options)
+	if (!same_shape(a, b))
 		return refuse(a, b, "cannot merge Bloom filters of different shapes",
 					  "Give both filters the same capacity, rate and scheme. Without a capacity, "
 					  "bf_agg() sizes each filter for its own keys.",
@@ -92,9 +122,12 @@ outranks(const BfFilter *a, const BfFilter *b)
 	return false;
 }
 
-/* Neither filter may be the empty one, and they may not share memory. */
+/*
+ * Neither filter may be the empty one, and they may not share memory.  Bits are
+ * merged in place, but a filter of tallies is resized.
+ */
 bool
-bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *error)
+bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize resize, BfError *error)
 {
 	BfHeader keyed = into->header.kind != BF_KIND_NONE ? into->header : from->header;
 	size_t offset = into->newest.offset;
@@ -102,7 +135,12 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *err
 	if (!bf_check_mergeable(into, from, error))
 		return false;
 
-	if (op == BF_UNION)
+	if (keyed.scheme->tallies != NULL)
+	{
+		if (!keyed.scheme->tallies->merge(into, from, op, resize, error))
+			return false;
+	}
+	else if (op == BF_UNION)
 		bf_bits_or(into->data + offset, from->data + offset, into->size - offset);
 	else if (keyed.scheme->bits->intersect != NULL)
 		keyed.scheme->bits->intersect(keyed.kind, &into->newest, into->data + offset,
@@ -113,7 +151,9 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *err
 	if (outranks(from, into))
 	{
 		into->header = from->header;
-		into->newest = from->newest;
+		into->newest.capacity = from->newest.capacity;
+		into->newest.fpp = from->newest.fpp;
+		into->newest.extra = from->newest.extra;
 	}
 	into->header.kind = keyed.kind;
 	into->header.fingerprint = keyed.fingerprint;

@@ -7,13 +7,9 @@
 
 #include "core/filter/layout.h"
 
-typedef enum BfMergeOp
-{
-	BF_UNION,
-	BF_INTERSECTION
-} BfMergeOp;
-
+extern bool bf_require_merging(const BfScheme *scheme, const char *message, BfError *error);
 extern bool bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error);
-extern bool bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfError *error);
+extern bool bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize resize,
+							BfError *error);
 
 #endif

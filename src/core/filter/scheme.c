@@ -4,6 +4,21 @@
  */
 #include "core/filter/scheme.h"
 
+#include "core/base/key_hash.h"
+
+BfKind
+bf_own_kind_for(BfKeyType type, BfKind held)
+{
+	return bf_canonical_kind(type);
+}
+
+bool
+bf_own_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
+{
+	bf_hash_canonical(type, keys, n, hashes);
+	return true;
+}
+
 /* Could adding some key to a new filter of this scheme have given it this kind? */
 bool
 bf_scheme_has_kind(const BfScheme *scheme, BfKind kind)

@@ -3,7 +3,7 @@
  *		The interface of a scheme: one way to lay a filter out.
  *
  * A scheme is made of parts.  Every scheme has the first three, and each of the
- * others is there as a whole or not at all.
+ * others is there as a whole or not at all.  It either sets bits or keeps copies.
  */
 #ifndef BF_SCHEME_H
 #define BF_SCHEME_H
@@ -12,6 +12,12 @@
 #include "core/filter/view.h"
 
 #define BF_DEFAULT_FPP 0.01
+
+typedef enum BfMergeOp
+{
+	BF_UNION,
+	BF_INTERSECTION
+} BfMergeOp;
 
 /* What a layer's bits say about it, or a filter's. */
 typedef struct BfEstimate
@@ -89,13 +95,48 @@ typedef struct BfBitSetting
 	bool counts_keys; /* even a fixed filter counts keys, and refuses when full */
 } BfBitSetting;
 
+/*
+ * Each add stores a copy of a key's fingerprint, which can be counted and taken
+ * out again.  Such a scheme needs only a key's bf_digest().
+ */
+typedef struct BfCopyKeeping
+{
+	/*
+	 * These take any number of digests, and may reorder them.  A call can cost as
+	 * much as the filter's size, so give it all that there are.  The filter may move.
+	 */
+	bool (*add)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
+	bool (*remove)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
+
+	uint64_t (*count)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source);
+
+	/* Describe a first layer as it is with no keys, when all of its bits are 0. */
+	void (*clear)(BfLayer *layer);
+
+	/* Not every array of bits is a filter.  What is wrong with these, to follow "It has"? */
+	const char *(*fault)(const BfFilter *filter);
+} BfCopyKeeping;
+
+/*
+ * Copies are kept as a count for each fingerprint, in no more bytes than they
+ * need.  Filters merge if they have the same range, which is their layer's extra.
+ */
+typedef struct BfTallying
+{
+	bool (*merge)(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize resize,
+				  BfError *error);
+
+	/* The bytes that a layer is expected to need, at most, for this many distinct keys. */
+	uint64_t (*size_for)(const BfLayer *layer, uint64_t keys);
+} BfTallying;
+
 /* A full filter can gain a layer. */
 typedef struct BfGrowth
 {
 	uint32_t min_factor;
 	uint32_t max_factor;
 
-	/* Shape the layer after a full one, given its capacity. */
+	/* If it sets bits: shape the layer after a full one, given its capacity. */
 	bool (*grow)(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *error);
 } BfGrowth;
 
@@ -124,20 +165,42 @@ struct BfScheme
 
 	const BfLoneProbing *lone;
 	const BfBitSetting *bits;
+	const BfCopyKeeping *copies;
+	const BfTallying *tallies;
 	const BfGrowth *growth;
 	const BfWireFormat *wire;
 	const BfWireFormat *json;
 };
+
+/* The key rules of our own schemes, which take every type. */
+extern BfKind bf_own_kind_for(BfKeyType type, BfKind held);
+extern bool bf_own_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n,
+						BfHash *hashes);
 
 extern bool bf_scheme_has_kind(const BfScheme *scheme, BfKind kind);
 extern bool bf_scheme_allows_growth(const BfScheme *scheme, int64_t growth);
 extern const char *bf_shape_fault(const BfHeader *header, const BfLayer *layer);
 extern const char *bf_unused_field_fault(const BfHeader *header, const BfLayer *layer);
 
+static inline uint64_t
+bf_digest(const BfHash *hash)
+{
+	return hash->word[1];
+}
+
+/* Can its filters be built in parts, and so by an aggregate? */
+static inline bool
+bf_scheme_merges(const BfScheme *scheme)
+{
+	return scheme->bits != NULL || scheme->tallies != NULL;
+}
+
+/* Is a layer's count in use? */
 static inline bool
 bf_counts_keys(const BfHeader *header)
 {
-	return header->growth > 0 || header->scheme->bits->counts_keys;
+	return header->growth > 0 || header->scheme->copies != NULL ||
+		   header->scheme->bits->counts_keys;
 }
 
 #endif

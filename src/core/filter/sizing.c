@@ -74,6 +74,12 @@ bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t has
 {
 	const char *fault = "a number of bits or hashes below 1";
 
+	if (scheme->bits == NULL)
+		return bf_fail(error, BF_UNSUPPORTED, "scheme cannot be sized by bits and hashes",
+					   "Use bf_create(), or a scheme that sets bits, such as \"blocked\".",
+					   "A %s filter stores fingerprints, and is sized by its capacity.",
+					   scheme->name);
+
 	shape->header = (BfHeader){.scheme = scheme, .nlayers = 1};
 	shape->layer = (BfLayer){.bits = (uint64_t) bits, .segments = 1};
 	if (bits >= 1 && hashes >= 1)
@@ -89,6 +95,18 @@ bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t has
 	return bf_fail(error, BF_BAD_ARGUMENT, "scheme cannot hold a Bloom filter of this shape", NULL,
 				   "With %" PRId64 " bits and %" PRId64 " hashes, a %s filter would have %s.", bits,
 				   hashes, scheme->name, fault);
+}
+
+/* The layer of a shape, with the bits that it takes when it holds its capacity. */
+BfLayer
+bf_shape_full_layer(const BfShape *shape)
+{
+	const BfTallying *tallies = shape->header.scheme->tallies;
+	BfLayer layer = shape->layer;
+
+	if (tallies != NULL)
+		layer.bits = tallies->size_for(&layer, layer.capacity) * 8;
+	return layer;
 }
 
 /* Shape the layer that follows a growing filter's newest. */

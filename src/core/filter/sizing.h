@@ -19,6 +19,7 @@ extern bool bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double
 								  double fpp, int64_t growth, BfError *error);
 extern bool bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes,
 						   BfError *error);
+extern BfLayer bf_shape_full_layer(const BfShape *shape);
 extern bool bf_shape_next_layer(const BfFilter *filter, BfLayer *next, BfError *error);
 
 #endif

@@ -12,16 +12,21 @@
 
 #define MADE_UP_KEY_SIZE 16
 
+/* A scheme that keeps copies is given this many made-up keys at a time: 128 MB of digests. */
+#define MAX_DIGESTS ((uint64_t) 1 << 24)
+
 void
 bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estimate)
 {
+	const BfBitSetting *setting = summary->header.scheme->bits;
+
 	summary->bits += layer->bits;
 	summary->hashes = layer->hashes;
 	summary->estimate.bits_set += estimate.bits_set;
 
 	/* A scheme with a counter answers as its own system would. */
 	summary->estimate.count +=
-		summary->header.scheme->bits->counts_keys ? (double) layer->count : estimate.count;
+		setting != NULL && setting->counts_keys ? (double) layer->count : estimate.count;
 
 	/* 1 - (1 - p)(1 - q), in a form that keeps the digits of a low rate. */
 	summary->estimate.fpp += (1 - summary->estimate.fpp) * estimate.fpp;
@@ -68,6 +73,48 @@ hash_made_up_keys(const BfHeader *header, uint64_t first, uint64_t end, BfHash *
 	return n;
 }
 
+static bool
+fill_with_bits(BfFilter *filter, uint64_t keys, BfResize resize, BfError *error)
+{
+	BfHash hashes[BF_BATCH];
+
+	for (uint64_t next = 0; next < keys; next += BF_BATCH)
+	{
+		size_t n = hash_made_up_keys(&filter->header, next, keys, hashes);
+
+		if (filter->header.growth == 0)
+			bf_filter_overfill(filter, hashes, n);
+		else if (!bf_filter_add(filter, hashes, n, resize, error))
+			return false;
+	}
+	return true;
+}
+
+static bool
+fill_with_copies(BfFilter *filter, uint64_t keys, BfResize resize, BfError *error)
+{
+	size_t room = keys < MAX_DIGESTS ? keys : MAX_DIGESTS;
+
+	/* The allocator promises no alignment. */
+	uint8_t *memory = resize(NULL, (room + 1) * sizeof(uint64_t));
+	uint64_t *digests = (void *) (memory + -(uintptr_t) memory % sizeof(uint64_t));
+	BfHash hashes[BF_BATCH];
+
+	for (uint64_t next = 0, gathered = 0; next < keys; next += BF_BATCH)
+	{
+		size_t n = hash_made_up_keys(&filter->header, next, keys, hashes);
+
+		bf_digest_each(hashes, n, digests + gathered);
+		gathered += n;
+		if (gathered < room && next + n < keys)
+			continue;
+		if (!filter->header.scheme->copies->add(filter, digests, gathered, resize, error))
+			return false;
+		gathered = 0;
+	}
+	return true;
+}
+
 /* Fill a new filter like the model, and find the share of absent keys that it passes. */
 bool
 bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize resize,
@@ -76,7 +123,7 @@ bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize
 	BfFilter filter;
 	BfHash hashes[BF_BATCH];
 	bool found[BF_BATCH];
-	uint64_t next = 0;
+	uint64_t next = (uint64_t) keys;
 	uint64_t passed = 0;
 
 	if (keys < 0 || probes < 1)
@@ -88,16 +135,9 @@ bf_filter_simulate(const BfFilter *model, int64_t keys, int64_t probes, BfResize
 		return false;
 	filter.header.kind = filter.header.scheme->keys.kind_for(BF_KEY_BYTEA, BF_KIND_NONE);
 
-	while (next < (uint64_t) keys)
-	{
-		size_t n = hash_made_up_keys(&filter.header, next, (uint64_t) keys, hashes);
-
-		if (filter.header.growth == 0)
-			bf_filter_overfill(&filter, hashes, n);
-		else if (!bf_filter_add(&filter, hashes, n, resize, error))
-			return false;
-		next += n;
-	}
+	if (filter.header.scheme->copies != NULL ? !fill_with_copies(&filter, next, resize, error) :
+											   !fill_with_bits(&filter, next, resize, error))
+		return false;
 
 	for (uint64_t end = next + (uint64_t) probes; next < end;)
 	{

@@ -36,7 +36,7 @@ typedef struct BfLayer
 	uint64_t bits;
 	uint64_t segments; /* equal parts; all of a key's bits lie in one */
 	uint64_t capacity;
-	uint64_t count; /* keys added, if bf_counts_keys() */
+	uint64_t count; /* if bf_counts_keys(): keys added, or as the scheme says */
 	double fpp;
 	uint64_t extra; /* as in the header */
 	uint32_t hashes;

@@ -99,6 +99,7 @@ static bool
 validate(const uint8_t *data, size_t size, BfError *error)
 {
 	BfFilter filter;
+	const char *fault;
 
 	if (!bf_filter_open(&filter, data, size, error))
 		return false;
@@ -114,6 +115,9 @@ validate(const uint8_t *data, size_t size, BfError *error)
 			return bf_frame_fail(&bf_filter_frame, error,
 								 "Bits are set, but there is no kind of key.");
 	}
+	if (filter.header.scheme != NULL && filter.header.scheme->copies != NULL &&
+		(fault = filter.header.scheme->copies->fault(&filter)) != NULL)
+		return bf_frame_fail(&bf_filter_frame, error, "It has %s.", fault);
 	return true;
 }
 

@@ -40,19 +40,6 @@ typedef struct Geometry
 typedef void (*BlockSet)(uint8_t *block, uint64_t positions, uint32_t count);
 typedef bool (*BlockTest)(const uint8_t *block, uint64_t positions, uint32_t count);
 
-static BfKind
-blocked_kind_for(BfKeyType type, BfKind held)
-{
-	return bf_canonical_kind(type);
-}
-
-static bool
-blocked_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
-{
-	bf_hash_canonical(type, keys, n, hashes);
-	return true;
-}
-
 BF_INLINE Geometry
 geometry_of(const BfLayer *layer)
 {
@@ -404,7 +391,7 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 const BfScheme bf_scheme_blocked = {
 	.name = "blocked",
 	.id = 1,
-	.keys = {.kind_for = blocked_kind_for, .hash = blocked_hash},
+	.keys = {.kind_for = bf_own_kind_for, .hash = bf_own_hash},
 	.shapes = {.size = blocked_size, .fault = blocked_fault},
 	.probing = {.test = blocked_test,
 				.test_by_fetch = blocked_test_by_fetch,

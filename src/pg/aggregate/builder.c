@@ -5,7 +5,8 @@
  * A group starts by holding its keys' hashes, and gets a filter only once they
  * outweigh it.  So a hash aggregate can hold very many small groups, however
  * large their filters will be.  With automatic sizing the hashes are held to
- * the end, when their number is known.
+ * the end, when their number is known.  A filter of tallies has no size to wait
+ * for, and its hashes are passed on to a collector.
  *
  * A window aggregate goes on adding keys after each result.  So producing one
  * may rearrange a builder, but must not change which keys it holds.
@@ -18,8 +19,10 @@
 #include "miscadmin.h"
 
 #include "core/base/bits.h"
+#include "core/filter/merge.h"
 #include "core/schemes/blocked_model.h"
 #include "pg/aggregate/builder.h"
+#include "pg/aggregate/collector.h"
 #include "pg/aggregate/hash_set.h"
 #include "pg/base/aligned.h"
 #include "pg/base/errors.h"
@@ -50,7 +53,8 @@ struct BfBuilder
 	/* Has the kind of key.  With automatic sizing, the rest is a stand-in. */
 	BfShape shape;
 
-	/* The keys are in the set if there is one, and otherwise in the filter. */
+	/* The keys are in the first of these that there is. */
+	BfCollector *collector;
 	BfHashSet *set;
 	BfFilter *filter;
 
@@ -64,7 +68,7 @@ struct BfBuilder
 	MemoryContext context;
 };
 
-/* How a packed builder starts.  Its filter's bits or its set follow. */
+/* How a packed builder starts.  Its filter's bits, its set or a whole filter of tallies follow. */
 typedef struct PackedHeader
 {
 	uint8 scheme_id;
@@ -88,6 +92,9 @@ bf_builder_create(const BfSizing *sizing, MemoryContext context)
 	BfBuilder *builder = MemoryContextAllocZero(context, sizeof(BfBuilder));
 	BfError error;
 
+	if (!bf_require_merging(sizing->scheme, "cannot aggregate into a Bloom filter of this scheme",
+							&error))
+		bf_raise(&error);
 	if (sizing->automatic && sizing->scheme != bf_default_scheme)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -99,7 +106,10 @@ bf_builder_create(const BfSizing *sizing, MemoryContext context)
 
 	builder->sizing = *sizing;
 	builder->context = context;
-	builder->set = bf_hash_set_create(context, hash_words(sizing));
+	if (sizing->scheme->tallies != NULL)
+		builder->collector = bf_collector_create(&builder->shape, context);
+	else
+		builder->set = bf_hash_set_create(context, hash_words(sizing));
 	return builder;
 }
 
@@ -113,7 +123,8 @@ bf_builder_estimate_memory(const BfSizing *sizing, double rows)
 
 	if (!sizing->automatic &&
 		bf_shape_for_capacity(&shape, sizing->scheme, sizing->capacity, sizing->fpp, 0, &error))
-		bytes = Min(bytes, (double) bf_layer_size(&shape.layer));
+		bytes = sizing->scheme->tallies != NULL ? bf_collector_estimate_memory(&shape, rows) :
+												  Min(bytes, (double) bf_layer_size(&shape.layer));
 	if (rows >= ROWS_BEFORE_QUEUE)
 		bytes += BF_BATCH * sizeof(BfHash);
 	return SMALLEST_FOOTPRINT + bytes;
@@ -178,15 +189,17 @@ add_hashes(void *arg, const BfHash *hashes, size_t n)
 {
 	BfBuilder *builder = arg;
 
-	if (builder->set == NULL)
-	{
+	if (builder->collector != NULL)
+		bf_collector_add(builder->collector, hashes, n);
+	else if (builder->set == NULL)
 		bf_filter_overfill(builder->filter, hashes, n);
-		return;
+	else
+	{
+		bf_hash_set_add(builder->set, hashes, n);
+		if (!builder->sizing.automatic &&
+			bf_hash_set_bytes(builder->set) >= bf_layer_size(&builder->shape.layer))
+			replace_set_by_filter(builder);
 	}
-	bf_hash_set_add(builder->set, hashes, n);
-	if (!builder->sizing.automatic &&
-		bf_hash_set_bytes(builder->set) >= bf_layer_size(&builder->shape.layer))
-		replace_set_by_filter(builder);
 }
 
 void
@@ -292,6 +305,7 @@ update_running_filter(BfBuilder *builder)
 Datum
 bf_builder_result(BfBuilder *builder)
 {
+	const BfFilter *filter;
 	BfFilter result;
 
 	if (builder->shape.header.kind == BF_KIND_NONE)
@@ -305,11 +319,12 @@ bf_builder_result(BfBuilder *builder)
 		replace_set_by_filter(builder);
 	builder->gave_result = true;
 
-	if (builder->filter != NULL)
+	filter = builder->collector != NULL ? bf_collector_filter(builder->collector) : builder->filter;
+	if (filter != NULL)
 	{
-		result = *builder->filter;
+		result = *filter;
 		result.data = bf_resize_value(NULL, result.size);
-		bf_bits_copy(result.data, builder->filter->data, result.size);
+		bf_bits_copy(result.data, filter->data, result.size);
 	}
 	else
 	{
@@ -341,7 +356,13 @@ bf_builder_pack(BfBuilder *builder)
 
 	pq_begintypsend(&out);
 	pq_sendbytes(&out, (char *) &header, sizeof(header));
-	if (header.has_filter)
+	if (builder->collector != NULL)
+	{
+		const BfFilter *filter = bf_collector_filter(builder->collector);
+
+		pq_sendbytes(&out, (char *) filter->data, (int) filter->size);
+	}
+	else if (header.has_filter)
 		pq_sendbytes(&out, (char *) builder->filter->data + builder->filter->newest.offset,
 					 (int) bf_layer_size(&builder->shape.layer));
 	else
@@ -383,6 +404,14 @@ bf_builder_absorb(BfBuilder *builder, const bytea *packed)
 	ours->kind = theirs.kind;
 	ours->fingerprint = theirs.fingerprint;
 
+	if (builder->collector != NULL)
+	{
+		BfFilter filter;
+
+		bf_value_open(&filter, in.data + in.cursor, (size_t) (in.len - in.cursor));
+		bf_collector_merge(builder->collector, &filter);
+		return;
+	}
 	if (!theirs.has_filter)
 	{
 		bf_hash_set_unpack(&in, hash_words(&builder->sizing), add_hashes, builder);

@@ -1,6 +1,6 @@
 /*
  * add.c
- *		Add keys to a filter value.
+ *		Add keys to a filter value, and remove them.
  *
  * These work on a copy, always: the argument may be a tuple in a shared buffer,
  * or a variable's value.
@@ -19,6 +19,26 @@
 PG_FUNCTION_INFO_V1(bf_add);
 PG_FUNCTION_INFO_V1(bf_add_all);
 PG_FUNCTION_INFO_V1(bf_test_and_add);
+PG_FUNCTION_INFO_V1(bf_remove);
+PG_FUNCTION_INFO_V1(bf_remove_all);
+
+/* For a scheme that keeps copies, which takes all the keys of a call at once. */
+static uint64 *
+digest_keys(BfHasher *hasher, BfHeader *header, const Datum *keys, size_t n)
+{
+	uint64 *digests = palloc(n * sizeof(uint64));
+	BfHash hashes[BF_BATCH];
+
+	for (size_t i = 0; i < n; i += BF_BATCH)
+	{
+		size_t count = Min(n - i, BF_BATCH);
+
+		CHECK_FOR_INTERRUPTS();
+		bf_hash_keys_to_add(hasher, header, keys + i, count, hashes);
+		bf_digest_each(hashes, count, digests + i);
+	}
+	return digests;
+}
 
 /*
  * Add keys to the call's first argument.  If there is one key, *present may be
@@ -28,6 +48,7 @@ static Datum
 add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)
 {
 	BfFilter filter;
+	BfHasher *hasher;
 	BfHash hashes[BF_BATCH];
 	BfError error;
 
@@ -43,14 +64,22 @@ add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)
 	bf_value_copy(&filter, PG_GETARG_DATUM(0));
 	if (!bf_require_shape(&filter, "cannot add to the empty Bloom filter", &error))
 		bf_raise(&error);
+	hasher = bf_hasher_for_call(fcinfo, PG_GET_COLLATION());
+
+	if (filter.header.scheme->copies != NULL && n > 1)
+	{
+		if (!filter.header.scheme->copies->add(
+				&filter, digest_keys(hasher, &filter.header, keys, n), n, bf_resize_value, &error))
+			bf_raise(&error);
+		return bf_value_datum(&filter);
+	}
 
 	for (size_t i = 0; i < n; i += BF_BATCH)
 	{
 		size_t count = Min(n - i, BF_BATCH);
 
 		CHECK_FOR_INTERRUPTS();
-		bf_hash_keys_to_add(bf_hasher_for_call(fcinfo, PG_GET_COLLATION()), &filter.header,
-							keys + i, count, hashes);
+		bf_hash_keys_to_add(hasher, &filter.header, keys + i, count, hashes);
 		if (present != NULL)
 			bf_filter_test(&filter, hashes, 1, present);
 		if (!bf_filter_add(&filter, hashes, count, bf_resize_value, &error))
@@ -85,4 +114,55 @@ bf_test_and_add(PG_FUNCTION_ARGS)
 	values[0] = add_keys(fcinfo, &PG_GETARG_DATUM(1), PG_ARGISNULL(1) ? 0 : 1, &present);
 	values[1] = BoolGetDatum(present);
 	return bf_result_row(fcinfo, values, nulls);
+}
+
+/* Remove one copy of each key from the call's first argument. */
+static Datum
+remove_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n)
+{
+	BfFilter filter;
+	BfHeader header;
+	uint64 *digests;
+	BfError error;
+
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("cannot remove from a null Bloom filter"),
+						errhint("Start from a filter, as in coalesce(filter, bf_create(...)).")));
+	if (n == 0)
+		return PG_GETARG_DATUM(0);
+
+	/* The empty filter, which an aggregate makes of no rows, certainly lacks every key. */
+	bf_value_copy(&filter, PG_GETARG_DATUM(0));
+	header = filter.header;
+	if (header.scheme == NULL)
+	{
+		bf_hasher_adopt_kind(bf_hasher_for_call(fcinfo, PG_GET_COLLATION()), &header, keys[0]);
+		return PG_GETARG_DATUM(0);
+	}
+	if (!bf_require_copies(header.scheme, "cannot remove keys from a Bloom filter of this scheme",
+						   &error))
+		bf_raise(&error);
+
+	/* Through a copy of the header, so that a filter without a kind of key stays so. */
+	digests = digest_keys(bf_hasher_for_call(fcinfo, PG_GET_COLLATION()), &header, keys, n);
+	if (!header.scheme->copies->remove(&filter, digests, n, bf_resize_value, &error))
+		bf_raise(&error);
+	return bf_value_datum(&filter);
+}
+
+Datum
+bf_remove(PG_FUNCTION_ARGS)
+{
+	return remove_keys(fcinfo, &PG_GETARG_DATUM(1), PG_ARGISNULL(1) ? 0 : 1);
+}
+
+Datum
+bf_remove_all(PG_FUNCTION_ARGS)
+{
+	BfKeyArray keys = {0};
+
+	if (!PG_ARGISNULL(1))
+		keys = bf_key_array(PG_GETARG_DATUM(1));
+	return remove_keys(fcinfo, keys.values, keys.nvalues);
 }

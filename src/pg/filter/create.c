@@ -112,10 +112,11 @@ bf_estimate_size(PG_FUNCTION_ARGS)
 {
 	BfShape shape = bf_shape(bf_scheme_argument(PG_GETARG_DATUM(2)), PG_GETARG_FLOAT8(0),
 							 PG_GETARG_FLOAT8(1), 0);
+	BfLayer full = bf_shape_full_layer(&shape);
 	Datum values[] = {
-		Int64GetDatum((int64) shape.layer.bits),
-		Int32GetDatum((int32) shape.layer.hashes),
-		Int64GetDatum((int64) bf_serialized_size(1, bf_layer_size(&shape.layer))),
+		Int64GetDatum((int64) full.bits),
+		Int32GetDatum((int32) full.hashes),
+		Int64GetDatum((int64) bf_serialized_size(1, bf_layer_size(&full))),
 	};
 	bool nulls[lengthof(values)] = {false};
 

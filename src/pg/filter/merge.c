@@ -25,9 +25,16 @@ merge(FunctionCallInfo fcinfo, BfMergeOp op)
 	BfFilter from;
 	BfError error;
 
-	/* An aggregate's state is a copy that nothing else can see. */
+	/*
+	 * An aggregate's state is a copy that nothing else can see, so it can be changed
+	 * in place.  It cannot be resized: the executor frees it if we return another.
+	 */
 	if (AggCheckCallContext(fcinfo, NULL))
+	{
 		bf_value_read(&into, PG_GETARG_DATUM(0));
+		if (into.header.scheme != NULL && into.header.scheme->tallies != NULL)
+			bf_value_copy(&into, PG_GETARG_DATUM(0));
+	}
 	else
 		bf_value_copy(&into, PG_GETARG_DATUM(0));
 	bf_value_read(&from, PG_GETARG_DATUM(1));
@@ -38,7 +45,7 @@ merge(FunctionCallInfo fcinfo, BfMergeOp op)
 	if (from.header.scheme == NULL)
 		return PG_GETARG_DATUM(op == BF_UNION ? 0 : 1);
 
-	if (!bf_filter_merge(&into, &from, op, &error))
+	if (!bf_filter_merge(&into, &from, op, bf_resize_value, &error))
 		bf_raise(&error);
 	return bf_value_datum(&into);
 }
