@@ -95,7 +95,7 @@ suite_vectors() {
 
 	[[ -n ${VECTORS:-} ]] || required='' skip "VECTORS is not set"
 	mkdir "$sandbox/vectors"
-	cat "$VECTORS"/*.jsonl >"$sandbox/vectors/all.jsonl"
+	cat "$VECTORS"/*.jsonl "$VECTORS/1.1/cuckoo.jsonl" >"$sandbox/vectors/all.jsonl"
 	start_server "$sandbox/vectors-data" 'fsync = off'
 	result=$(run_psql -At -v vectors="$sandbox/vectors/all.jsonl" \
 		-v apache="$(od -An -v -tx1 "$VECTORS/bloom_filter.xxhash.bin")" \

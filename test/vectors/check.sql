@@ -65,6 +65,65 @@ BEGIN
     ) checks (name, passed) WHERE NOT passed;
 END $$;
 
+-- The same for a cuckoo filter, which is rebuilt from the commands that Redis was given.
+CREATE FUNCTION pg_temp.cuckoo_failures(v jsonb, key anyelement) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    data bytea := decode((SELECT string_agg(c ->> 'hex', '') FROM jsonb_array_elements(v -> 'chunks') c), 'hex');
+    imported bloomfilter;
+    built bloomfilter;
+    answer text;
+    item record;
+BEGIN
+    -- Redis loads a growth that is not a power of two, and then loses keys.
+    BEGIN
+        imported := bf_import(data, 'cuckoo');
+    EXCEPTION WHEN invalid_binary_representation THEN
+        RETURN QUERY SELECT 'import' WHERE v -> 'import_only' IS NULL OR v -> 'lost' = '[]';
+        RETURN;
+    END;
+
+    FOR item IN SELECT * FROM jsonb_array_elements_text(v -> 'keys') WITH ORDINALITY k (key, n) LOOP
+        key := item.key;
+        RETURN QUERY SELECT 'counts ' || item.key
+                     WHERE NOT imported @> key OR bf_count(imported, key) <> (v -> 'counts' ->> item.n::int - 1)::int8;
+    END LOOP;
+    FOR item IN SELECT * FROM jsonb_array_elements_text((v -> 'probes') || (v -> 'lost')) WITH ORDINALITY k (key, n) LOOP
+        key := item.key;
+        RETURN QUERY SELECT 'answers ' || item.key
+                     WHERE imported @> key <> coalesce((v -> 'answers' ->> item.n::int - 1)::bool, false);
+    END LOOP;
+
+    -- CF.COMPACT has no counterpart here.
+    IF v -> 'import_only' IS NULL AND NOT v -> 'ops' @> '[["compact"]]' THEN
+        built := bf_create_cuckoo((v ->> 'capacity')::float8, (v ->> 'bucket_size')::int,
+                                  (v ->> 'max_iterations')::int, (v ->> 'growth')::int);
+        FOR item IN SELECT op ->> 0 AS command, op ->> 1 AS key, op ->> 2 AS answer FROM jsonb_array_elements(v -> 'ops') op LOOP
+            key := item.key;
+            BEGIN
+                answer := CASE item.command WHEN 'add' THEN true WHEN 'del' THEN built @> key ELSE NOT built @> key END::int;
+                built := CASE WHEN item.command = 'del' THEN bf_remove(built, key)
+                              WHEN answer = '1' THEN bf_add(built, key) ELSE built END;
+
+                -- At the limit, Redis refuses CF.ADDNX even for a key that it has.
+                IF item.answer = 'limit' THEN PERFORM bf_add(built, key); END IF;
+            EXCEPTION WHEN program_limit_exceeded THEN
+                answer := CASE WHEN SQLERRM ~ 'full' THEN 'full' ELSE 'limit' END;
+            END;
+            RETURN QUERY SELECT item.command || ' ' || item.key WHERE answer <> item.answer;
+        END LOOP;
+    END IF;
+
+    RETURN QUERY SELECT name FROM bf_info(imported) info, LATERAL (VALUES
+        ('layers', info.layers = (v ->> 'sub_filters')::int),
+        ('count', info.estimated_count = (v ->> 'approx_count')::float8),
+        ('import then export', bf_export(imported) = data),
+        ('build', bf_export(built) = data),
+        ('chunks', v -> 'chunks' = (SELECT jsonb_agg(jsonb_build_object('iter', iter, 'hex', encode(chunk, 'hex')))
+                                    FROM bf_export_chunks(coalesce(built, imported)))),
+        ('text form', imported::text::bloomfilter = imported AND built::text::bloomfilter = built)
+    ) checks (name, passed) WHERE NOT passed;
+END $$;
+
 CREATE TEMP TABLE results AS
 SELECT v ->> 'scheme' AS scheme, v ->> 'name' AS name, CASE v ->> 'key_type'
     WHEN 'text' THEN ARRAY(SELECT pg_temp.failures(v, NULL::text))
@@ -74,7 +133,13 @@ SELECT v ->> 'scheme' AS scheme, v ->> 'name' AS name, CASE v ->> 'key_type'
     WHEN 'uuid' THEN ARRAY(SELECT pg_temp.failures(v, NULL::uuid))
     WHEN 'float8' THEN ARRAY(SELECT pg_temp.failures(v, NULL::float8))
     ELSE '{key type}' END AS failures
-FROM vectors;
+FROM vectors WHERE v ->> 'scheme' <> 'cuckoo'
+UNION ALL
+SELECT v ->> 'scheme', v ->> 'name', CASE v ->> 'key_type'
+    WHEN 'text' THEN ARRAY(SELECT pg_temp.cuckoo_failures(v, NULL::text))
+    WHEN 'bytea' THEN ARRAY(SELECT pg_temp.cuckoo_failures(v, NULL::bytea))
+    ELSE '{key type}' END
+FROM vectors WHERE v ->> 'scheme' = 'cuckoo';
 
 SELECT scheme, name, 'failed ' || failures[:5]::text AS failures FROM results WHERE failures <> '{}';
 SELECT scheme, count(*) AS vectors, bool_and(failures = '{}') AS hold FROM results GROUP BY scheme ORDER BY scheme;

@@ -76,6 +76,13 @@ bf_load_partial(const uint8_t *p, size_t len)
 }
 
 static inline void
+bf_store16(uint8_t *p, uint16_t value)
+{
+	p[0] = (uint8_t) value;
+	p[1] = (uint8_t) (value >> 8);
+}
+
+static inline void
 bf_store32(uint8_t *p, uint32_t value)
 {
 	value = BF_LE32(value);

@@ -206,6 +206,20 @@ bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, 
 	return true;
 }
 
+/* Take away the newest of several layers.  The filter's memory stays as large as it was. */
+void
+bf_filter_drop_layer(BfFilter *filter)
+{
+	size_t metadata_size = bf_metadata_size(--filter->header.nlayers);
+
+	filter->size = filter->newest.offset - BF_DESCRIPTOR_SIZE;
+	memmove(filter->data + metadata_size, filter->data + metadata_size + BF_DESCRIPTOR_SIZE,
+			filter->size - metadata_size);
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+		filter->newest = layer;
+	bf_filter_sync(filter);
+}
+
 /* Write the view's header and newest layer back to the bytes. */
 void
 bf_filter_sync(BfFilter *filter)

@@ -48,6 +48,7 @@ extern bool bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_
 extern uint8_t *bf_filter_define_layer(BfFilter *filter, const BfLayer *layer);
 extern bool bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize,
 								   BfError *error);
+extern void bf_filter_drop_layer(BfFilter *filter);
 extern void bf_filter_sync(BfFilter *filter);
 
 #endif

@@ -52,9 +52,10 @@ check_growth(const BfScheme *scheme, int64_t growth, BfError *error)
 				   scheme->name, scheme->growth->min_factor, scheme->growth->max_factor);
 }
 
+/* Check the arguments that all schemes take, and fill in a shape as far as they go. */
 bool
-bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
-					  int64_t growth, BfError *error)
+bf_shape_start(BfShape *shape, const BfScheme *scheme, double capacity, double fpp, int64_t growth,
+			   BfError *error)
 {
 	uint64_t keys;
 
@@ -66,7 +67,15 @@ bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, d
 	shape->header = (BfHeader){
 		.scheme = scheme, .capacity = keys, .fpp = fpp, .growth = (uint32_t) growth, .nlayers = 1};
 	shape->layer = (BfLayer){.segments = 1, .capacity = keys, .fpp = fpp};
-	return scheme->shapes.size(&shape->header, &shape->layer, error);
+	return true;
+}
+
+bool
+bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
+					  int64_t growth, BfError *error)
+{
+	return bf_shape_start(shape, scheme, capacity, fpp, growth, error) &&
+		   scheme->shapes.size(&shape->header, &shape->layer, error);
 }
 
 bool

@@ -15,6 +15,8 @@ typedef struct BfShape
 } BfShape;
 
 extern bool bf_check_fpp(double fpp, BfError *error);
+extern bool bf_shape_start(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
+						   int64_t growth, BfError *error);
 extern bool bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity,
 								  double fpp, int64_t growth, BfError *error);
 extern bool bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes,

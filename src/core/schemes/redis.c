@@ -11,6 +11,8 @@
  *		layer.options	n2: if not 0, positions are taken modulo 2^n2
  *		layer.extra		the bits per entry, as a double
  */
+#include "core/schemes/redis.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -21,7 +23,6 @@
 #define LN2_SQUARED 0.480453013918201
 
 #define MAX_FPP 0.25
-#define MAX_CAPACITY (1 << 30)
 #define DEFAULT_EXPANSION 2
 #define MAX_CHUNK_SIZE ((size_t) 16 * 1024 * 1024)
 
@@ -61,27 +62,6 @@ enum
 
 extern const BfScheme bf_scheme_redis;
 
-#define MURMUR64_M UINT64_C(0xc6a4a7935bd1e995)
-#define MURMUR32_M UINT32_C(0x5bd1e995)
-
-/* MurmurHash64A */
-BF_INLINE uint64_t
-murmur64(const uint8_t *p, size_t len, uint64_t seed)
-{
-	uint64_t hash = seed ^ (len * MURMUR64_M);
-
-	for (; len >= 8; p += 8, len -= 8)
-	{
-		uint64_t word = bf_load64(p) * MURMUR64_M;
-
-		hash = (hash ^ ((word ^ word >> 47) * MURMUR64_M)) * MURMUR64_M;
-	}
-	if (len > 0)
-		hash = (hash ^ bf_load_partial(p, len)) * MURMUR64_M;
-	hash = (hash ^ hash >> 47) * MURMUR64_M;
-	return hash ^ hash >> 47;
-}
-
 /* MurmurHash2 */
 static uint32_t
 murmur32(const uint8_t *p, size_t len, uint32_t seed)
@@ -90,13 +70,13 @@ murmur32(const uint8_t *p, size_t len, uint32_t seed)
 
 	for (; len >= 4; p += 4, len -= 4)
 	{
-		uint32_t word = bf_load32(p) * MURMUR32_M;
+		uint32_t word = bf_load32(p) * BF_MURMUR32_M;
 
-		hash = (hash * MURMUR32_M) ^ ((word ^ word >> 24) * MURMUR32_M);
+		hash = (hash * BF_MURMUR32_M) ^ ((word ^ word >> 24) * BF_MURMUR32_M);
 	}
 	if (len > 0)
-		hash = (hash ^ (uint32_t) bf_load_partial(p, len)) * MURMUR32_M;
-	hash = (hash ^ hash >> 13) * MURMUR32_M;
+		hash = (hash ^ (uint32_t) bf_load_partial(p, len)) * BF_MURMUR32_M;
+	hash = (hash ^ hash >> 13) * BF_MURMUR32_M;
 	return hash ^ hash >> 15;
 }
 
@@ -113,9 +93,9 @@ redis_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, 
 		}
 		else
 		{
-			uint64_t base = murmur64(keys[i].bytes, keys[i].len, MURMUR64_M);
+			uint64_t base = bf_murmur64(keys[i].bytes, keys[i].len, BF_MURMUR64_M);
 
-			hashes[i] = (BfHash){{base, murmur64(keys[i].bytes, keys[i].len, base)}};
+			hashes[i] = (BfHash){{base, bf_murmur64(keys[i].bytes, keys[i].len, base)}};
 		}
 	}
 	return true;
@@ -171,14 +151,22 @@ size_link(const BfHeader *header, BfLayer *link)
 	link->bits = bf_words_for_bits(link->bits) * 64;
 }
 
+bool
+bf_redis_check_capacity(const BfHeader *header, BfError *error)
+{
+	if (header->capacity <= BF_REDIS_MAX_CAPACITY)
+		return true;
+	return bf_fail(error, BF_OVER_LIMIT, "Bloom filter capacity is too large", NULL,
+				   "The capacity is %" PRIu64 ", and the limit for %s is %d.", header->capacity,
+				   header->scheme->name, BF_REDIS_MAX_CAPACITY);
+}
+
 /* BF.RESERVE */
 static bool
 redis_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
-	if (header->capacity > MAX_CAPACITY)
-		return bf_fail(error, BF_OVER_LIMIT, "Bloom filter capacity is too large", NULL,
-					   "The capacity is %" PRIu64 ", and the limit for redis is %d.",
-					   header->capacity, MAX_CAPACITY);
+	if (!bf_redis_check_capacity(header, error))
+		return false;
 
 	header->fpp = fmin(header->fpp, MAX_FPP);
 	header->extra = header->growth == 0 ? DEFAULT_EXPANSION : 0;
@@ -372,14 +360,20 @@ redis_import(BfFilter *filter, const uint8_t *data, size_t size, BfResize resize
 	return true;
 }
 
-static size_t
-redis_export_size(const BfFilter *filter)
+size_t
+bf_redis_export_size(const BfFilter *filter, size_t header_size)
 {
-	size_t size = chain_header_size(filter->header.nlayers);
+	size_t size = header_size;
 
 	for (BfLayer link = {0}; bf_next_layer(filter, &link);)
 		size += link.bits / 8;
 	return size;
+}
+
+static size_t
+redis_export_size(const BfFilter *filter)
+{
+	return bf_redis_export_size(filter, chain_header_size(filter->header.nlayers));
 }
 
 static void
@@ -407,10 +401,10 @@ redis_export(const BfFilter *filter, uint8_t *out)
  * The header is one chunk, and no other spans two links.  An iterator is one
  * more than the number of array bytes up to the end of its chunk.
  */
-static bool
-redis_next_chunk(const BfFilter *filter, BfChunk *chunk)
+bool
+bf_redis_next_chunk(const BfFilter *filter, size_t header_size, BfChunk *chunk)
 {
-	size_t link_end = chain_header_size(filter->header.nlayers);
+	size_t link_end = header_size;
 
 	if (chunk->iterator == 0)
 	{
@@ -434,6 +428,12 @@ redis_next_chunk(const BfFilter *filter, BfChunk *chunk)
 	return false;
 }
 
+static bool
+redis_next_chunk(const BfFilter *filter, BfChunk *chunk)
+{
+	return bf_redis_next_chunk(filter, chain_header_size(filter->header.nlayers), chunk);
+}
+
 const BfScheme bf_scheme_redis = {
 	.name = "redis",
 	.id = 4,
@@ -443,7 +443,8 @@ const BfScheme bf_scheme_redis = {
 				.test_by_fetch = redis_test_by_fetch,
 				.estimate = bf_classic_estimate},
 	.bits = &(const BfBitSetting){.set = redis_set, .counts_keys = true},
-	.growth = &(const BfGrowth){.min_factor = 1, .max_factor = 32768, .grow = redis_grow},
+	.growth =
+		&(const BfGrowth){.min_factor = 1, .max_factor = BF_REDIS_MAX_GROWTH, .grow = redis_grow},
 	.wire = &(const BfWireFormat){.import = redis_import,
 								  .export_size = redis_export_size,
 								  .export = redis_export,

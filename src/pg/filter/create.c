@@ -6,6 +6,7 @@
 
 #include "pg/base/compat.h"
 
+#include "core/schemes/cuckoo.h"
 #include "core/schemes/list.h"
 #include "pg/base/errors.h"
 #include "pg/filter/create.h"
@@ -13,6 +14,7 @@
 
 PG_FUNCTION_INFO_V1(bf_create);
 PG_FUNCTION_INFO_V1(bf_create_exact);
+PG_FUNCTION_INFO_V1(bf_create_cuckoo);
 PG_FUNCTION_INFO_V1(bf_clear);
 PG_FUNCTION_INFO_V1(bf_estimate_size);
 
@@ -88,6 +90,23 @@ bf_create_exact(PG_FUNCTION_ARGS)
 
 	if (!bf_shape_exact(&shape, bf_scheme_argument(PG_GETARG_DATUM(2)), PG_GETARG_INT64(0),
 						PG_GETARG_INT32(1), &error))
+		bf_raise(&error);
+	bf_create_value(&filter, &shape);
+	return bf_value_datum(&filter);
+}
+
+Datum
+bf_create_cuckoo(PG_FUNCTION_ARGS)
+{
+	BfCuckooOptions options = {.capacity = PG_GETARG_FLOAT8(0),
+							   .bucket_size = PG_GETARG_INT32(1),
+							   .max_iterations = PG_GETARG_INT32(2),
+							   .growth = PG_GETARG_INT32(3)};
+	BfShape shape;
+	BfFilter filter;
+	BfError error;
+
+	if (!bf_cuckoo_shape(&shape, options, &error))
 		bf_raise(&error);
 	bf_create_value(&filter, &shape);
 	return bf_value_datum(&filter);
