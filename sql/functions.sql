@@ -16,7 +16,8 @@ SELECT fpp, size.* FROM unnest('{0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-9, 1e-12}
                         bf_estimate_size(1e6, fpp) size;
 SELECT info.scheme, (size.bits, size.hashes, size.bytes) = (info.bits, info.hashes, info.bytes) AS as_created,
        info.bytes = length(f::bytea) AS bytes_are_serialized
-FROM schemes s, bf_estimate_size(5000, 0.01, s.scheme) size, bf_create(5000, 0.01, s.scheme) f, bf_info(f) info;
+FROM schemes s, bf_estimate_size(5000, 0.01, s.scheme) size, bf_create(5000, 0.01, s.scheme) f, bf_info(f) info
+WHERE s.scheme <> 'counting'; -- whose size follows its keys
 SELECT bytes > 1e12 AS allocates_nothing FROM bf_estimate_size(1e12);
 
 -- Arrays
@@ -62,7 +63,7 @@ CALL errors('bf_add(f, 1) FROM nothing', 'bf_export(f) FROM nothing',
 
 -- Bad arguments
 CALL errors($$bf_create('NaN')$$, 'bf_create(-1)', 'bf_create(0.01, 1000)', 'bf_create(10, 1)',
-            'bf_create(10, 1e-16)', $$bf_create(10, 0.01, 'cuckoo')$$, 'bf_create(1e18)',
+            'bf_create(10, 1e-16)', $$bf_create(10, 0.01, 'ribbon')$$, 'bf_create(1e18)',
             'bf_create(1e9)', 'bf_create(10, growth => 1)', $$bf_create(10, 0.01, 'go', 2)$$,
             $$bf_create_exact(1000, 7, 'blocked')$$, $$bf_create_exact(1024, 9, 'blocked')$$,
             $$bf_create_exact(0, 1, 'go')$$, $$bf_create_exact(1e18::int8, 1, 'go')$$,

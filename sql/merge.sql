@@ -7,6 +7,9 @@ SELECT scheme, bf_agg(i::text, 1000, 0.01, scheme) FILTER (WHERE i <= 600) AS lo
                bf_agg(i::text, 1000, 0.01, scheme) AS whole
 FROM schemes, generate_series(1, 1000) i GROUP BY scheme;
 
+-- A union of counts has the common keys twice.
+UPDATE halves SET whole = bf_add_all(whole, ARRAY(SELECT generate_series(401, 600)::text)) WHERE scheme = 'counting';
+
 SELECT scheme, low | high = whole AS union_is_whole, low & high = high & low AS commutes,
        bf_contains_all(low & high, ARRAY(SELECT generate_series(401, 600)::text)) AS common_keys_kept,
        bf_estimated_count(low & high) < 400 AS others_mostly_gone,

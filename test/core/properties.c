@@ -10,7 +10,7 @@
 
 #define ROUNDS 300
 
-/* With no keys yet. */
+/* With no keys yet.  A scheme that cannot be overfilled is given room to grow. */
 static BfFilter
 random_filter(uint64_t max_capacity, bool may_grow)
 {
@@ -18,6 +18,10 @@ random_filter(uint64_t max_capacity, bool may_grow)
 	double fpp = pow(10, -0.1 - (double) random_below(1200) / 100);
 	bool grows = may_grow && scheme->growth != NULL && random_below(2) == 0;
 
+	if (!bf_scheme_merges(scheme))
+		return may_grow ? new_filter(scheme, (double) (4 + random_below(max_capacity)),
+									 BF_DEFAULT_FPP, 2) :
+						  random_filter(max_capacity, false);
 	return new_filter(scheme, (double) (1 + random_below(max_capacity)),
 					  scheme == scheme_named("subms") ? BF_DEFAULT_FPP : fpp,
 					  grows ? 2 + (int) random_below(3) : 0);
@@ -37,7 +41,7 @@ merged(BfFilter a, BfFilter b, BfMergeOp op)
 {
 	BfFilter result = copy_filter(&a);
 
-	MUST(bf_filter_merge, &result, &b, op);
+	MUST(bf_filter_merge, &result, &b, op, resize);
 	return result;
 }
 
@@ -66,7 +70,10 @@ TEST(order_and_batching_do_not_matter)
 
 		for (uint64_t i = 0; i < count; i++)
 			hashes[i] = hash_of(&backward.header, count - 1 - i);
-		bf_filter_overfill(&backward, hashes, count);
+		if (backward.header.scheme->bits != NULL)
+			bf_filter_overfill(&backward, hashes, count);
+		else
+			MUST(bf_filter_add, &backward, hashes, count, resize);
 		bf_filter_recount(&backward);
 		CHECK(same_filter(&forward, &backward));
 	}
@@ -106,6 +113,8 @@ TEST(merging_keeps_keys)
 		BfFilter either = merged(a, b, BF_UNION);
 		BfFilter both = merged(a, b, BF_INTERSECTION);
 
+		if (none.header.scheme->copies != NULL)
+			add_keys(&whole, 50, 50);
 		CHECK(same_filter(&either, &whole));
 		CHECK(count_found(&both, 50, 50) == 50);
 	}

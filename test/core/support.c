@@ -180,7 +180,7 @@ add_keys(BfFilter *filter, uint64_t first, uint64_t count)
 	{
 		BfHash hash = hash_of(&filter->header, first + i);
 
-		if (filter->header.growth > 0)
+		if (filter->header.growth > 0 || filter->header.scheme->bits == NULL)
 			MUST(bf_filter_add, filter, &hash, 1, resize);
 		else
 			bf_filter_overfill(filter, &hash, 1);

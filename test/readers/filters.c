@@ -1,6 +1,6 @@
 /*
  * filters.c
- *		The readers of filters: text, binary, JSON, and each scheme's import.
+ *		The readers of filters: text, binary, stored, JSON, and each scheme's import.
  */
 #include "filters.h"
 
@@ -87,10 +87,78 @@ use_filter(const BfFilter *filter)
 		if (!bf_filter_add(&changed, &hash, 1, resize_within_limit, &error))
 			break;
 	}
-	CHECK(added == NKEYS || error.status == BF_OVER_LIMIT);
-	CHECK(bf_filter_merge(&changed, filter, BF_UNION, &error) == (filter->header.growth == 0));
+	CHECK(added == NKEYS || error.status == BF_OVER_LIMIT || error.status == BF_OVERFLOW);
+	if (bf_filter_merge(&changed, filter, BF_UNION, resize_within_limit, &error))
+		CHECK(filter->header.growth == 0);
+	else
+		CHECK(filter->header.growth > 0 || !bf_scheme_merges(filter->header.scheme) ||
+			  error.status == BF_OVERFLOW);
 	CHECK(count_found(&changed, 0, added) == added);
 	check_round_trips(&changed);
+
+	for (; filter->header.scheme->copies != NULL && added > 0; added--)
+	{
+		BfHash hash = hash_of(&changed.header, added - 1);
+		uint64_t digest = bf_digest(&hash);
+
+		CHECK(bf_filter_count(&changed, &hash, bf_fetch_in_place, changed.data) > 0);
+		MUST(changed.header.scheme->copies->remove, &changed, &digest, 1, resize_within_limit);
+	}
+	check_round_trips(&changed);
+}
+
+/* Any answer will do, and any change may be refused; but one that is made must leave valid
+ * metadata. */
+void
+use_damaged_filter(const BfFilter *filter)
+{
+	const BfScheme *scheme = filter->header.scheme;
+	BfHeader header = filter->header;
+	BfError error;
+
+	bf_filter_summarize(filter);
+	for (uint64_t first = 0; first < 2 * (uint64_t) BF_BATCH; first += BF_BATCH)
+	{
+		BfHash hashes[BF_BATCH];
+		bool found[BF_BATCH];
+
+		for (size_t i = 0; i < BF_BATCH; i++)
+			hashes[i] = hash_of(&header, first + i);
+		bf_filter_test(filter, hashes, BF_BATCH, found);
+		for (size_t i = 0; i < BF_BATCH; i += 4)
+			bf_filter_test_by_fetch(filter, &hashes[i], bf_fetch_in_place, filter->data);
+	}
+
+	/* Small changes and large ones take different paths. */
+	for (size_t round = 0; scheme->copies != NULL && round < 4; round++)
+	{
+		BfFilter changed = copy_filter(filter);
+		uint64_t digests[NKEYS];
+		size_t n = round < 2 ? 1 : NKEYS;
+
+		for (size_t i = 0; i < n; i++)
+		{
+			BfHash hash = hash_of(&changed.header, i);
+
+			digests[i] = bf_digest(&hash);
+		}
+		if ((round % 2 == 0 ? scheme->copies->add : scheme->copies->remove)(
+				&changed, digests, n, resize_within_limit, &error))
+			MUST(bf_filter_open, &changed, changed.data, changed.size);
+	}
+}
+
+/* A value in a table has no checksum, and only its metadata is validated. */
+static bool
+read_stored(const Reader *reader, Bytes bytes, BfError *error)
+{
+	BfFilter filter;
+
+	if (!bf_filter_open(&filter, bytes.data, bytes.size, error))
+		return false;
+	if (filter.header.scheme != NULL && filter.header.scheme->copies != NULL)
+		use_damaged_filter(&filter);
+	return true;
 }
 
 static bool
@@ -126,11 +194,21 @@ read_filter(const Reader *reader, Bytes bytes, BfError *error)
 static BfFilter
 sample_filter(const BfScheme *scheme, unsigned number)
 {
-	BfFilter filter = new_filter(scheme, 3 + 4 * number, BF_DEFAULT_FPP,
-								 scheme->growth != NULL && number % 2 == 1 ? 2 : 0);
+	bool grows = scheme->growth != NULL && (number % 2 == 1 || !bf_scheme_merges(scheme));
+	BfFilter filter = new_filter(scheme, 4 + 4 * number, BF_DEFAULT_FPP, grows ? 2 : 0);
 
 	add_keys(&filter, 0, 10 * (uint64_t) number);
+	add_keys(&filter, 0, number);
 	return filter;
+}
+
+static Bytes
+sample_stored(const Reader *reader, unsigned number)
+{
+	BfFilter filter =
+		sample_filter(scheme_named(number % 3 == 0 ? "cuckoo" : "counting"), 2 * number);
+
+	return (Bytes){filter.data, filter.size};
 }
 
 /* Our own forms hold filters of every scheme. */
@@ -157,6 +235,7 @@ register_readers(void)
 {
 	register_reader((Reader){"text", sample_own_form, read_filter});
 	register_reader((Reader){"binary", sample_own_form, read_filter});
+	register_reader((Reader){"stored", sample_stored, read_stored});
 	register_reader((Reader){"json", sample_export, read_filter});
 	for (size_t i = 0; i < count_schemes(); i++)
 		if (bf_schemes[i]->wire != NULL)

@@ -9,4 +9,7 @@
 
 extern void use_filter(const BfFilter *filter);
 
+/* The same for one whose metadata is valid, but whose bit arrays may be anything. */
+extern void use_damaged_filter(const BfFilter *filter);
+
 #endif

@@ -2,8 +2,8 @@
  * sort.c
  *		Sort hashes in place.
  *
- * Sorting is most of the work of building a counting filter, and qsort() takes
- * ten times as long and cannot be interrupted.  Hashes are evenly spread, so we
+ * Sorting is most of the work of building a counting filter, and qsort() is
+ * slow and cannot be interrupted.  Hashes are evenly spread, so we
  * deal them into bins by their leading bits, and then sort each bin likewise.
  * Any other input is sorted too, in at most one pass for every few bits.
  */

@@ -250,12 +250,21 @@ add_layer(BfFilter *filter, BfResize resize, BfError *error)
 	return true;
 }
 
+/* Nothing has compared a stored value's count with its slots. */
+static bool
+fail_damaged(BfError *error)
+{
+	return bf_fail_bytes(error, "cuckoo", "The count of keys is not the number of slots in use.");
+}
+
 static bool
 add_entry(BfFilter *filter, Entry entry, BfResize resize, BfError *error)
 {
 	uint8_t *slot;
 
 	bf_poll();
+	if (filter->newest.count >= filter->size)
+		return fail_damaged(error);
 	while ((slot = find_newest_slot(filter, entry, FREE)) == NULL &&
 		   !place_by_evicting(newest_table(filter), entry, filter->header.extra))
 		if (!add_layer(filter, resize, error))
@@ -343,7 +352,7 @@ bf_cuckoo_remove(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize,
 		if (slot == NULL)
 			continue;
 		if (filter->newest.count == 0)
-			return bf_fail_bytes(error, "cuckoo", "It has more slots in use than keys.");
+			return fail_damaged(error);
 		*slot = FREE;
 		filter->newest.count--;
 		if (++filter->newest.extra > filter->newest.count / 10 && filter->header.nlayers > 1)
