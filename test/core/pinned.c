@@ -64,10 +64,12 @@ TEST(keys_of_every_length_are_pinned)
 		int growth;
 		uint64_t digest;
 	} cases[] = {
-		{"blocked", 0.01, 0, 0x70d9c5ab5d171ca7}, {"blocked", 1e-12, 0, 0xd6cbf12903237786},
-		{"blocked", 1e-4, 2, 0x7ffd0b686c69032a}, {"go", 1e-4, 0, 0x8c04e907947cec10},
-		{"subms", 0.01, 0, 0x4aa7c411ddd0f947},	  {"redis", 1e-4, 0, 0x5d9ee601f7478627},
-		{"redis", 1e-4, 3, 0xfd251a286fc67554},	  {"parquet", 1e-4, 0, 0x2a52aba360cb1be9},
+		{"blocked", 0.01, 0, 0x70d9c5ab5d171ca7},  {"blocked", 1e-12, 0, 0xd6cbf12903237786},
+		{"blocked", 1e-4, 2, 0x7ffd0b686c69032a},  {"go", 1e-4, 0, 0x8c04e907947cec10},
+		{"subms", 0.01, 0, 0x4aa7c411ddd0f947},	   {"redis", 1e-4, 0, 0x5d9ee601f7478627},
+		{"redis", 1e-4, 3, 0xfd251a286fc67554},	   {"parquet", 1e-4, 0, 0x2a52aba360cb1be9},
+		{"counting", 1e-4, 0, 0x42c6efa2d345031f}, {"counting", 0.5, 0, 0xf3aa44a6aafa5978},
+		{"cuckoo", 0.01, 2, 0x4dfd694fed6d4dfb},
 	};
 	uint8_t bytes[300];
 

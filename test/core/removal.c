@@ -114,6 +114,7 @@ TEST(counting_matches_a_model)
 		Model a = {new_filter(&bf_scheme_counting, round == 0 ? 1 : capacity, fpp, 0)};
 		Model b = {copy_filter(&a.filter)};
 
+		change(&a, 1, true);
 		for (int step = 0; step < 20; step++)
 		{
 			change(&a, random_below(2) == 0 ? random_below(4) : random_below(NKEYS),

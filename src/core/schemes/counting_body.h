@@ -24,7 +24,7 @@
 #ifndef BF_COUNTING_BODY_H
 #define BF_COUNTING_BODY_H
 
-#include "core/schemes/counting.h"
+#include "core/schemes/tally.h"
 
 #define BF_BUCKET_BITS 6
 #define BF_BUCKETS (1 << BF_BUCKET_BITS)
