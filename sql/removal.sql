@@ -75,6 +75,9 @@ SELECT bool_and(running = bf_add_all(bf_clear(running), so_far)) AS running_with
 FROM (SELECT bf_agg(key::text, 500, 0.01, 'counting') OVER w AS running, array_agg(key::text) OVER w AS so_far
       FROM events WHERE i <= 800 WINDOW w AS (ORDER BY i)) s;
 
+-- The planner knows that a group's memory follows its rows, not its capacity.
+SELECT plan_has($$SELECT bf_agg(i, 1e9, 0.01, 'counting') FROM events GROUP BY shard$$, 'HashAggregate') AS hashed;
+
 -- One call site is given filters of many sizes, and BloomScan agrees with it.
 SELECT bool_and(f @> n AND NOT f @> n + 1 AND bf_count(f, n) = 1) AS any_size
 FROM generate_series(1, 200) n, LATERAL (SELECT bf_agg(i, 100, 1e-9, 'counting') AS f FROM generate_series(1, n) i) s;

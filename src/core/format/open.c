@@ -98,7 +98,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 static bool
 validate(const uint8_t *data, size_t size, BfError *error)
 {
-	BfFilter filter;
+	BfFilter filter = {0};
 	const char *fault;
 
 	if (!bf_filter_open(&filter, data, size, error))

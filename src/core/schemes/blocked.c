@@ -388,6 +388,8 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 	return bf_unused_field_fault(header, layer);
 }
 
+extern const BfScheme bf_scheme_blocked;
+
 const BfScheme bf_scheme_blocked = {
 	.name = "blocked",
 	.id = 1,
