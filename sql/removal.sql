@@ -75,8 +75,13 @@ SELECT bool_and(running = bf_add_all(bf_clear(running), so_far)) AS running_with
 FROM (SELECT bf_agg(key::text, 500, 0.01, 'counting') OVER w AS running, array_agg(key::text) OVER w AS so_far
       FROM events WHERE i <= 800 WINDOW w AS (ORDER BY i)) s;
 
--- The planner knows that a group's memory follows its rows, not its capacity.
-SELECT plan_has($$SELECT bf_agg(i, 1e9, 0.01, 'counting') FROM events GROUP BY shard$$, 'HashAggregate') AS hashed;
+-- The planner knows that a group's memory follows its rows: 7 large groups overflow, and 7 small ones fit.
+SET work_mem = 64;
+SET enable_sort = off;
+\set grouped 'SELECT bf_agg(i, 1e9, 0.01, ''counting'') FROM events WHERE i <= %s GROUP BY shard'
+SELECT keys, (analyzed(format(:'grouped', keys)) ->> 'Planned Partitions')::int > 0 AS plans_to_spill
+FROM unnest(ARRAY[70, 60000]) keys;
+RESET ALL;
 
 -- One call site is given filters of many sizes, and BloomScan agrees with it.
 SELECT bool_and(f @> n AND NOT f @> n + 1 AND bf_count(f, n) = 1) AS any_size
