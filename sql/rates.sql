@@ -24,9 +24,10 @@ FROM schemes, unnest(ARRAY[10000, 20000, 60000]) keys,
 ORDER BY scheme, keys;
 
 -- Keys that the server's own hash functions would confuse
+CREATE TEMP TABLE pairs AS
+SELECT bf_agg(x::int8 << 32 | y) AS f FROM generate_series(0, 499) x, generate_series(0, 499) y;
 SELECT avg((f @> (x::int8 << 32 | y))::int) <= 0.01 + tolerance(0.01, 250000) AS two_halves
-FROM (SELECT bf_agg(x::int8 << 32 | y) AS f FROM generate_series(0, 499) x, generate_series(0, 499) y) f,
-     generate_series(500, 999) x, generate_series(500, 999) y;
+FROM pairs, generate_series(500, 999) x, generate_series(500, 999) y;
 
 SELECT bf_estimated_fpp(bf_agg(i, 5000)) > 0.99 AS overfilled, bf_estimated_count(bf_agg(i, 5)) AS saturated,
        bf_estimated_fpp(bf_create(5)) AS no_rate, bf_estimated_count(bf_create(5)) AS no_count
