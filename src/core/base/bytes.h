@@ -37,6 +37,13 @@ typedef uint8_t *(*BfResize)(uint8_t *old, size_t size);
  */
 typedef const uint8_t *(*BfFetch)(void *source, size_t offset, size_t len);
 
+/* A BfFetch for a value that is in memory after all, at the source. */
+static inline const uint8_t *
+bf_fetch_in_place(void *source, size_t offset, size_t len)
+{
+	return (const uint8_t *) source + offset;
+}
+
 static inline uint32_t
 bf_load32(const uint8_t *p)
 {
@@ -66,6 +73,13 @@ bf_load_partial(const uint8_t *p, size_t len)
 		return p[0] | (uint64_t) p[len / 2] << (8 * (len / 2)) |
 			   (uint64_t) p[len - 1] << (8 * (len - 1));
 	return 0;
+}
+
+static inline void
+bf_store16(uint8_t *p, uint16_t value)
+{
+	p[0] = (uint8_t) value;
+	p[1] = (uint8_t) (value >> 8);
 }
 
 static inline void

@@ -52,9 +52,10 @@ check_growth(const BfScheme *scheme, int64_t growth, BfError *error)
 				   scheme->name, scheme->growth->min_factor, scheme->growth->max_factor);
 }
 
+/* Check the arguments that all schemes take, and fill in a shape as far as they go. */
 bool
-bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
-					  int64_t growth, BfError *error)
+bf_shape_start(BfShape *shape, const BfScheme *scheme, double capacity, double fpp, int64_t growth,
+			   BfError *error)
 {
 	uint64_t keys;
 
@@ -66,13 +67,27 @@ bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, d
 	shape->header = (BfHeader){
 		.scheme = scheme, .capacity = keys, .fpp = fpp, .growth = (uint32_t) growth, .nlayers = 1};
 	shape->layer = (BfLayer){.segments = 1, .capacity = keys, .fpp = fpp};
-	return scheme->shapes.size(&shape->header, &shape->layer, error);
+	return true;
+}
+
+bool
+bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
+					  int64_t growth, BfError *error)
+{
+	return bf_shape_start(shape, scheme, capacity, fpp, growth, error) &&
+		   scheme->shapes.size(&shape->header, &shape->layer, error);
 }
 
 bool
 bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes, BfError *error)
 {
 	const char *fault = "a number of bits or hashes below 1";
+
+	if (scheme->bits == NULL)
+		return bf_fail(error, BF_UNSUPPORTED, "scheme cannot be sized by bits and hashes",
+					   "Use bf_create(), or a scheme that sets bits, such as \"blocked\".",
+					   "A %s filter stores fingerprints, and is sized by its capacity.",
+					   scheme->name);
 
 	shape->header = (BfHeader){.scheme = scheme, .nlayers = 1};
 	shape->layer = (BfLayer){.bits = (uint64_t) bits, .segments = 1};
@@ -89,6 +104,18 @@ bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t has
 	return bf_fail(error, BF_BAD_ARGUMENT, "scheme cannot hold a Bloom filter of this shape", NULL,
 				   "With %" PRId64 " bits and %" PRId64 " hashes, a %s filter would have %s.", bits,
 				   hashes, scheme->name, fault);
+}
+
+/* The layer of a shape, with the bits that it takes when it holds its capacity. */
+BfLayer
+bf_shape_full_layer(const BfShape *shape)
+{
+	const BfTallying *tallies = shape->header.scheme->tallies;
+	BfLayer layer = shape->layer;
+
+	if (tallies != NULL)
+		layer.bits = tallies->size_for(&layer, layer.capacity) * 8;
+	return layer;
 }
 
 /* Shape the layer that follows a growing filter's newest. */

@@ -6,6 +6,7 @@
 
 #include "pg/base/compat.h"
 
+#include "core/schemes/cuckoo.h"
 #include "core/schemes/list.h"
 #include "pg/base/errors.h"
 #include "pg/filter/create.h"
@@ -13,6 +14,7 @@
 
 PG_FUNCTION_INFO_V1(bf_create);
 PG_FUNCTION_INFO_V1(bf_create_exact);
+PG_FUNCTION_INFO_V1(bf_create_cuckoo);
 PG_FUNCTION_INFO_V1(bf_clear);
 PG_FUNCTION_INFO_V1(bf_estimate_size);
 
@@ -94,6 +96,23 @@ bf_create_exact(PG_FUNCTION_ARGS)
 }
 
 Datum
+bf_create_cuckoo(PG_FUNCTION_ARGS)
+{
+	BfCuckooOptions options = {.capacity = PG_GETARG_FLOAT8(0),
+							   .bucket_size = PG_GETARG_INT32(1),
+							   .max_iterations = PG_GETARG_INT32(2),
+							   .growth = PG_GETARG_INT32(3)};
+	BfShape shape;
+	BfFilter filter;
+	BfError error;
+
+	if (!bf_cuckoo_shape(&shape, options, &error))
+		bf_raise(&error);
+	bf_create_value(&filter, &shape);
+	return bf_value_datum(&filter);
+}
+
+Datum
 bf_clear(PG_FUNCTION_ARGS)
 {
 	BfFilter model;
@@ -112,10 +131,11 @@ bf_estimate_size(PG_FUNCTION_ARGS)
 {
 	BfShape shape = bf_shape(bf_scheme_argument(PG_GETARG_DATUM(2)), PG_GETARG_FLOAT8(0),
 							 PG_GETARG_FLOAT8(1), 0);
+	BfLayer full = bf_shape_full_layer(&shape);
 	Datum values[] = {
-		Int64GetDatum((int64) shape.layer.bits),
-		Int32GetDatum((int32) shape.layer.hashes),
-		Int64GetDatum((int64) bf_serialized_size(1, bf_layer_size(&shape.layer))),
+		Int64GetDatum((int64) full.bits),
+		Int32GetDatum((int32) full.hashes),
+		Int64GetDatum((int64) bf_serialized_size(1, bf_layer_size(&full))),
 	};
 	bool nulls[lengthof(values)] = {false};
 
