@@ -401,3 +401,33 @@ CREATE AGGREGATE bf_topk_agg(key anycompatiblenonarray, k int4, weight int8, cou
 );
 COMMENT ON AGGREGATE bf_topk_agg(anycompatiblenonarray, int4, int8, int4)
 IS 'a top-k sketch of weighted keys, with this many counters';
+
+--
+-- Removal
+--
+
+CREATE FUNCTION bf_create_cuckoo(
+    capacity float8, bucket_size int4 DEFAULT 2, max_iterations int4 DEFAULT 20,
+    growth int4 DEFAULT 1)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_create_cuckoo(float8, int4, int4, int4)
+IS 'a cuckoo filter with no keys, as Redis''s CF.RESERVE makes it';
+
+CREATE FUNCTION bf_remove(filter bloomfilter, key anycompatiblenonarray)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_remove(bloomfilter, anycompatiblenonarray)
+IS 'the filter with one copy fewer of a key that was added';
+
+CREATE FUNCTION bf_remove_all(filter bloomfilter, keys anycompatiblearray)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_remove_all(bloomfilter, anycompatiblearray)
+IS 'the filter with one copy fewer of each of an array of keys that were added';
+
+CREATE FUNCTION bf_count(filter bloomfilter, key anycompatiblenonarray)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_count(bloomfilter, anycompatiblenonarray)
+IS 'how many copies of a key the filter holds; never too few';

@@ -6,9 +6,8 @@
 
 #include "pg/base/compat.h"
 
-#include "pg/aggregate/builder.h"
-#include "pg/filter/create.h"
-#include "pg/filter/value.h"
+#include "pg/aggregate/aggregate.h"
+#include "pg/aggregate/sizing.h"
 #include "pg/keys/call.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_transition);
@@ -66,14 +65,8 @@ builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 static pg_noinline Datum
 add_any_row(FunctionCallInfo fcinfo)
 {
-	BfSizing sizing = {
-		.scheme = HAS_ARG(ARG_SCHEME) ? bf_scheme_argument(PG_GETARG_DATUM(ARG_SCHEME)) :
-										bf_default_scheme,
-		.automatic = !HAS_ARG(ARG_CAPACITY),
-		.capacity = HAS_ARG(ARG_CAPACITY) ? PG_GETARG_FLOAT8(ARG_CAPACITY) : 0,
-		.fpp = HAS_ARG(ARG_FPP) ? PG_GETARG_FLOAT8(ARG_FPP) : BF_DEFAULT_FPP,
-	};
-	BfBuilder *builder = builder_for(fcinfo, sizing);
+	BfBuilder *builder =
+		builder_for(fcinfo, bf_sizing_of(&fcinfo->args[ARG_CAPACITY], PG_NARGS() - ARG_CAPACITY));
 	BfHasher *hasher = fcinfo->flinfo->fn_extra;
 
 	if (hasher == NULL)
