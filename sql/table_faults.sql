@@ -36,7 +36,7 @@ SELECT change, result.* FROM unnest(ARRAY[
     'TRUNCATE t',
     'DELETE FROM t WHERE id = 0',
     'UPDATE t SET data = $$x$$ WHERE id = 0',
-    'UPDATE t SET data = set_byte(data, 4, 2) WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 4, 3) WHERE id = 0',
     'UPDATE t SET data = set_byte(data, 20, 1) WHERE id = 0',
     'UPDATE t SET data = set_bit(data, 999, 1) WHERE id > 0',
     'UPDATE t SET data = substr(data, 2) WHERE id > 0',
@@ -59,12 +59,63 @@ SELECT bf_table_add(bf_table_create('pg_temp.damaged', 10), 1);
 UPDATE damaged SET data = set_bit(data, 999, 1) WHERE id > 0;
 CALL errors($$bf_table_contains('damaged', 1)$$, $$bf_table_add('lookalike', 1)$$, $$bf_table_info('a_view')$$);
 
+-- The same for the kinds that forget.  The outcomes are those of the five above, and then
+-- of count, remove, expire and set_key_type.  Each call is undone.
+CREATE FUNCTION pg_temp.each_kind(change text, role text = 'none') RETURNS TABLE (kind text, outcomes text)
+LANGUAGE plpgsql AS $f$
+DECLARE
+    call text;
+    result text;
+BEGIN
+    FOREACH kind IN ARRAY ARRAY['counting', 'expiring'] LOOP
+        PERFORM bf_table_add(CASE kind WHEN 'counting' THEN bf_table_create_counting('t', 10)
+                                       ELSE bf_table_create_expiring('t', 10, '1 day') END, 1);
+        EXECUTE change;
+        outcomes := NULL;
+        FOREACH call IN ARRAY ARRAY['contains(%L, 1)', 'add(%L, 2)', 'info(%L)', 'snapshot(%L)', 'clear(%L)',
+                                    'count(%L, 1)', 'remove(%L, 1)', 'expire(%L)', 'set_key_type(%L, 23)'] LOOP
+            BEGIN
+                PERFORM set_config('role', role, true);
+                result := outcome(format('bf_table_' || call, 't'));
+                RAISE SQLSTATE 'UNDO0';
+            EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
+                outcomes := concat(outcomes, rpad(result, 6));
+            END;
+        END LOOP;
+        outcomes := rtrim(outcomes);
+        RETURN NEXT;
+        DROP TABLE t;
+    END LOOP;
+END $f$;
+
+CREATE ROLE regress_bf_caller;
+SELECT rights, result.*
+FROM unnest(ARRAY['INSERT, UPDATE, DELETE', 'SELECT', 'SELECT, UPDATE', 'SELECT, INSERT, UPDATE', 'ALL']) rights,
+     pg_temp.each_kind(format('GRANT %s ON t TO regress_bf_caller', rights), 'regress_bf_caller') result;
+SELECT * FROM pg_temp.each_kind('GRANT ALL ON t TO PUBLIC; ALTER TABLE t ENABLE ROW LEVEL SECURITY',
+                                'regress_bf_caller');
+DROP ROLE regress_bf_caller;
+
+SELECT result.*, change FROM unnest(ARRAY[
+    'TRUNCATE t',
+    'UPDATE t SET data = set_byte(data, 4, 1) WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 6, 0) WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 8, get_byte(data, 8) # 2) WHERE id > 0',
+    'UPDATE t SET data = substr(data, 1, 8) WHERE id > 0',
+    'UPDATE t SET data = substr(data, 1, 7) WHERE id > 0',
+    'UPDATE t SET id = id + 1 WHERE id > 0',
+    'CREATE RULE r AS ON DELETE TO t DO INSTEAD NOTHING'
+]) change, pg_temp.each_kind(change) result;
+
 -- Rows that were loaded under another table's metadata are an error, not "no keys here".
-CREATE FUNCTION pg_temp.load(source_capacity int, capacity int, own_keys int, OUT each text, OUT add text)
+CREATE FUNCTION pg_temp.load(source_capacity int, capacity int, own_keys int, kind text,
+                             OUT each text, OUT add text)
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM bf_table_add_all(bf_table_create('source', source_capacity), ARRAY(SELECT generate_series(1, 5000)));
-    PERFORM bf_table_add_all(bf_table_create('t', capacity), ARRAY(SELECT generate_series(-own_keys, -1)));
+    EXECUTE format('SELECT bf_table_add_all(bf_table_' || kind || ', ARRAY(SELECT generate_series(1, 5000)))',
+                   'source', source_capacity);
+    EXECUTE format('SELECT bf_table_add_all(bf_table_' || kind || ', ARRAY(SELECT generate_series(-%s, -1)))',
+                   't', capacity, own_keys);
     PERFORM bf_table_contains('t', 1);
     INSERT INTO t TABLE source ON CONFLICT DO NOTHING;
     each := (SELECT string_agg(DISTINCT outcome(format('bf_table_contains(''t'', %s)', i)), ', ')
@@ -73,7 +124,9 @@ BEGIN
     DROP TABLE source, t;
 END $$;
 SELECT * FROM (VALUES (10000, 10000, 0), (10000, 10000, 1), (100, 1000000, 1), (10000, 1000000, 100), (10000, 100, 1))
-              cases (source_capacity, capacity, own_keys), pg_temp.load(source_capacity, capacity, own_keys);
+              cases (source_capacity, capacity, own_keys),
+              unnest(ARRAY['create(%L, %s)', 'create_counting(%L, %s)', 'create_expiring(%L, %s, ''1 day'')']) kind,
+              pg_temp.load(source_capacity, capacity, own_keys, kind);
 
 -- A retry would not help a statement that looks into a table that it has just made.
 SELECT outcome($$bf_table_contains(bf_table_create('t', 10), 1)$$) AS own_table;

@@ -32,6 +32,21 @@ SELECT bf_table_clear('seen');
 SELECT count(*) AS rows, bf_table_contains('seen', 'a') AS kept FROM seen;
 SELECT bf_table_add('seen', ROW(1, 'a')) AS new, outcome($$bf_table_add('seen', ROW(1, 2))$$) AS other_fields;
 
+-- The kind of key can be declared first, in any kind of table.  An untyped key is text.
+SELECT t, bf_table_set_key_type(t, 'uuid')
+FROM unnest(ARRAY[bf_table_create('pg_temp.plain', 10), bf_table_create_counting('pg_temp.counting', 10),
+                  bf_table_create_expiring('pg_temp.expiring', 10, '1 day')]) t;
+SELECT t, (bf_table_info(t)).key_kind, outcome(format('bf_table_add(%L, ''a'')', t)) AS add_text,
+       outcome(format('bf_table_contains(%L, 1)', t)) AS find_number,
+       bf_table_add(t, md5('a')::uuid) AS add_uuid,
+       outcome(format('bf_table_set_key_type(%L, ''uuid'')', t)) AS same_again,
+       outcome(format('bf_table_set_key_type(%L, ''text'')', t)) AS another
+FROM unnest(ARRAY['plain', 'counting', 'expiring']::regclass[]) t;
+SELECT bf_table_clear('plain');
+SELECT type, outcome(format('bf_table_set_key_type(''plain'', %L)', type))
+FROM unnest(ARRAY['point', 'int4[]', 'anyelement', 'record', '1', '0', 'int2', 'numeric', 'float8']) type;
+CALL errors($$bf_table_set_key_type('seen', 'pg_am')$$, $$bf_table_set_key_type('seen', 'int4')$$);
+
 -- A table has no limit of size, though its snapshot has.
 SELECT bf_table_create('billion', 1e9);
 SELECT bf_table_add('billion', 1), outcome($$bf_table_snapshot('billion')$$) AS snapshot;

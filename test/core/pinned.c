@@ -10,7 +10,6 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
-#include "core/table/segments.h"
 #include "tests.h"
 
 static void
@@ -116,23 +115,6 @@ TEST(numbers_are_pinned)
 													(BfKey){.real = reals[j]});
 		check_digest(cases[i].scheme, filter.data, filter.size, cases[i].digest);
 	}
-}
-
-TEST(table_rows_are_pinned)
-{
-	uint8_t bytes[BF_SEGMENT_SIZE];
-	BfTableMeta meta;
-	BfHash hash;
-	BfSegment row = {0};
-
-	MUST(bf_meta_plan, &meta, 1e6, 0.01, 2);
-	hash = hash_of(&meta.header, 1);
-	check_digest("metadata", bytes, bf_meta_write(&meta, bytes), 0x519d212cde18e77c);
-
-	row.id = bf_segment_id(&meta, 3, bf_shorten(&hash));
-	bf_segment_probe(&row, &meta, bf_shorten(&hash), true);
-	bf_segment_write(&row, &meta, bytes);
-	check_digest("row", bytes, sizeof(bytes), 0xdb236abf1a55d74e);
 }
 
 /* These are the bytes that the crate's own tests pin. */

@@ -1,5 +1,6 @@
 #!/usr/bin/perl
 # Four connections add overlapping keys to a filter table while it grows.
+# Then they add, remove, renew, expire and clear in the kinds that forget.
 use strict;
 use warnings;
 
@@ -8,6 +9,24 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('races', 'deadlock_timeout = 50ms');
+
+sub race
+{
+	my ($name, $level, $setup, @command) = @_;
+
+	sql($node, qq{
+		ALTER DATABASE postgres SET default_transaction_isolation = '$level';
+		DROP TABLE IF EXISTS t, told, held, added;
+		$setup});
+
+	# pgbench counts serialization failures and deadlocks, and fails on any other error.
+	return command_checks_all(
+		pgbench_command($node, @command, '--failures-detailed'),
+		0,
+		[ $level eq 'read committed' ? qr/failed transactions: 0 / : qr/deadlock failures: 0 / ],
+		[],
+		"$name, $level: no deadlock");
+}
 
 my $script = <<'SQL';
 \set k random(1, 20000)
@@ -23,24 +42,71 @@ SQL
 
 for my $level ('read committed', 'repeatable read', 'serializable')
 {
-	sql($node, qq{
-		ALTER DATABASE postgres SET default_transaction_isolation = '$level';
-		DROP TABLE IF EXISTS t, told;
-		SELECT bf_table_create('t', 100);
-		CREATE TABLE told (k int, new bool)});
-
-	# pgbench counts serialization failures and deadlocks, and fails on any other error.
-	command_checks_all(
-		pgbench_command($node, $script, '--transactions=400', '--failures-detailed'),
-		0,
-		[ $level eq 'read committed' ? qr/failed transactions: 0 / : qr/deadlock failures: 0 / ],
-		[],
-		"$level: no deadlock");
+	race('plain', $level, q{SELECT bf_table_create('t', 100); CREATE TABLE told (k int, new bool)},
+		$script, '--transactions=400');
 	is(sql($node, q{SELECT count(*) FROM told WHERE NOT bf_table_contains('t', k)}),
 		0, "$level: no key is lost");
 	is(sql($node, 'SELECT k FROM told WHERE new GROUP BY k HAVING count(*) > 1'),
 		'', "$level: no key is new twice");
 	cmp_ok(sql($node, q{SELECT layers FROM bf_table_info('t')}), '>', 2, "$level: it grew");
+}
+
+# A key is removed only with its row of "held", and the table is now and then rebuilt from those.
+# Most keys share their fingerprint with another.
+my $counting = <<'SQL';
+\set k random(1, 1000)
+\set action random(1, 100)
+\if :action <= 30
+INSERT INTO held SELECT k FROM (SELECT :k::int AS k) s WHERE bf_table_add('t', k) IS NOT NULL;
+\elif :action <= 50
+INSERT INTO held SELECT u.k
+FROM (SELECT array_agg((:k + i * i) % 1000) AS keys FROM generate_series(-5, 5) i) s,
+     unnest(keys, bf_table_add_all('t', keys)) u (k, new);
+\elif :action < 100
+WITH gone AS (DELETE FROM held WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM held WHERE k % 100 = :k::int % 100 LIMIT 4 FOR UPDATE SKIP LOCKED)) RETURNING k)
+INSERT INTO told SELECT u.* FROM (SELECT array_agg(k) AS keys FROM gone) s,
+                                 unnest(keys, bf_table_remove_all('t', keys)) u;
+\else
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SELECT bf_table_clear('t');
+SELECT bf_table_add_all('t', ARRAY(SELECT k FROM held));
+COMMIT;
+\endif
+SQL
+
+# Keys expire all the while.  Each add notes the times between which it was made.
+my $expiring = <<'SQL';
+\set k random(1, 3000)
+\if :k <= 100
+SELECT bf_table_expire('t');
+\else
+INSERT INTO added SELECT k, statement_timestamp(), new, clock_timestamp()
+FROM (SELECT array_agg((:k + i * 797) % 3000) AS keys FROM generate_series(1, 3) i) s,
+     unnest(keys, bf_table_add_all('t', keys)) u (k, new);
+\endif
+SQL
+
+for my $level ('read committed', 'repeatable read', 'serializable')
+{
+	race('counting', $level, q{
+		SELECT bf_table_create_counting('t', 600, 0.5);
+		CREATE TABLE held (k int);
+		CREATE TABLE told (k int, removed bool)},
+		$counting, '--transactions=250');
+	is(sql($node, 'SELECT bool_and(removed) FROM told'), 't', "$level: every removal finds its key");
+	is(sql($node, q{SELECT bf_table_snapshot('t') = bf_agg(k, 600, 0.5, 'counting') FROM held}),
+		't', "$level: the table holds exactly the keys that remain");
+
+	race('expiring', $level, q{
+		SELECT bf_table_create_expiring('t', 1000, '1 s', 1e-9);
+		CREATE TABLE added (k int, earliest timestamptz, new bool, latest timestamptz)},
+		$expiring, '--transactions=400', '--rate=1000');
+	is( sql($node, q{
+		SELECT count(*) FROM added a JOIN added b USING (k)
+		WHERE a.ctid <> b.ctid AND b.new AND (a.new OR a.latest < b.earliest)
+		  AND greatest(a.latest, b.latest) - least(a.earliest, b.earliest) < '1 s'}),
+		0, "$level: no key is new within a lifetime of an add");
 }
 
 done_testing();

@@ -9,7 +9,11 @@ use PostgreSQL::Test::Cluster;
 use Test::More;
 
 my $primary = new_node('primary', 'restart_after_crash = on');
-sql($primary, q{SELECT bf_table_create('t', 100); CREATE TABLE added (k int8)});
+sql($primary, q{
+	SELECT bf_table_create('t', 100), bf_table_create_counting('counting', 5000),
+	       bf_table_create_expiring('expiring', 5000, '1 day');
+	CREATE TABLE added (k int8);
+	CREATE TABLE held (k int8)});
 
 $primary->backup('backup');
 my $standby = PostgreSQL::Test::Cluster->new('standby');
@@ -19,8 +23,21 @@ $standby->start;
 my $script = <<'SQL';
 \set k random(1, 1000000000)
 INSERT INTO added SELECT k FROM (SELECT :k::int8 AS k) s WHERE bf_table_add('t', k) IS NOT NULL;
+INSERT INTO held SELECT k FROM (SELECT :k::int8 AS k) s
+WHERE bf_table_add('counting', k) IS NOT NULL AND bf_table_add('expiring', k) IS NOT NULL;
+\if :k % 3 = 0
+WITH gone AS (DELETE FROM held WHERE ctid = (SELECT ctid FROM held LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING k)
+SELECT bf_table_remove('counting', k) FROM gone;
+\endif
 SQL
-my $missing = q{SELECT count(*) FROM added WHERE NOT bf_table_contains('t', k)};
+
+# The keys that are missing, and 1 more unless the counting table has just the keys that remain.
+my $missing = <<'SQL';
+SELECT (SELECT count(*) FROM added WHERE NOT bf_table_contains('t', k)) +
+       count(*) FILTER (WHERE NOT bf_table_contains('expiring', k)) +
+       (bf_table_snapshot('counting') <> bf_agg(k, 5000, 0.01, 'counting'))::int
+FROM held
+SQL
 
 for my $keys (2000, 5000)
 {
@@ -55,8 +72,17 @@ $primary->wait_for_catchup($standby);
 is(sql($standby, $missing), 0, 'the standby has every key');
 my $snapshot = q{SELECT md5(bf_table_snapshot('t')::text), (bf_table_info('t')).layers};
 is(sql($standby, $snapshot), sql($primary, $snapshot), 'and the same filter');
-like(($standby->psql('postgres', q{SELECT bf_table_add('t', 1)}))[2],
-	qr/read-only transaction/, 'but takes no add');
+for my $write ("add('t', 1)", "remove('counting', 1)", "expire('expiring')", "set_key_type('t', 'int')")
+{
+	like(($standby->psql('postgres', "SELECT bf_table_$write"))[2],
+		qr/read-only transaction/, "but refuses bf_table_$write");
+}
+
+# Keys expire on a standby with no write to tell it so.
+sql($primary, q{SELECT bf_table_add(bf_table_create_expiring('brief', 10, '1 s'), 1)});
+$primary->wait_for_catchup($standby);
+ok($standby->poll_query_until('postgres', q{SELECT count(*) = 2 AND NOT bf_table_contains('brief', 1) FROM brief}),
+	'the standby forgets by its own clock');
 
 like(($standby->psql('postgres', q{SELECT bf_table_contains('unlogged', 1)}))[2],
 	qr/It is unlogged/, 'and refuses an unlogged table');

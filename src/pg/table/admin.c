@@ -7,24 +7,39 @@
 #include "pg/base/compat.h"
 
 #include "access/xact.h"
+#include "common/int.h"
 #include "common/pg_prng.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
 
+#include "core/table/forgetting.h"
+#include "core/table/segments.h"
 #include "pg/base/errors.h"
+#include "pg/filter/hasher.h"
 #include "pg/filter/inspect.h"
 #include "pg/filter/value.h"
 #include "pg/table/table.h"
 
 PG_FUNCTION_INFO_V1(bf_table_create);
+PG_FUNCTION_INFO_V1(bf_table_create_counting);
+PG_FUNCTION_INFO_V1(bf_table_create_expiring);
+PG_FUNCTION_INFO_V1(bf_table_set_key_type);
 PG_FUNCTION_INFO_V1(bf_table_info);
 PG_FUNCTION_INFO_V1(bf_table_snapshot);
+PG_FUNCTION_INFO_V1(bf_table_expire);
 PG_FUNCTION_INFO_V1(bf_table_clear);
 
-/* An open table and the totals over its rows. */
-typedef struct Survey
+/* A key must not go early, so a month is as long as any. */
+#define DAYS_PER_LONGEST_MONTH 31
+
+static Datum
+create_table(FunctionCallInfo fcinfo, BfTableMeta *meta)
 {
-	BfTable table;
-	BfSegmentTotals totals;
-} Survey;
+	/* This gives the table a stamp of its own, so that no other's rows pass for its rows. */
+	meta->generation = pg_prng_uint64(&pg_global_prng_state);
+	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), meta));
+}
 
 Datum
 bf_table_create(PG_FUNCTION_ARGS)
@@ -32,67 +47,148 @@ bf_table_create(PG_FUNCTION_ARGS)
 	BfTableMeta meta;
 	BfError error;
 
-	if (!bf_meta_plan(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), PG_GETARG_INT32(3), &error))
+	if (!bf_meta_plan_plain(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), PG_GETARG_INT32(3),
+							&error))
 		bf_raise(&error);
-
-	/* This gives the table a stamp of its own, so that no other's rows pass for its rows. */
-	meta.generation = pg_prng_uint64(&pg_global_prng_state);
-	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
+	return create_table(fcinfo, &meta);
 }
 
-static void
-add_to_totals(const BfSegment *segment, void *arg)
+Datum
+bf_table_create_counting(PG_FUNCTION_ARGS)
 {
-	Survey *survey = arg;
+	BfTableMeta meta;
+	BfError error;
 
-	bf_totals_add_segment(&survey->totals, &survey->table.meta, segment);
+	if (!bf_meta_plan_counting(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), &error))
+		bf_raise(&error);
+	return create_table(fcinfo, &meta);
 }
 
-/* This validates every row on the way. */
-static Survey *
-survey_table(Oid relid, BfTableUse use)
+/* An infinite interval has every field at its limit, and so overflows like any other. */
+static int64
+lifetime_in_microseconds(const Interval *lifetime)
 {
-	Survey *survey = palloc0(sizeof(Survey));
+	int64 days = (int64) lifetime->month * DAYS_PER_LONGEST_MONTH + lifetime->day;
+	int64 result;
 
-	bf_table_open(&survey->table, relid, use);
-	bf_table_visit_segments(&survey->table, add_to_totals, survey);
-	return survey;
+	if (pg_mul_s64_overflow(days, USECS_PER_DAY, &result) ||
+		pg_add_s64_overflow(result, lifetime->time, &result))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("lifetime is out of range"),
+				 errhint("For keys that never expire, use bf_table_create().")));
+	return result;
+}
+
+Datum
+bf_table_create_expiring(PG_FUNCTION_ARGS)
+{
+	BfTableMeta meta;
+	BfError error;
+
+	if (!bf_meta_plan_expiring(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(3),
+							   lifetime_in_microseconds(PG_GETARG_INTERVAL_P(2)), &error))
+		bf_raise(&error);
+	return create_table(fcinfo, &meta);
+}
+
+Datum
+bf_table_set_key_type(PG_FUNCTION_ARGS)
+{
+	Oid key_type = PG_GETARG_OID(1);
+	BfHasher hasher;
+	BfTable table;
+
+	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(key_type)))
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("type with OID %u does not exist", key_type)));
+	bf_hasher_init(&hasher, key_type, InvalidOid, CurrentMemoryContext);
+	if (hasher.reader.form == BF_FORM_ROW)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("cannot declare row type %s as the type of a filter table's keys",
+							   format_type_be(key_type)),
+						errhint("Add a key of that type, which fixes the kinds of its fields.")));
+
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_SET_KEY_TYPE);
+	bf_table_settle_kind(&table, &hasher, (Datum) 0);
+	bf_hasher_require_suits(&hasher, &table.meta.header);
+	bf_table_check_ends(&table);
+	bf_table_close(&table);
+	PG_RETURN_VOID();
+}
+
+/* This checks every row on the way. */
+static BfSummary
+summarize(const BfTable *table)
+{
+	BfRowScan scan;
+	BfSummary summary;
+	BfError error;
+
+	bf_table_begin_scan(&scan, table, ForwardScanDirection);
+	if (!table->meta.table_kind->summarize(&table->meta, &scan.source, &summary, &error))
+		bf_table_raise(table, &error);
+	bf_table_end_scan(&scan);
+	summary.bytes += bf_meta_size(&table->meta);
+	return summary;
 }
 
 Datum
 bf_table_info(PG_FUNCTION_ARGS)
 {
-	Survey *survey = survey_table(PG_GETARG_OID(0), BF_TABLE_READ);
-	BfSummary summary = bf_totals_summarize(&survey->totals, &survey->table.meta);
+	BfTable table;
+	BfSummary summary;
 
-	bf_table_close(&survey->table);
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_READ);
+	summary = summarize(&table);
+	bf_table_close(&table);
 	return bf_info_row(fcinfo, &summary);
 }
 
-static void
-add_to_snapshot(const BfSegment *segment, void *filter)
+static uint8_t *
+resize_scratch(uint8_t *old, size_t size)
 {
-	bf_snapshot_add_segment(filter, segment);
+	return old != NULL ? repalloc(old, size) : palloc(size);
 }
 
 Datum
 bf_table_snapshot(PG_FUNCTION_ARGS)
 {
-	Survey *survey = survey_table(PG_GETARG_OID(0), BF_TABLE_READ);
+	BfTable table;
+	BfRowScan scan;
 	BfFilter filter;
 	BfError error;
 
-	if (!bf_snapshot_create(&filter, &survey->table.meta, &survey->totals, bf_resize_value, &error))
-		bf_raise(&error);
-	bf_table_visit_segments(&survey->table, add_to_snapshot, &filter);
-	bf_table_close(&survey->table);
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_READ);
+	bf_table_begin_scan(&scan, &table, ForwardScanDirection);
+	if (!table.meta.table_kind->snapshot(&table.meta, &scan.source, &filter, bf_resize_value,
+										 resize_scratch, &error))
+		bf_table_raise(&table, &error);
+	bf_table_end_scan(&scan);
+	bf_table_close(&table);
 	return bf_value_datum(&filter);
+}
+
+Datum
+bf_table_expire(PG_FUNCTION_ARGS)
+{
+	BfTable table;
+	int64 expired = 0;
+
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_EXPIRE);
+	bf_table_require_action(&table, BF_ACTION_EXPIRE);
+
+	/* With no kind of key it had no rows, and those of a concurrent first add would look foreign.
+	 */
+	if (table.meta.header.kind != BF_KIND_NONE)
+		expired = bf_table_expire_rows(&table);
+	bf_table_close(&table);
+	PG_RETURN_INT64(expired);
 }
 
 Datum
 bf_table_clear(PG_FUNCTION_ARGS)
 {
-	BfTable *table;
+	BfTable table;
 
 	if (IsolationUsesXactSnapshot())
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TRANSACTION_STATE),
@@ -100,16 +196,17 @@ bf_table_clear(PG_FUNCTION_ARGS)
 						errdetail("With an older snapshot, refilling the table would miss keys "
 								  "that were added while waiting for its lock.")));
 
-	table = &survey_table(PG_GETARG_OID(0), BF_TABLE_CLEAR)->table;
-	bf_table_delete_rows(table);
-	table->meta.generation++;
-	table->meta.header.kind = BF_KIND_NONE;
-	table->meta.header.fingerprint = 0;
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_CLEAR);
+	(void) summarize(&table); /* so as not to delete what is not a filter's */
+	bf_table_delete_rows(&table);
+	table.meta.generation++;
+	table.meta.header.kind = BF_KIND_NONE;
+	table.meta.header.fingerprint = 0;
 
 	/* Our lock keeps out every other writer, but not the table's own triggers. */
-	if (!bf_table_swap_meta(table))
+	if (!bf_table_swap_meta(&table))
 		ereport(ERROR, (errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
 						errmsg("filter table was changed while it was being cleared")));
-	bf_table_close(table);
+	bf_table_close(&table);
 	PG_RETURN_VOID();
 }

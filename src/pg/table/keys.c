@@ -1,13 +1,6 @@
 /*
  * keys.c
- *		Add keys to a filter table, and look them up.
- *
- * Both take a batch of keys through the layers, reading each segment that it
- * touches once.  Two connections that add the same key reach the same segment, and
- * only one can write it, so only one is told that the key is new.
- *
- * A batch writes segments in order of id: the metadata, and then each layer in
- * turn.  Since all batches agree on that order, they cannot deadlock.
+ *		Add keys to a filter table, look them up, count them and remove them.
  */
 #include "postgres.h"
 
@@ -15,7 +8,6 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "pg/filter/hasher.h"
@@ -27,130 +19,23 @@ PG_FUNCTION_INFO_V1(bf_table_add);
 PG_FUNCTION_INFO_V1(bf_table_add_all);
 PG_FUNCTION_INFO_V1(bf_table_contains);
 PG_FUNCTION_INFO_V1(bf_table_contains_each);
+PG_FUNCTION_INFO_V1(bf_table_count);
+PG_FUNCTION_INFO_V1(bf_table_remove);
+PG_FUNCTION_INFO_V1(bf_table_remove_all);
 
 /* What a call site keeps between calls. */
 typedef struct CallSite
 {
 	BfHasher hasher;
-	Oid checked_table;
+	Oid checked_table; /* whose ends were checked, and when */
 	TimestampTz checked_statement;
 	CommandId checked_command;
 } CallSite;
 
-/* One key of a batch, and the segment that it must be looked for in next. */
-typedef struct Request
-{
-	int64 segment_id;
-	BfShortHash hash;
-	uint32 key; /* its index in the batch */
-	BfSegmentAnswer answer;
-} Request;
-
-/*
- * Within a segment, keys keep the caller's order.  Then it is the first of two
- * equal keys that is new, and which keys overflow has nothing to do with their
- * hashes, so the segment's blocks fill evenly.
- */
-#define ST_SORT sort_requests
-#define ST_ELEMENT_TYPE Request
-#define ST_COMPARE(a, b) \
-	((a)->segment_id != (b)->segment_id ? ((a)->segment_id < (b)->segment_id ? -1 : 1) : \
-										  (int) (a)->key - (int) (b)->key)
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
-/* Answer the requests for one segment, and when adding put in the keys that it has room for. */
-static void
-visit_segment(BfTable *table, Request *requests, size_t n)
-{
-	bool adding = table->use == BF_TABLE_ADD;
-	bool changed;
-	BfRowVersion old;
-	BfSegment segment;
-
-	do
-	{
-		CHECK_FOR_INTERRUPTS();
-		old = bf_table_read_segment(table, requests[0].segment_id, &segment);
-		changed = false;
-		for (size_t i = 0; i < n; i++)
-		{
-			requests[i].answer = bf_segment_probe(&segment, &table->meta, requests[i].hash, adding);
-			changed |= adding && requests[i].answer == BF_SEGMENT_LACKS_KEY;
-		}
-	} while (changed && !bf_table_swap_segment(table, &segment, old));
-}
-
-static void
-visit_layer(BfTable *table, uint32 layer, Request *requests, size_t n)
-{
-	MemoryContext segment_context = AllocSetContextCreate(
-		CurrentMemoryContext, "bloomfilter table segment", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller_context = MemoryContextSwitchTo(segment_context);
-
-	for (size_t i = 0; i < n; i++)
-		requests[i].segment_id = bf_segment_id(&table->meta, layer, requests[i].hash);
-	sort_requests(requests, n);
-
-	for (size_t start = 0, end = 0; start < n; start = end)
-	{
-		while (end < n && requests[end].segment_id == requests[start].segment_id)
-			end++;
-		visit_segment(table, requests + start, end - start);
-		MemoryContextReset(segment_context);
-	}
-	MemoryContextSwitchTo(caller_context);
-	MemoryContextDelete(segment_context);
-}
-
-/* Find which keys were present, adding the others if the table was opened for that. */
-static void
-visit_layers(BfTable *table, Request *requests, size_t n, bool *present)
-{
-	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
-	{
-		size_t overflowed = 0;
-
-		visit_layer(table, layer, requests, n);
-		for (size_t i = 0; i < n; i++)
-		{
-			present[requests[i].key] = requests[i].answer == BF_SEGMENT_HAS_KEY;
-			if (requests[i].answer == BF_SEGMENT_IS_FULL)
-				requests[overflowed++] = requests[i];
-		}
-		n = overflowed;
-	}
-
-	if (n > 0 && table->use == BF_TABLE_ADD)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("filter table \"%s\" cannot grow further",
-							   RelationGetRelationName(table->relation))));
-}
-
-/*
- * Returns whether the table has a kind of key, as after an add it must.  If two
- * first adds race, the loser finds the winner's kind.
- */
-static bool
-settle_kind(BfTable *table, BfHasher *hasher, Datum key)
-{
-	while (table->meta.header.kind == BF_KIND_NONE)
-	{
-		bf_hasher_adopt_kind(hasher, &table->meta.header, key);
-		if (table->use != BF_TABLE_ADD)
-			return false;
-		bf_table_swap_meta(table);
-		bf_table_read_meta(table);
-	}
-	return true;
-}
-
-static Request *
+static BfRequest *
 make_requests(const BfTable *table, BfHasher *hasher, const Datum *keys, size_t n)
 {
-	Request *requests = palloc_extended(n * sizeof(Request), MCXT_ALLOC_HUGE);
+	BfRequest *requests = palloc_extended(n * sizeof(BfRequest), MCXT_ALLOC_HUGE);
 	BfHash hashes[BF_BATCH];
 
 	for (size_t i = 0; i < n; i++)
@@ -160,7 +45,7 @@ make_requests(const BfTable *table, BfHasher *hasher, const Datum *keys, size_t 
 			CHECK_FOR_INTERRUPTS();
 			bf_hash_keys(hasher, &table->meta.header, keys + i, Min(n - i, BF_BATCH), hashes);
 		}
-		requests[i] = (Request){.hash = bf_shorten(&hashes[i % BF_BATCH]), .key = (uint32) i};
+		requests[i] = (BfRequest){.hash = bf_shorten(&hashes[i % BF_BATCH]), .key = (uint32) i};
 	}
 	return requests;
 }
@@ -181,92 +66,152 @@ call_site(FunctionCallInfo fcinfo)
 	return call->fn_extra;
 }
 
-/* Once is enough for a command that calls us for each of its rows. */
-static void
-check_ends_once(CallSite *site, BfTable *table)
+/* One check of the ends is enough for a command that calls us for each of its rows. */
+static bool
+ends_were_checked(const CallSite *site, const BfTable *table)
 {
-	if (site->checked_table == RelationGetRelid(table->relation) &&
-		site->checked_statement == GetCurrentStatementStartTimestamp() &&
-		site->checked_command == GetCurrentCommandId(false))
-		return;
-	bf_table_check_ends(table);
+	return site->checked_table == RelationGetRelid(table->relation) &&
+		   site->checked_statement == GetCurrentStatementStartTimestamp() &&
+		   site->checked_command == GetCurrentCommandId(false);
+}
+
+static void
+note_ends_checked(CallSite *site, const BfTable *table)
+{
 	site->checked_table = RelationGetRelid(table->relation);
 	site->checked_statement = GetCurrentStatementStartTimestamp();
 	site->checked_command = GetCurrentCommandId(false);
 }
 
-/* The answer for each key: whether it is new when adding, or else whether it is present. */
-static bool *
-answer_keys(FunctionCallInfo fcinfo, BfTableUse use, const Datum *keys, size_t n)
+static void
+answer_keys(BfTable *table, BfHasher *hasher, BfTableAction action, const Datum *keys, size_t n,
+			int64 *copies)
+{
+	if (action == BF_ACTION_ADD)
+		bf_table_settle_kind(table, hasher, keys[0]);
+	if (table->meta.header.kind != BF_KIND_NONE)
+	{
+		BfRequest *requests = make_requests(table, hasher, keys, n);
+
+		bf_table_visit_keys(table, action, requests, n, copies);
+		pfree(requests);
+	}
+	else
+	{
+		BfHeader scratch = table->meta.header;
+
+		/* Every key is absent, but one that could never be added is still an error. */
+		bf_hasher_adopt_kind(hasher, &scratch, keys[0]);
+		if (table->use == BF_TABLE_READ)
+			bf_table_check_ends(table);
+	}
+}
+
+/* Act on each key in turn, and return how many copies of it there were just before. */
+static int64 *
+act_on_keys(FunctionCallInfo fcinfo, BfTableAction action, const Datum *keys, size_t n)
 {
 	CallSite *site = call_site(fcinfo);
-	BfHasher *hasher = &site->hasher;
-	bool *answers = palloc0(n * sizeof(bool));
+	int64 *copies = palloc0(n * sizeof(int64));
 	BfTable table;
 
-	bf_table_open(&table, PG_GETARG_OID(0), use);
+	bf_table_open(&table, PG_GETARG_OID(0),
+				  action == BF_ACTION_ADD	 ? BF_TABLE_ADD :
+				  action == BF_ACTION_REMOVE ? BF_TABLE_REMOVE :
+											   BF_TABLE_READ);
+	bf_table_require_action(&table, action);
+	table.ends_checked = ends_were_checked(site, &table);
 	if (n > 0)
-	{
-		bool has_kind = settle_kind(&table, hasher, keys[0]);
-
-		check_ends_once(site, &table);
-		if (has_kind)
-		{
-			Request *requests = make_requests(&table, hasher, keys, n);
-
-			visit_layers(&table, requests, n, answers);
-			pfree(requests);
-		}
-	}
+		answer_keys(&table, &site->hasher, action, keys, n, copies);
+	if (table.ends_checked)
+		note_ends_checked(site, &table);
 	bf_table_close(&table);
+	return copies;
+}
 
-	for (size_t i = 0; i < n && use == BF_TABLE_ADD; i++)
-		answers[i] = !answers[i];
-	return answers;
+/* An add says whether its key is new, and the others whether it was there. */
+static bool
+as_bool(BfTableAction action, int64 copies)
+{
+	return action == BF_ACTION_ADD ? copies == 0 : copies > 0;
+}
+
+/* Writers are not strict, since a misspelled table that became NULL must not pass unnoticed. */
+static bool
+has_keys(FunctionCallInfo fcinfo, BfTableAction action)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR,
+				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				 action == BF_ACTION_ADD ? errmsg("cannot add to a null filter table") :
+										   errmsg("cannot remove from a null filter table")));
+	return !PG_ARGISNULL(1);
 }
 
 static Datum
-answer_array(FunctionCallInfo fcinfo, BfTableUse use)
+act_on_key(FunctionCallInfo fcinfo, BfTableAction action)
 {
-	BfKeyArray keys = bf_key_array(PG_GETARG_DATUM(1));
-
-	return bf_answer_array(&keys, answer_keys(fcinfo, use, keys.values, keys.nvalues));
+	if (!has_keys(fcinfo, action))
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(as_bool(action, *act_on_keys(fcinfo, action, &PG_GETARG_DATUM(1), 1)));
 }
 
-static void
-require_table(FunctionCallInfo fcinfo)
+static Datum
+act_on_array(FunctionCallInfo fcinfo, BfTableAction action)
 {
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-						errmsg("cannot add to a null filter table")));
+	BfKeyArray keys;
+	int64 *copies;
+	bool *answers;
+
+	if (!has_keys(fcinfo, action))
+		PG_RETURN_NULL();
+	keys = bf_key_array(PG_GETARG_DATUM(1));
+	copies = act_on_keys(fcinfo, action, keys.values, keys.nvalues);
+	answers = palloc(keys.nvalues * sizeof(bool));
+	for (size_t i = 0; i < keys.nvalues; i++)
+		answers[i] = as_bool(action, copies[i]);
+	pfree(copies);
+	return bf_answer_array(&keys, answers);
 }
 
 Datum
 bf_table_add(PG_FUNCTION_ARGS)
 {
-	require_table(fcinfo);
-	if (PG_ARGISNULL(1))
-		PG_RETURN_NULL();
-	PG_RETURN_BOOL(*answer_keys(fcinfo, BF_TABLE_ADD, &PG_GETARG_DATUM(1), 1));
+	return act_on_key(fcinfo, BF_ACTION_ADD);
 }
 
 Datum
 bf_table_add_all(PG_FUNCTION_ARGS)
 {
-	require_table(fcinfo);
-	if (PG_ARGISNULL(1))
-		PG_RETURN_NULL();
-	return answer_array(fcinfo, BF_TABLE_ADD);
+	return act_on_array(fcinfo, BF_ACTION_ADD);
 }
 
 Datum
 bf_table_contains(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(*answer_keys(fcinfo, BF_TABLE_READ, &PG_GETARG_DATUM(1), 1));
+	return act_on_key(fcinfo, BF_ACTION_FIND);
 }
 
 Datum
 bf_table_contains_each(PG_FUNCTION_ARGS)
 {
-	return answer_array(fcinfo, BF_TABLE_READ);
+	return act_on_array(fcinfo, BF_ACTION_FIND);
+}
+
+Datum
+bf_table_count(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(*act_on_keys(fcinfo, BF_ACTION_COUNT, &PG_GETARG_DATUM(1), 1));
+}
+
+Datum
+bf_table_remove(PG_FUNCTION_ARGS)
+{
+	return act_on_key(fcinfo, BF_ACTION_REMOVE);
+}
+
+Datum
+bf_table_remove_all(PG_FUNCTION_ARGS)
+{
+	return act_on_array(fcinfo, BF_ACTION_REMOVE);
 }

@@ -41,6 +41,11 @@ static const struct
 	 * keeps a clear from losing the key.  A clear does not block look-ups.
 	 */
 	[BF_TABLE_ADD] = {"bf_table_add()", ACL_SELECT | ACL_INSERT | ACL_UPDATE, RowExclusiveLock},
+	[BF_TABLE_REMOVE] = {"bf_table_remove()", ACL_SELECT | ACL_UPDATE, RowExclusiveLock},
+	[BF_TABLE_EXPIRE] = {"bf_table_expire()", ACL_SELECT | ACL_UPDATE | ACL_DELETE,
+						 RowExclusiveLock},
+	[BF_TABLE_SET_KEY_TYPE] = {"bf_table_set_key_type()", ACL_SELECT | ACL_UPDATE,
+							   RowExclusiveLock},
 	[BF_TABLE_CLEAR] = {"bf_table_clear()", ACL_SELECT | ACL_UPDATE | ACL_DELETE, ExclusiveLock},
 };
 
@@ -130,6 +135,7 @@ bf_table_open(BfTable *table, Oid relid, BfTableUse use)
 		PreventCommandIfReadOnly(uses[use].command);
 
 	table->use = use;
+	table->ends_checked = table->size_checked = false;
 	table->relation = try_relation_open(relid, uses[use].lock);
 	if (table->relation == NULL)
 		refuse_missing(relid);
@@ -144,8 +150,17 @@ bf_table_open(BfTable *table, Oid relid, BfTableUse use)
 	if (use != BF_TABLE_READ)
 		CommandCounterIncrement();
 	bf_table_read_meta(table);
-	if (use == BF_TABLE_ADD && IsolationUsesXactSnapshot())
+	if (use != BF_TABLE_READ && IsolationUsesXactSnapshot())
 		bf_table_check_not_cleared(table);
+}
+
+void
+bf_table_require_action(const BfTable *table, BfTableAction action)
+{
+	BfError error;
+
+	if (!bf_meta_require_action(&table->meta, action, &error))
+		bf_table_raise(table, &error);
 }
 
 void

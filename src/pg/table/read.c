@@ -1,6 +1,6 @@
 /*
  * read.c
- *		Read the metadata and the segments of a filter table that is open.
+ *		Read the metadata and the rows of a filter table that is open.
  *
  * Rows are read straight from the primary key, as a query for each would cost
  * more than all the rest of a look-up.
@@ -17,7 +17,9 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
+#include "core/table/row.h"
 #include "pg/base/errors.h"
 #include "pg/base/varlena.h"
 #include "pg/table/table.h"
@@ -35,8 +37,9 @@ bf_table_refuse(const BfTable *table, int sqlstate, const char *detail)
 						0));
 }
 
-static __attribute__((noreturn)) void
-raise_for_table(const BfTable *table, BfError *error)
+/* Raise an error from the core, naming the table. */
+void
+bf_table_raise(const BfTable *table, BfError *error)
 {
 	size_t len = strlen(error->message);
 
@@ -123,7 +126,7 @@ fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 		bf_table_refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 						"It has no row of filter metadata that this transaction can see.");
 	if (!bf_meta_read(meta, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ, &error))
-		raise_for_table(table, &error);
+		bf_table_raise(table, &error);
 	return version;
 }
 
@@ -149,83 +152,78 @@ bf_table_check_not_cleared(const BfTable *table)
 		fail_to_serialize(table, "clear");
 }
 
-static void
-decode_segment(const BfTable *table, int64 id, const bytea *data, BfSegment *segment)
+static BfRow
+checked_row(const BfTable *table, int64 id, bytea *data)
 {
+	BfRow row = {id, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ};
 	BfError error;
 
-	if (!bf_segment_read(segment, &table->meta, id, (const uint8_t *) VARDATA(data),
-						 VARSIZE(data) - VARHDRSZ, &error))
-		raise_for_table(table, &error);
+	if (!bf_row_check(&table->meta, &row, &error))
+		bf_table_raise(table, &error);
+	return row;
 }
 
-/* A segment that has no row yet has no keys. */
 BfRowVersion
-bf_table_read_segment(BfTable *table, int64 id, BfSegment *segment)
+bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 {
 	Snapshot snapshot = register_snapshot(table);
 	BfRowVersion version = fetch(table, id, snapshot);
 
 	UnregisterSnapshot(snapshot);
-	if (version.data != NULL)
-		decode_segment(table, id, version.data, segment);
-	else
-		*segment = (BfSegment){.id = id};
+	*row = version.data != NULL ? checked_row(table, id, version.data) : (BfRow){.id = id};
 	return version;
 }
 
-/* Validate up to limit rows, from one end of the table, and show them to the visitor if any. */
-static void
-scan_rows(BfTable *table, ScanDirection direction, uint64 limit, BfSegmentVisitor visitor,
-		  void *arg)
+static const BfRow *
+next_row(BfRowSource *source)
 {
-	Snapshot snapshot = register_snapshot(table);
-	Relation index = index_open(table->primary_key, AccessShareLock);
-	SysScanDesc scan = systable_beginscan_ordered(table->relation, index, snapshot, 0, NULL);
+	BfRowScan *scan = (BfRowScan *) source;
+	const BfTable *table = scan->table;
 	HeapTuple tuple;
 
-	while (limit > 0 && HeapTupleIsValid(tuple = systable_getnext_ordered(scan, direction)))
+	CHECK_FOR_INTERRUPTS();
+	if (scan->scan == NULL)
+		scan->scan =
+			systable_beginscan_ordered(table->relation, scan->index, scan->snapshot, 0, NULL);
+
+	while (HeapTupleIsValid(tuple = systable_getnext_ordered(scan->scan, scan->direction)))
 	{
 		bool isnull;
 		int64 id = DatumGetInt64(
 			heap_getattr(tuple, table->id_column, RelationGetDescr(table->relation), &isnull));
-		bytea *data;
-		BfSegment segment;
 
-		CHECK_FOR_INTERRUPTS();
 		if (id == BF_META_ID)
 			continue;
-		data = copy_data(table, tuple);
-		decode_segment(table, id, data, &segment);
-		pfree(data);
-		if (visitor != NULL)
-			visitor(&segment, arg);
-		limit--;
+		if (scan->data != NULL)
+			pfree(scan->data);
+		scan->data = copy_data(table, tuple);
+		scan->row = checked_row(table, id, scan->data);
+		return &scan->row;
 	}
-	systable_endscan_ordered(scan);
-	index_close(index, NoLock);
-	UnregisterSnapshot(snapshot);
-}
-
-/* In order of id, so that sums over the rows do not depend on where they lie. */
-void
-bf_table_visit_segments(BfTable *table, BfSegmentVisitor visitor, void *arg)
-{
-	scan_rows(table, ForwardScanDirection, PG_UINT64_MAX, visitor, arg);
+	systable_endscan_ordered(scan->scan);
+	scan->scan = NULL;
+	return NULL;
 }
 
 /*
- * Rows that were loaded from another filter table fail their checksums.  But
- * under the wrong metadata a key may never be led to one of them, and would
- * just seem absent.  Reading every row would cost too much, so read the first
- * and the last.
- *
- * A writer must have settled the kind of key, or a concurrent first add could
- * outdate its metadata.
+ * Rows come in order of id, so that sums over them do not depend on where they
+ * lie.  Every pass of one scan sees the same rows, at the same time.
  */
 void
-bf_table_check_ends(BfTable *table)
+bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction)
 {
-	scan_rows(table, ForwardScanDirection, 1, NULL, NULL);
-	scan_rows(table, BackwardScanDirection, 1, NULL, NULL);
+	*scan = (BfRowScan){.source = {next_row, GetCurrentTimestamp()},
+						.table = table,
+						.direction = direction,
+						.snapshot = register_snapshot(table),
+						.index = index_open(table->primary_key, AccessShareLock)};
+}
+
+void
+bf_table_end_scan(BfRowScan *scan)
+{
+	if (scan->scan != NULL)
+		systable_endscan_ordered(scan->scan);
+	index_close(scan->index, NoLock);
+	UnregisterSnapshot(scan->snapshot);
 }

@@ -5,15 +5,20 @@
 #ifndef BF_TABLE_H
 #define BF_TABLE_H
 
+#include "access/genam.h"
 #include "storage/itemptr.h"
 #include "utils/relcache.h"
 
-#include "core/table/segments.h"
+#include "core/table/meta.h"
+#include "pg/filter/hasher.h"
 
 typedef enum BfTableUse
 {
 	BF_TABLE_READ,
 	BF_TABLE_ADD,
+	BF_TABLE_REMOVE,
+	BF_TABLE_EXPIRE,
+	BF_TABLE_SET_KEY_TYPE,
 	BF_TABLE_CLEAR
 } BfTableUse;
 
@@ -35,27 +40,53 @@ typedef struct BfTable
 	AttrNumber data_column;
 	BfTableMeta meta;
 	BfRowVersion meta_version;
+	bool ends_checked; /* in this statement */
+	bool size_checked; /* in this call */
 } BfTable;
 
-typedef void (*BfSegmentVisitor)(const BfSegment *segment, void *arg);
+/* A pass over the rows after the metadata, each of which is checked on the way. */
+typedef struct BfRowScan
+{
+	BfRowSource source; /* first, so that a pointer to it is one to the scan */
+	const BfTable *table;
+	ScanDirection direction;
+	Snapshot snapshot;
+	Relation index;
+	SysScanDesc scan; /* NULL between passes */
+	bytea *data;
+	BfRow row;
+} BfRowScan;
 
 /* open.c */
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
+extern void bf_table_require_action(const BfTable *table, BfTableAction action);
 extern void bf_table_close(BfTable *table);
 
 /* read.c */
 extern __attribute__((noreturn)) void bf_table_refuse(const BfTable *table, int sqlstate,
 													  const char *detail);
+extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfError *error);
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
+extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
+extern void bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction);
+extern void bf_table_end_scan(BfRowScan *scan);
+
+/* ends.c */
 extern void bf_table_check_ends(BfTable *table);
-extern BfRowVersion bf_table_read_segment(BfTable *table, int64 id, BfSegment *segment);
-extern void bf_table_visit_segments(BfTable *table, BfSegmentVisitor visitor, void *arg);
+extern void bf_table_check_ends_if_resized(BfTable *table);
 
 /* write.c */
 extern Oid bf_table_define(text *name, BfTableMeta *meta);
 extern bool bf_table_swap_meta(BfTable *table);
-extern bool bf_table_swap_segment(BfTable *table, const BfSegment *segment, BfRowVersion old);
+extern bool bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old);
+extern bool bf_table_delete_row(const BfTable *table, BfRowVersion old);
 extern void bf_table_delete_rows(BfTable *table);
+
+/* visit.c */
+extern void bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key);
+extern void bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, size_t n,
+								int64 *answers);
+extern int64 bf_table_expire_rows(BfTable *table);
 
 #endif

@@ -39,17 +39,27 @@
 #define UPDATE_SQL \
 	"UPDATE ONLY %s SET data = $2 " \
 	"WHERE ctid OPERATOR(pg_catalog.=) $1 AND data OPERATOR(pg_catalog.=) $3 RETURNING tableoid"
-#define DELETE_SQL "DELETE FROM ONLY %s WHERE id OPERATOR(pg_catalog.<>) %d"
+#define DELETE_SQL \
+	"DELETE FROM ONLY %s " \
+	"WHERE ctid OPERATOR(pg_catalog.=) $1 AND data OPERATOR(pg_catalog.=) $3 RETURNING tableoid"
+#define CLEAR_SQL "DELETE FROM ONLY %s WHERE id OPERATOR(pg_catalog.<>) %d"
 
 /* Beyond this, plans that the current transaction has not used are dropped. */
 #define MAX_KEPT_PLANS 64
+
+typedef enum Write
+{
+	INSERT_ROW,
+	UPDATE_ROW,
+	DELETE_ROW
+} Write;
 
 /* Plans are kept by their text, so a renamed table simply has new ones. */
 typedef struct PlanKey
 {
 	NameData schema;
 	NameData table;
-	bool update;
+	Write write;
 } PlanKey;
 
 typedef struct KeptPlan
@@ -124,16 +134,18 @@ static SPIPlanPtr
 prepare(const PlanKey *key)
 {
 	const char *name = quote_qualified_identifier(NameStr(key->schema), NameStr(key->table));
-	Oid types[] = {key->update ? TIDOID : INT8OID, BYTEAOID, BYTEAOID};
-	SPIPlanPtr plan = SPI_prepare_cursor(psprintf(key->update ? UPDATE_SQL : INSERT_SQL, name),
-										 lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
+	const char *sql = key->write == INSERT_ROW ? psprintf(INSERT_SQL, name) :
+					  key->write == UPDATE_ROW ? psprintf(UPDATE_SQL, name) :
+												 psprintf(DELETE_SQL, name);
+	Oid types[] = {key->write == INSERT_ROW ? INT8OID : TIDOID, BYTEAOID, BYTEAOID};
+	SPIPlanPtr plan = SPI_prepare_cursor(sql, lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
 
 	check_spi(plan == NULL ? SPI_result : SPI_keepplan(plan));
 	return plan;
 }
 
 static SPIPlanPtr
-plan_for(Relation relation, bool update)
+plan_for(Relation relation, Write write)
 {
 	PlanKey key;
 	KeptPlan *kept;
@@ -148,7 +160,7 @@ plan_for(Relation relation, bool update)
 	memset(&key, 0, sizeof(key));
 	namestrcpy(&key.schema, get_namespace_name(RelationGetNamespace(relation)));
 	namestrcpy(&key.table, RelationGetRelationName(relation));
-	key.update = update;
+	key.write = write;
 	if ((kept = hash_search(kept_plans, &key, HASH_FIND, NULL)) == NULL)
 	{
 		SPIPlanPtr plan;
@@ -164,18 +176,19 @@ plan_for(Relation relation, bool update)
 	return kept->plan;
 }
 
-/* Replace a row's data if it is still old, or if that is NULL insert it if it is still absent. */
+/* Go from old to new, if the row is still as old.  NULL data stands for no row. */
 static bool
 swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
 {
-	bool update = old.data != NULL;
-	Datum arguments[] = {update ? PointerGetDatum(&old.tid) : Int64GetDatum(id),
-						 PointerGetDatum(new), PointerGetDatum(update ? old.data : new)};
+	Write write = old.data == NULL ? INSERT_ROW : new == NULL ? DELETE_ROW : UPDATE_ROW;
+	Datum arguments[] = {write == INSERT_ROW ? Int64GetDatum(id) : PointerGetDatum(&old.tid),
+						 PointerGetDatum(write == DELETE_ROW ? old.data : new),
+						 PointerGetDatum(write == INSERT_ROW ? new : old.data)};
 	bool swapped;
 	bool isnull;
 
 	check_spi(SPI_connect());
-	check_spi(SPI_execute_plan(plan_for(relation, update), arguments, NULL, false, 0));
+	check_spi(SPI_execute_plan(plan_for(relation, write), arguments, NULL, false, 0));
 	swapped = SPI_processed > 0;
 
 	/* Our lock pins the table's name, but not its schema's. */
@@ -204,14 +217,22 @@ bf_table_swap_meta(BfTable *table)
 	return swap(table->relation, BF_META_ID, table->meta_version, encode_meta(&table->meta));
 }
 
-/* Store a segment, unless it has changed since bf_table_read_segment() returned old. */
+/*
+ * Store a row, unless it has changed since bf_table_read_row() returned old.  Its
+ * data must have come from bf_resize_value().
+ */
 bool
-bf_table_swap_segment(BfTable *table, const BfSegment *segment, BfRowVersion old)
+bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old)
 {
-	bytea *new = bf_new_bytea(BF_SEGMENT_SIZE);
+	return swap(table->relation, row->id, old,
+				(bytea *) DatumGetPointer(bf_finish_value(row->data, row->size)));
+}
 
-	bf_segment_write(segment, &table->meta, (uint8_t *) VARDATA(new));
-	return swap(table->relation, segment->id, old, new);
+/* Delete a row, on the same condition. */
+bool
+bf_table_delete_row(const BfTable *table, BfRowVersion old)
+{
+	return swap(table->relation, 0, old, NULL);
 }
 
 /* Not TRUNCATE, after which older snapshots would see no keys. */
@@ -220,7 +241,7 @@ bf_table_delete_rows(BfTable *table)
 {
 	const char *schema = get_namespace_name(RelationGetNamespace(table->relation));
 
-	run(psprintf(DELETE_SQL,
+	run(psprintf(CLEAR_SQL,
 				 quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
 				 BF_META_ID));
 }

@@ -1,0 +1,119 @@
+/*
+ * kind.h
+ *		The interface of a kind of filter table: plain, counting or expiring.
+ *
+ * Every kind keeps its metadata in row 0 and sends each key to one row.  The
+ * server fetches, locks and stores rows; a kind says which row a key needs, and
+ * what the row's bytes mean.
+ */
+#ifndef BF_TABLE_KIND_H
+#define BF_TABLE_KIND_H
+
+#include "core/filter/summary.h"
+#include "core/schemes/blocked_model.h"
+
+/* The metadata sorts first, and then the layers in order. */
+#define BF_META_ID 0
+#define BF_ROW_INDEX_BITS 48
+#define BF_MAX_ROWS (UINT64_C(1) << BF_ROW_INDEX_BITS) /* in one layer */
+
+typedef struct BfTableKind BfTableKind;
+
+typedef struct BfTableMeta
+{
+	const BfTableKind *table_kind;
+	BfHeader header;	 /* nlayers counts the planned layers */
+	uint64_t generation; /* starts anywhere, and is advanced by each clear */
+	uint64_t first_rows; /* in layer 1; each later layer has growth times more */
+	uint64_t stamp;		 /* the metadata's checksum, which seeds those of the rows */
+
+	/* Plain tables */
+	uint16_t hashes[BF_BLOCKED_MAX_LAYERS];
+	uint16_t segment_capacity[BF_BLOCKED_MAX_LAYERS]; /* 0 if segments are never full */
+
+	/* Counting and expiring tables */
+	uint64_t range;	  /* of the fingerprints; not stored */
+	int64_t lifetime; /* in microseconds; 0 in a counting table */
+} BfTableMeta;
+
+typedef struct BfRow
+{
+	int64_t id;
+	uint8_t *data; /* NULL if the table has no such row */
+	size_t size;
+} BfRow;
+
+typedef enum BfTableAction
+{
+	BF_ACTION_FIND,
+	BF_ACTION_ADD,
+	BF_ACTION_COUNT,
+	BF_ACTION_REMOVE,
+	BF_ACTION_EXPIRE /* is given no keys */
+} BfTableAction;
+
+/* One key of a batch, and where it must be looked for next. */
+typedef struct BfRequest
+{
+	int64_t row_id;
+	uint64_t place; /* within the row, for a kind that wants its requests in order */
+	BfShortHash hash;
+	uint32_t key; /* its index in the batch */
+} BfRequest;
+
+/* The answer of a row that is full and lacks the key. */
+#define BF_TRY_NEXT_LAYER (-1)
+
+/* What is asked of one row, and what comes of it. */
+typedef struct BfVisit
+{
+	BfTableAction action;
+	int64_t now;			   /* microseconds since the year 2000 */
+	const BfRequest *requests; /* in order of place, and then of key */
+	size_t nrequests;
+	BfResize resize;
+
+	/* For each key of the batch, the copies held just before its turn. */
+	int64_t *answers;
+	BfRow changed;	 /* to be stored, unless its data is NULL */
+	bool emptied;	 /* and that has no key left */
+	int64_t expired; /* keys that it no longer has for that reason */
+} BfVisit;
+
+/* The rows of a table in order of id, and the time at which to judge them. */
+typedef struct BfRowSource
+{
+	/* NULL after the last row, and then the first again.  A row lasts until the next call. */
+	const BfRow *(*next)(struct BfRowSource *source);
+	int64_t now;
+} BfRowSource;
+
+/* Any row that these functions are given has passed bf_row_check(). */
+struct BfTableKind
+{
+	const char *name; /* with its article: "a plain" */
+	uint8_t id;		  /* stored */
+	uint8_t version;  /* of the format that brought it */
+	unsigned actions; /* a bit for each that it has */
+	const BfScheme *scheme;
+
+	/* Its own part of the metadata.  Reading comes last, and says whether the whole is sound. */
+	size_t plan_size; /* for each layer */
+	void (*write_plan)(const BfTableMeta *meta, uint8_t *out);
+	bool (*read_plan)(BfTableMeta *meta, const uint8_t *data);
+
+	size_t min_row_size;
+	size_t max_row_size;
+
+	/* Set a request's row and place from its hash.  Layers count from 1. */
+	void (*locate)(const BfTableMeta *meta, uint32_t layer, BfRequest *request);
+	bool (*visit)(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *error);
+
+	/* The summary's bytes are those of the rows alone.  Scratch memory is aligned for any type. */
+	bool (*summarize)(const BfTableMeta *meta, BfRowSource *rows, BfSummary *summary,
+					  BfError *error);
+	bool (*snapshot)(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize resize,
+					 BfResize scratch, BfError *error);
+};
+
+#endif

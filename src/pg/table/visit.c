@@ -1,0 +1,175 @@
+/*
+ * visit.c
+ *		Take a batch of keys to their rows, and store the rows that change.
+ *
+ * Each row that a batch touches is read once.  Two connections that add or remove
+ * the same key reach the same row, and only one can write it: the other reads it
+ * again.  So only one is told that a key is new, or removes its only copy.
+ *
+ * Rows are written in order of id: the metadata, and then each layer in turn.
+ * Since all calls agree on that order, they cannot deadlock.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "pg/base/varlena.h"
+#include "pg/table/table.h"
+
+/* Equal keys keep the caller's order, so it is the first of them that is new. */
+#define ST_SORT sort_requests
+#define ST_ELEMENT_TYPE BfRequest
+#define ST_COMPARE(a, b) \
+	((a)->row_id != (b)->row_id ? ((a)->row_id < (b)->row_id ? -1 : 1) : \
+	 (a)->place != (b)->place	? ((a)->place < (b)->place ? -1 : 1) : \
+								  (int) (a)->key - (int) (b)->key)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/*
+ * Give a table that has no kind of key that of this one, which is read only if it
+ * is a row.  If two connections race to do so, the loser finds the winner's kind.
+ */
+void
+bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key)
+{
+	while (table->meta.header.kind == BF_KIND_NONE)
+	{
+		bf_hasher_adopt_kind(hasher, &table->meta.header, key);
+		bf_table_swap_meta(table);
+		bf_table_read_meta(table);
+	}
+}
+
+static MemoryContext
+new_row_context(void)
+{
+	return AllocSetContextCreate(CurrentMemoryContext, "bloomfilter table row",
+								 ALLOCSET_DEFAULT_SIZES);
+}
+
+/* A removal keeps a row that it empties, as the next add would only make it again. */
+static bool
+store(const BfTable *table, const BfVisit *visit, BfRowVersion old)
+{
+	if (visit->action == BF_ACTION_EXPIRE && visit->emptied)
+		return bf_table_delete_row(table, old);
+	return bf_table_swap_row(table, &visit->changed, old);
+}
+
+/* This comes before the write, whose row could otherwise become an end of the table. */
+static void
+check_absences(BfTable *table, const BfRow *row, const BfVisit *visit)
+{
+	size_t i = 0;
+
+	while (i < visit->nrequests && visit->answers[visit->requests[i].key] != 0)
+		i++;
+	if (i == visit->nrequests)
+		return;
+	if (row->data == NULL)
+		bf_table_check_ends(table);
+	else
+		bf_table_check_ends_if_resized(table);
+}
+
+/*
+ * The clock is read for each try, and not once
+ * for the statement: a procedure can run, or an add wait, for more than a lifetime.
+ */
+static void
+visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
+{
+	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
+	BfRowVersion old;
+	BfRow row;
+	BfError error;
+
+	visit->resize = bf_resize_value;
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		MemoryContextReset(row_context);
+		old = bf_table_read_row(table, id, &row);
+		visit->now = GetCurrentTimestamp();
+		if (!table->meta.table_kind->visit(&table->meta, &row, visit, &error))
+			bf_table_raise(table, &error);
+		check_absences(table, &row, visit);
+	} while (visit->changed.data != NULL && !store(table, visit, old));
+
+	MemoryContextSwitchTo(caller_context);
+}
+
+/* Act on a batch of keys, and set each one's answer to the copies held just before. */
+void
+bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, size_t n,
+					int64 *answers)
+{
+	MemoryContext row_context = new_row_context();
+
+	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
+	{
+		size_t overflowed = 0;
+
+		for (size_t i = 0; i < n; i++)
+		{
+			bf_poll_at(i + 1);
+			table->meta.table_kind->locate(&table->meta, layer, &requests[i]);
+		}
+		sort_requests(requests, n);
+
+		for (size_t start = 0, end = 0; start < n; start = end)
+		{
+			BfVisit visit = {.action = action, .requests = requests + start, .answers = answers};
+
+			while (end < n && requests[end].row_id == requests[start].row_id)
+				end++;
+			visit.nrequests = end - start;
+			visit_row(table, requests[start].row_id, &visit, row_context);
+		}
+
+		for (size_t i = 0; i < n; i++)
+		{
+			if (answers[requests[i].key] == BF_TRY_NEXT_LAYER)
+			{
+				answers[requests[i].key] = 0;
+				requests[overflowed++] = requests[i];
+			}
+		}
+		n = overflowed;
+	}
+	MemoryContextDelete(row_context);
+
+	if (n > 0 && action == BF_ACTION_ADD)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("filter table \"%s\" cannot grow further",
+							   RelationGetRelationName(table->relation))));
+}
+
+/* Drop the expired keys of every row, and count them.  Only rows that have some are written. */
+int64
+bf_table_expire_rows(BfTable *table)
+{
+	MemoryContext row_context = new_row_context();
+	BfRowScan scan;
+	int64 expired = 0;
+
+	bf_table_begin_scan(&scan, table, ForwardScanDirection);
+	for (const BfRow *row; (row = scan.source.next(&scan.source)) != NULL;)
+	{
+		BfVisit visit = {.action = BF_ACTION_EXPIRE};
+
+		visit_row(table, row->id, &visit, row_context);
+		expired += visit.expired;
+	}
+	bf_table_end_scan(&scan);
+	MemoryContextDelete(row_context);
+	return expired;
+}
