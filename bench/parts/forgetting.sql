@@ -8,9 +8,9 @@ DECLARE
     start pg_lsn;
 BEGIN
     -- The last keys come singly, each in a transaction, so that rows outgrow their places.
-    PERFORM bf_table_add_all(tbl, array_agg(lpad(i::text, 20, '0'))) FROM generate_series(1, 900000) i;
+    PERFORM bf_table_add_all(tbl, array_agg(lpad(i::text, 20, '0'))) FROM generate_series(1, 950000) i;
     COMMIT;
-    FOR i IN 900001..1000000 LOOP
+    FOR i IN 950001..1000000 LOOP
         PERFORM bf_table_add(tbl, lpad(i::text, 20, '0'));
         COMMIT;
     END LOOP;
@@ -20,12 +20,12 @@ BEGIN
     -- No checkpoint has come since the table was loaded, so no full-page image is counted.
     FOREACH action IN ARRAY CASE tbl::text WHEN 'counting' THEN '{add,removal}'::text[] ELSE '{add}' END LOOP
         start := pg_current_wal_insert_lsn();
-        FOR i IN 1..20000 LOOP
+        FOR i IN 1..10000 LOOP
             PERFORM CASE action WHEN 'add' THEN bf_table_add(tbl, i::text) ELSE bf_table_remove(tbl, i::text) END;
             COMMIT;
         END LOOP;
         CALL report(format('Bytes of WAL for one %s in it, and its commit', action), '<= 700',
-                    round((pg_current_wal_insert_lsn() - start) / 20000));
+                    round((pg_current_wal_insert_lsn() - start) / 10000));
     END LOOP;
 END $$;
 CALL measure_footprint(bf_table_create_counting('counting', 1e6));

@@ -1,5 +1,6 @@
 #!/usr/bin/perl
-# The recipes of docs/tables.md, taken from the page, lose no key however their rows arrive.
+# The recipes of docs/tables.md and docs/forgetting.md, taken from the pages, lose no key however
+# their rows arrive.
 use strict;
 use warnings;
 
@@ -7,11 +8,11 @@ use Bloom qw(new_node sql);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $page = slurp_file('docs/tables.md');
+my $page = slurp_file('docs/tables.md') . slurp_file('docs/forgetting.md');
 my $publisher = new_node('publisher', 'wal_level = logical');
 my $subscriber = new_node('subscriber', 'wal_retrieve_retry_interval = 100ms');
 
-# The page's first example that has the given text.
+# The first example that has the given text.
 sub example
 {
 	my ($text) = @_;
@@ -104,5 +105,37 @@ INSERT INTO early VALUES ('dave');
 INSERT INTO late VALUES ('trent');
 SELECT bf_table_contains_each('taken_names', ARRAY['carol', 'zoe', 'dave', 'trent', 'walter']);
 SQL
+
+# The filter of docs/forgetting.md has one copy for each member, and nothing else.
+my $members = example('CREATE TABLE members');
+my $follows = q{
+	SELECT count(*), bf_table_snapshot('member_names') = bf_agg(name, 1e6, 0.01, 'counting') FROM members};
+my $churn = <<'SQL';
+INSERT INTO members SELECT 'name' || i FROM generate_series(1, 300) i;
+INSERT INTO members VALUES ('alice') ON CONFLICT (name) DO UPDATE SET name = 'alice';
+UPDATE members SET name = 'a' || name WHERE name LIKE 'name1%';
+DELETE FROM members WHERE name LIKE '%0';
+SQL
+
+new_database($publisher, 'members', "$members CREATE PUBLICATION members FOR TABLE members");
+new_database($subscriber, 'members', "$members TRUNCATE members; SELECT bf_table_clear('member_names')");
+sql($subscriber,
+	"CREATE SUBSCRIPTION members CONNECTION '" . $publisher->connstr('members') . "' PUBLICATION members",
+	'members');
+$subscriber->wait_for_subscription_sync($publisher, 'members', 'members');
+sql($publisher, $churn, 'members');
+$publisher->wait_for_catchup('members');
+is(sql($publisher, $follows, 'members'), '272|t', 'the filter follows inserts, updates and deletes');
+is(sql($subscriber, $follows, 'members'), '272|t', 'and follows them on a subscriber');
+
+new_database($publisher, 'target', '');
+shell($publisher, 'pg_dump --no-publications members | psql target', 'full restore');
+is(sql($publisher, $follows, 'target'), '272|t', 'a restore counts no name twice');
+
+($partitioned = $members) =~ s/PRIMARY KEY\);/PRIMARY KEY) PARTITION BY RANGE (name);
+	CREATE TABLE early PARTITION OF members FOR VALUES FROM ('a') TO ('m');
+	CREATE TABLE late PARTITION OF members DEFAULT;/;
+new_database($publisher, 'target', "$partitioned $churn");
+is(sql($publisher, $follows, 'target'), '272|t', 'it follows rows that move between partitions');
 
 done_testing();
