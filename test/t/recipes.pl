@@ -119,9 +119,8 @@ SQL
 
 new_database($publisher, 'members', "$members CREATE PUBLICATION members FOR TABLE members");
 new_database($subscriber, 'members', "$members TRUNCATE members; SELECT bf_table_clear('member_names')");
-sql($subscriber,
-	"CREATE SUBSCRIPTION members CONNECTION '" . $publisher->connstr('members') . "' PUBLICATION members",
-	'members');
+my $connection = $publisher->connstr('members');
+sql($subscriber, "CREATE SUBSCRIPTION members CONNECTION \$\$$connection\$\$ PUBLICATION members", 'members');
 $subscriber->wait_for_subscription_sync($publisher, 'members', 'members');
 sql($publisher, $churn, 'members');
 $publisher->wait_for_catchup('members');
