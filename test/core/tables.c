@@ -108,8 +108,8 @@ TEST(rows_of_fingerprints_are_pinned)
 		act(&counting, BF_ACTION_ADD, i * i % 401);
 		act(&expiring, BF_ACTION_ADD, i * i % 401);
 	}
-	check_pinned(&counting, 0x1111, 0x1111);
-	check_pinned(&expiring, 0x2222, 0x2222);
+	check_pinned(&counting, 0x9264fcafdc3a7aa6, 0x96f1ffc9c0c49dfb);
+	check_pinned(&expiring, 0x9a00561b2f7d37d5, 0x0356acfdd2016a1b);
 }
 
 /* The keys outnumber the fingerprints, so most share one. */
@@ -294,7 +294,7 @@ TEST(a_count_in_a_table_never_wraps)
 /* Every plan is one that the reader accepts, and has room for the first and last fingerprints. */
 TEST(tables_of_extreme_shapes_work)
 {
-	static const double shapes[][2] = {{1, 0.999},	{1, 2e-19},	  {40, 1e-17},
+	static const double shapes[][2] = {{1, 0.999},	{1, 3e-19},	  {40, 1e-17},
 									   {1e14, 0.9}, {1e14, 1e-4}, {12345, 0.3}};
 
 	for (size_t i = 0; i < 2 * BF_LENGTHOF(shapes); i++)

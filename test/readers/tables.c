@@ -155,7 +155,7 @@ sample_meta(const Reader *reader, unsigned number)
 	else if (number % 4 == 3)
 		MUST(bf_meta_plan_expiring, &meta, 300 * number, 1e-9, number * SECOND);
 	else
-		MUST(bf_meta_plan_plain, &meta, 300 * number + 1, 0.01, number / 2 * 4);
+		MUST(bf_meta_plan_plain, &meta, 300 * number + 1, 0.01, number);
 	return copy_bytes(bytes, bf_meta_write(&meta, bytes));
 }
 
