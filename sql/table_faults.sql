@@ -128,5 +128,13 @@ SELECT * FROM (VALUES (10000, 10000, 0), (10000, 10000, 1), (100, 1000000, 1), (
               unnest(ARRAY['create(%L, %s)', 'create_counting(%L, %s)', 'create_expiring(%L, %s, ''1 day'')']) kind,
               pg_temp.load(source_capacity, capacity, own_keys, kind);
 
+-- A key that has no row notices even a load that leaves the table's size as it was.
+SELECT bf_table_add(bf_table_create('source', 10), 1), bf_table_add(bf_table_create('t', 1e6), -1);
+SELECT bf_table_contains_each('t', ARRAY(SELECT generate_series(1, 20000))) IS NULL AS checked \gset
+INSERT INTO t TABLE source ON CONFLICT DO NOTHING;
+SELECT pg_relation_size('t') = current_setting('block_size')::int AS one_page,
+       outcome($$bf_table_contains('t', 1)$$) AS contains, outcome($$bf_table_add('t', 1)$$) AS add;
+DROP TABLE source, t;
+
 -- A retry would not help a statement that looks into a table that it has just made.
 SELECT outcome($$bf_table_contains(bf_table_create('t', 10), 1)$$) AS own_table;
