@@ -64,6 +64,7 @@ WITH arguments AS (
         WHEN 'json' THEN $$'{}'$$
         WHEN 'double precision' THEN CASE WHEN proargnames[n] IN ('fpp', 'error', 'confidence') THEN '0.01' ELSE '9' END
         WHEN 'boolean' THEN 'false'
+        WHEN 'interval' THEN $$'1 day'$$
         WHEN 'cstring' THEN $$''$$
         ELSE '2' END AS sample
     FROM members JOIN pg_proc p ON p.oid = objid, unnest(proargtypes) WITH ORDINALITY a (type, n)

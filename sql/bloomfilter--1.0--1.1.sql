@@ -431,3 +431,50 @@ RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
 IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bf_count(bloomfilter, anycompatiblenonarray)
 IS 'how many copies of a key the filter holds; never too few';
+
+--
+-- Filter tables that forget
+--
+
+CREATE FUNCTION bf_table_create_counting(name text, capacity float8, fpp float8 DEFAULT 0.01)
+RETURNS regclass AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE STRICT PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_create_counting(text, float8, float8)
+IS 'create a filter table from which keys can be removed';
+
+CREATE FUNCTION bf_table_remove(tbl regclass, key anycompatiblenonarray)
+RETURNS bool AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_remove(regclass, anycompatiblenonarray)
+IS 'remove one copy of a key from a counting filter table; true if there was one';
+
+CREATE FUNCTION bf_table_remove_all(tbl regclass, keys anycompatiblearray)
+RETURNS bool[] AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_remove_all(regclass, anycompatiblearray)
+IS 'bf_table_remove for each element of an array';
+
+CREATE FUNCTION bf_table_count(tbl regclass, key anycompatiblenonarray)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+STABLE STRICT PARALLEL RESTRICTED COST 100;
+COMMENT ON FUNCTION bf_table_count(regclass, anycompatiblenonarray)
+IS 'the copies of a key in a counting filter table; never too few';
+
+CREATE FUNCTION bf_table_create_expiring(
+    name text, capacity float8, lifetime interval, fpp float8 DEFAULT 0.01)
+RETURNS regclass AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE STRICT PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_create_expiring(text, float8, interval, float8)
+IS 'create a filter table that forgets a key some time after its last add';
+
+CREATE FUNCTION bf_table_expire(tbl regclass)
+RETURNS int8 AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE STRICT PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_expire(regclass)
+IS 'free the space of a filter table''s expired keys now, and count them';
+
+CREATE FUNCTION bf_table_set_key_type(tbl regclass, key_type regtype)
+RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE STRICT PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_set_key_type(regclass, regtype)
+IS 'fix the kind of key that a filter table holds, before any is added';

@@ -4,7 +4,7 @@ WHERE NOT EXISTS (SELECT FROM pg_description WHERE (classoid, objoid) = (classid
   AND name NOT LIKE 'type %[]';
 
 SELECT provolatile, proparallel,
-       CASE WHEN count(*) < 9 THEN string_agg(proname, ', ' ORDER BY proname) ELSE 'all others' END AS functions
+       CASE WHEN count(*) < 20 THEN string_agg(proname, ', ' ORDER BY proname) ELSE 'all others' END AS functions
 FROM members JOIN pg_proc ON oid = objid AND classid = 'pg_proc'::regclass GROUP BY 1, 2 ORDER BY 1, 2;
 
 SELECT typstorage, typlen FROM pg_type WHERE typname = 'bloomfilter';

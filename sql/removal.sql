@@ -63,7 +63,7 @@ FROM whole;
 CALL favor_parallel();
 \set build 'SELECT bf_agg(key, 20000, 0.01, ''counting'') AS f FROM events'
 CREATE TABLE in_parallel AS :build;
-SELECT plan_has(:'build', 'Partial Aggregate') AS parallel, p.f = w.f AS same FROM in_parallel p, whole w WHERE capacity = 20000;
+SELECT plan_has(:'build', 'BloomAgg') AS parallel, p.f = w.f AS same FROM in_parallel p, whole w WHERE capacity = 20000;
 RESET ALL;
 SELECT bool_and(running = bf_add_all(bf_clear(running), so_far)) AS running,
        bool_and(moving = bf_add_all(bf_clear(moving), last_few)) AS moving, bool_and(merged = running) AS merged
