@@ -1,5 +1,6 @@
 -- Speed-up of a prefiltered join against the share of rows that match, drawn as SVG.
-CREATE TEMP TABLE points (keys int, percent float8, speedup numeric);
+CREATE TEMP TABLE points (keys int, automatic bool, percent float8, speedup numeric);
+SELECT bf_prefilter_joins(false) \gset
 CREATE SCHEMA chart;
 SET search_path = chart, public;
 
@@ -16,7 +17,9 @@ DECLARE
     plain numeric;
 BEGIN
     CALL race(replace(query('prefiltered join'), '1e6', keys::text), query('join'), prefiltered, plain);
-    INSERT INTO points VALUES (keys, percent, plain / prefiltered);
+    INSERT INTO points VALUES (keys, false, percent, plain / prefiltered);
+    CALL race(automatic(query('join')), query('join'), prefiltered, plain);
+    INSERT INTO points VALUES (keys, true, percent, plain / prefiltered);
 END $$;
 
 -- VACUUM cannot run in a procedure, so psql does the looping.
@@ -39,14 +42,16 @@ SELECT format('<path d="M70 %1$s H610" stroke="%2$s"/><text x="44" y="%1$s" dy="
 FROM generate_series(0, 7) n;
 SELECT format('<text x="%s" y="328">%s%%</text>', x(percent), percent) FROM points GROUP BY percent ORDER BY percent;
 
-SELECT format(E'<g fill="%1$s">\n<polyline points="%2$s" fill="none" stroke="%1$s" stroke-width="2"/>\n%3$s\n'
-              '<text x="600" y="%4$s" text-anchor="end">joined to %5$s rows</text>\n</g>',
+SELECT format(E'<g fill="%1$s">\n<path d="M%2$s M330 %4$s h40" fill="none" stroke="%1$s" stroke-width="2"%6$s/>\n%3$s\n'
+              '<text x="378" y="%4$s" dy="4" text-anchor="start">%5$s</text>\n</g>',
               color, string_agg(x(percent) || ',' || y(speedup), ' ' ORDER BY percent),
-              string_agg(format('<circle cx="%1$s" cy="%2$s" r="3"/><text x="%1$s" y="%2$s" dy="%3$s">%4$s</text>',
-                                x(percent), y(speedup), label_offset, round(speedup, 2)), E'\n' ORDER BY percent),
-              legend, to_char(keys, 'FM9,999,999'))
-FROM points JOIN (VALUES (1000000, '#1f5fa8', -9, -20), (10000, '#c2570c', 19, 0)) s (keys, color, label_offset, legend)
-     USING (keys)
-GROUP BY keys, color, legend ORDER BY keys;
+              string_agg(format('<circle cx="%s" cy="%s" r="3"><title>%s</title></circle>',
+                                x(percent), y(speedup), round(speedup, 2)), E'\n' ORDER BY percent),
+              legend + CASE WHEN automatic THEN 0 ELSE 18 END,
+              format('%s, joined to %s rows', CASE WHEN automatic THEN 'automatic' ELSE 'by hand' END,
+                     to_char(keys, 'FM9,999,999')),
+              CASE WHEN NOT automatic THEN ' stroke-dasharray="5 4"' END)
+FROM points JOIN (VALUES (1000000, '#1f5fa8', -28), (10000, '#c2570c', 8)) s (keys, color, legend) USING (keys)
+GROUP BY keys, automatic, color, legend ORDER BY keys, automatic;
 
 SELECT '</svg>';

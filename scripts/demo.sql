@@ -6,7 +6,35 @@ CREATE EXTENSION bloomfilter;
 VACUUM ANALYZE keys;
 
 \echo
-\echo '1. Build a filter of the keys, and store it'
+\echo '1. Join 3 million events to the keys, 1% of them matching: the same query, after SELECT bf_prefilter_joins()'
+-- A key is one line, so none of the made-up ones can be among them.
+CREATE TABLE events AS
+SELECT i AS id, E'absent\n' || i AS key FROM generate_series(1, 2970000) i
+UNION ALL
+(SELECT -row_number() OVER (), key
+ FROM (SELECT key FROM keys ORDER BY hashtext(key) LIMIT 30000) some_keys,
+      generate_series(1, (SELECT ceil(30000.0 / count(*))::int FROM keys))
+ LIMIT 30000);
+VACUUM ANALYZE events;
+
+CREATE FUNCTION pg_temp.best_of_three(prefilter bool, OUT rows int8, OUT ms numeric)
+LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz;
+BEGIN
+    PERFORM bf_prefilter_joins(prefilter);
+    FOR run IN 1..3 LOOP
+        started := clock_timestamp();
+        EXECUTE 'SELECT count(*) FROM events JOIN keys USING (key)' INTO rows;
+        ms := least(ms, round(extract(epoch FROM clock_timestamp() - started) * 1000));
+    END LOOP;
+END $$;
+
+SELECT label AS join, timing.*
+FROM (VALUES ('plain', false), ('prefiltered', true)) joins (label, prefilter),
+     pg_temp.best_of_three(prefilter) timing;
+
+\echo '2. Build a filter of the keys, and store it'
 CREATE TABLE filters AS SELECT bf_agg(key) AS filter FROM keys;
 
 SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
@@ -15,8 +43,7 @@ SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
        fpp AS "rate asked for"
 FROM filters, bf_info(filter);
 
-\echo '2. Check keys that are present, and keys that are not'
--- A key is one line, so none of these can be among them.
+\echo '3. Check keys that are present, and keys that are not'
 CREATE TEMP VIEW absent AS SELECT E'absent\n' || i AS key FROM generate_series(1, 1000000) i;
 
 SELECT left(key, 60) AS key, bf_contains(filter, key)
@@ -29,7 +56,7 @@ SELECT (SELECT count(*) FROM filters, keys WHERE NOT bf_contains(filter, key)) A
        (SELECT round(avg(bf_contains(filter, key)::int), 5) FROM filters, absent) AS "measured rate",
        (SELECT round(bf_estimated_fpp(filter)::numeric, 5) FROM filters) AS "estimated rate";
 
-\echo '3. Build a filter on each of up to four shards, and merge them'
+\echo '4. Build a filter on each of up to four shards, and merge them'
 WITH shards AS (
     SELECT bf_agg(key, (SELECT capacity FROM filters, bf_info(filter))) AS filter
     FROM keys GROUP BY hashtext(key) & 3
@@ -37,32 +64,3 @@ WITH shards AS (
 SELECT count(*) AS shards,
        bf_union_agg(filter) = (SELECT filter FROM filters) AS "same bytes as the whole"
 FROM shards;
-
-\echo '4. Join 3 million events to the keys, 1% of them matching'
-CREATE TABLE events AS
-SELECT i AS id, E'absent\n' || i AS key FROM generate_series(1, 2970000) i
-UNION ALL
-(SELECT -row_number() OVER (), key
- FROM (SELECT key FROM keys ORDER BY hashtext(key) LIMIT 30000) some_keys,
-      generate_series(1, (SELECT ceil(30000.0 / count(*))::int FROM keys))
- LIMIT 30000);
-VACUUM ANALYZE events;
-
-CREATE FUNCTION pg_temp.best_of_three(query text, OUT rows int8, OUT ms numeric)
-LANGUAGE plpgsql AS $$
-DECLARE
-    started timestamptz;
-BEGIN
-    FOR run IN 1..3 LOOP
-        started := clock_timestamp();
-        EXECUTE query INTO rows;
-        ms := least(ms, round(extract(epoch FROM clock_timestamp() - started) * 1000));
-    END LOOP;
-END $$;
-
-SELECT label AS join, timing.*
-FROM (VALUES ('plain', 'true'),
-             ('prefiltered', 'bf_contains((SELECT filter FROM filters), events.key)')
-     ) AS joins (label, condition),
-     pg_temp.best_of_three('SELECT count(*) FROM events JOIN keys USING (key) WHERE ' || condition)
-         AS timing;

@@ -22,7 +22,7 @@ SELECT outcome($$bf_agg(name, 9, 0.01, 'go'::name) FROM names$$) AS aggregate,
        outcome($$bf_agg('a', 9, 0.01, 'go'::name) OVER (), min(name) OVER () FROM names$$) AS another_function;
 
 -- A join's own filter has the join's equality, so it takes them.
-CREATE COLLATION pg_temp.caseless (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+CREATE COLLATION pg_temp.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TEMP TABLE upper AS SELECT ('KEY' || i % 500) COLLATE pg_temp.caseless AS name FROM generate_series(1, 1000) i;
 CREATE TEMP TABLE lower AS SELECT ('key' || i) COLLATE pg_temp.caseless AS name FROM generate_series(1, 9) i;
 ANALYZE upper, lower;

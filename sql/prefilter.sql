@@ -63,7 +63,7 @@ SELECT what, result.* FROM (VALUES
     ('system columns', 'SELECT f.ctid, f.xmin, f.tableoid, f FROM fact f JOIN dim USING (k)'),
     ('FOR UPDATE', 'SELECT id FROM fact JOIN dim USING (k) FOR UPDATE'),
     ('source of a write', 'UPDATE dim SET j = 0 FROM fact WHERE fact.k = dim.k RETURNING dim.k'),
-    ('volatile output', 'SELECT id, random() < 2 FROM fact JOIN dim USING (k)')
+    ('volatile output', 'SELECT id, random() < 2, (SELECT 1) FROM fact JOIN dim USING (k)')
 ) v (what, query), prefiltered(query) result;
 
 SET enable_partitionwise_join = on;

@@ -10,6 +10,7 @@
 #include "pg/base/compat.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
@@ -66,6 +67,14 @@ mark_hidden_rows(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 		hide_all_tables(rel->subroot);
 }
 
+static bool
+has_volatile_subquery(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, SubLink))
+		return contain_volatile_functions(node);
+	return expression_tree_walker(node, has_volatile_subquery, context);
+}
+
 /*
  * A volatile function could tell that it was being called for fewer rows.  One
  * in the query's own output is above every join, where the rows are the same.
@@ -79,9 +88,10 @@ may_prefilter(const Query *query)
 		(query->rtable == NIL ||
 		 linitial_node(RangeTblEntry, query->rtable)->rtekind == RTE_RELATION))
 		return false; /* it has no join */
-	if (!query->hasSubLinks)
-		below_output.targetList = below_output.returningList = NIL;
-	return !contain_volatile_functions((Node *) &below_output);
+	below_output.targetList = below_output.returningList = NIL;
+	return !contain_volatile_functions((Node *) &below_output) &&
+		   !has_volatile_subquery((Node *) list_make2(query->targetList, query->returningList),
+								  NULL);
 }
 
 static List *
