@@ -27,7 +27,10 @@ topk_key(BfKind kind, uint64_t number, uint8_t scratch[16])
 static BfHash
 cms_hash(uint64_t number)
 {
-	return bf_hash_one(BF_KEY_INT8, &(BfKey){.integer = (int64_t) number});
+	BfHash hash;
+
+	bf_hash_one(BF_KEY_INT8, &(BfKey){.integer = (int64_t) number}, &hash);
+	return hash;
 }
 
 void

@@ -8,7 +8,7 @@ BF_INLINE void
 hash_each(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
 	for (size_t i = 0; i < n; i++)
-		hashes[i] = bf_hash_one(type, &keys[i]);
+		bf_hash_one(type, &keys[i], &hashes[i]);
 }
 
 /* Flattened, so that XXH3 is specialized for the integers' fixed length. */

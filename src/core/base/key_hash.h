@@ -14,16 +14,21 @@
 
 extern void bf_hash_canonical(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes);
 
-/* The low half is in word 0, and the high half in word 1. */
-BF_INLINE BfHash
-bf_hash_one(BfKeyType type, const BfKey *key)
+/*
+ * The low half goes in word 0, and the high half in word 1.  They are stored one
+ * by one: a BfHash that is built and then copied stalls on its own stores.
+ */
+BF_INLINE void
+bf_hash_one(BfKeyType type, const BfKey *key, BfHash *out)
 {
 	uint8_t scratch[8];
 	size_t len;
 	const uint8_t *bytes = bf_canonical_bytes(type, key, scratch, &len);
 	XXH128_hash_t hash = XXH3_128bits(bytes, len);
 
-	return (BfHash){{hash.low64, hash.high64}};
+	out->word[0] = hash.low64;
+	out->word[1] = hash.high64;
+	out->word[2] = out->word[3] = 0;
 }
 
 /*
@@ -34,9 +39,9 @@ BF_INLINE bool
 bf_hash_if_short(BfKeyType type, const BfKey *key, BfHash *hash)
 {
 	if (bf_key_type_is_whole_number(type))
-		*hash = bf_hash_one(BF_KEY_INT8, key);
+		bf_hash_one(BF_KEY_INT8, key, hash);
 	else if (type == BF_KEY_TEXT && key->len <= BF_SHORT_KEY)
-		*hash = bf_hash_one(BF_KEY_TEXT, key);
+		bf_hash_one(BF_KEY_TEXT, key, hash);
 	else
 		return false;
 	return true;

@@ -30,8 +30,7 @@ bf_builder_sizing(const BfBuilder *builder)
 
 /* All keys must come through one hasher, which outlasts the builder.  None may be NULL. */
 extern void bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key);
-extern void bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys,
-								 size_t n);
+extern void bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys, size_t n);
 
 extern Datum bf_builder_result(BfBuilder *builder);
 

@@ -74,15 +74,15 @@ find_type(BfKeyReader *reader, Oid typid)
  * scheme, and a scan must not raise one before a row calls for it.
  */
 void
-bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid, Oid collation, MemoryContext context)
+bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid, Oid collation,
+				   MemoryContext context)
 {
 	if (!OidIsValid(typid))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("could not determine the type of a %s key", holder->name)));
 
-	*reader = (BfKeyReader){.typid = typid,
-							.form = BF_FORM_UNSUPPORTED,
-.holder = holder, .context = context};
+	*reader = (BfKeyReader){
+		.typid = typid, .form = BF_FORM_UNSUPPORTED, .holder = holder, .context = context};
 	if (!find_type(reader, typid))
 	{
 		reader->typid = getBaseType(typid);
@@ -107,7 +107,8 @@ bf_key_is_supported(const BfKeyReader *reader)
 bool
 bf_key_is_by_value(const BfKeyReader *reader)
 {
-	return FLOAT8PASSBYVAL && (bf_key_type_is_integer(reader->type) || bf_key_type_is_real(reader->type));
+	return FLOAT8PASSBYVAL &&
+		   (bf_key_type_is_integer(reader->type) || bf_key_type_is_real(reader->type));
 }
 
 /* Must every key's bytes be built, because equal values can be stored differently? */
@@ -138,15 +139,16 @@ bf_key_require_supported(const BfKeyReader *reader)
 {
 	if (reader->form == BF_FORM_UNSUPPORTED)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("type %s is not supported as a %s key", format_type_be(reader->typid), reader->holder->name),
+						errmsg("type %s is not supported as a %s key",
+							   format_type_be(reader->typid), reader->holder->name),
 						errhint("%s", bf_key_hint(reader, OTHER_TYPE_HINT))));
 	if (OidIsValid(reader->bad_collation))
-		ereport(
-			ERROR,
-			(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			 errmsg("nondeterministic collations are not supported for %s keys", reader->holder->name),
-			 errdetail("The key has collation \"%s\".", get_collation_name(reader->bad_collation)),
-			 errhint(LOWER_HINT)));
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("nondeterministic collations are not supported for %s keys",
+							   reader->holder->name),
+						errdetail("The key has collation \"%s\".",
+								  get_collation_name(reader->bad_collation)),
+						errhint(LOWER_HINT)));
 }
 
 void
@@ -154,26 +156,25 @@ bf_key_refuse_kind(const BfKeyReader *reader, BfKind held)
 {
 	const BfKeyHolder *holder = reader->holder;
 
-	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("key is of another kind than the %s holds", holder->name),
-					errdetail("The %s holds %s keys, and the key has type %s.", holder->short_name,
-							  bf_kind_name(held), format_type_be(reader->typid)),
-					errhint("Cast the key to the type that the %s was built from.",
-							holder->short_name)));
+	ereport(ERROR,
+			(errcode(ERRCODE_DATATYPE_MISMATCH),
+			 errmsg("key is of another kind than the %s holds", holder->name),
+			 errdetail("The %s holds %s keys, and the key has type %s.", holder->short_name,
+					   bf_kind_name(held), format_type_be(reader->typid)),
+			 errhint("Cast the key to the type that the %s was built from.", holder->short_name)));
 }
 
 /* For a row whose fingerprint is not the holder's. */
 void
 bf_key_refuse_fields(const BfKeyHolder *holder)
 {
-	ereport(
-		ERROR,
-		(errcode(ERRCODE_DATATYPE_MISMATCH),
-		 errmsg("key is of another kind than the %s holds", holder->name),
-		 errdetail("The %s holds rows whose fields differ from the key's in number or in kind.",
-				   holder->short_name),
-		 errhint("Give the fields in the same order and of the same types as when the %s was "
-				 "built. A bare NULL or a quoted literal counts as text, and a nested row that "
-				 "can be NULL needs a named type.",
-				 holder->short_name)));
+	ereport(ERROR,
+			(errcode(ERRCODE_DATATYPE_MISMATCH),
+			 errmsg("key is of another kind than the %s holds", holder->name),
+			 errdetail("The %s holds rows whose fields differ from the key's in number or in kind.",
+					   holder->short_name),
+			 errhint("Give the fields in the same order and of the same types as when the %s was "
+					 "built. A bare NULL or a quoted literal counts as text, and a nested row that "
+					 "can be NULL needs a named type.",
+					 holder->short_name)));
 }
