@@ -478,3 +478,13 @@ RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C
 VOLATILE STRICT PARALLEL UNSAFE COST 100;
 COMMENT ON FUNCTION bf_table_set_key_type(regclass, regtype)
 IS 'fix the kind of key that a filter table holds, before any is added';
+
+--
+-- Declared keys
+--
+
+CREATE FUNCTION bf_with_key_type(filter bloomfilter, key_type regtype)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_with_key_type(bloomfilter, regtype)
+IS 'the filter with its kind of key fixed, before any is added';
