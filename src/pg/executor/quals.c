@@ -116,7 +116,7 @@ bf_quals_judge_page(BfQuals *quals, const BfPage *page, BfSelection *selection, 
 	}
 
 	all_selected = selection->count == (size_t) page->nrows;
-	memset(verdicts, all_selected ? verdict : BF_FAILED, (size_t) page->nrows);
+	memset(verdicts, all_selected ? (int) verdict : BF_FAILED, (size_t) page->nrows);
 	for (size_t i = 0; i < selection->count && !all_selected; i++)
 		verdicts[selection->rows[i]] = (uint8) verdict;
 	for (size_t i = 0; i < undecided.count; i++)
