@@ -1,7 +1,7 @@
 -- Other systems' schemes, each with a filter of dim.name.
 CREATE TABLE by_scheme AS
 SELECT scheme, bf_agg(name, 1e6, 0.01, scheme) AS filter
-FROM dim, unnest(ARRAY['go', 'subms', 'redis', 'parquet']) scheme GROUP BY scheme;
+FROM dim, unnest(ARRAY['go', 'subms', 'redis', 'parquet', 'guava', 'spark']) scheme GROUP BY scheme;
 
 DO $$
 DECLARE

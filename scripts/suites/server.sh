@@ -30,9 +30,11 @@ tap() {
 }
 
 suite_tap() {
-	need_packages golang-go golang-github-willf-bloom-dev
+	need_packages golang-go golang-github-willf-bloom-dev default-jdk-headless libguava-java
 	as_user env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE="$sandbox/go" GOFLAGS= \
 		go build -o test/go/peer test/go/peer.go
+	as_user javac -Xlint:all -Werror -cp /usr/share/java/guava.jar:/usr/share/java/error_prone_annotations.jar \
+		test/java/GuavaPeer.java
 	tap test/t/*.pl
 }
 
@@ -95,7 +97,7 @@ suite_vectors() {
 
 	[[ -n ${VECTORS:-} ]] || required='' skip "VECTORS is not set"
 	mkdir "$sandbox/vectors"
-	cat "$VECTORS"/*.jsonl "$VECTORS/1.1/cuckoo.jsonl" >"$sandbox/vectors/all.jsonl"
+	cat "$VECTORS"/*.jsonl "$VECTORS"/1.1/*.jsonl >"$sandbox/vectors/all.jsonl"
 	start_server "$sandbox/vectors-data" 'fsync = off'
 	result=$(run_psql -At -v vectors="$sandbox/vectors/all.jsonl" \
 		-v apache="$(od -An -v -tx1 "$VECTORS/bloom_filter.xxhash.bin")" \

@@ -2,6 +2,7 @@
  * interrupts.c
  *		Long loops give the caller a chance to cancel them.
  */
+#include "core/filter/shrink.h"
 #include "tests.h"
 
 static uint64_t polls;
@@ -39,5 +40,18 @@ TEST(a_long_chain_can_be_interrupted)
 	polls = 0;
 	MUST(bf_filter_add, &filter, &absent, 1, resize);
 	CHECK(polls >= 19);
+	bf_interrupt_hook = NULL;
+}
+
+/* Even a fold into one block polls on its way through the filter. */
+TEST(shrinking_can_be_interrupted)
+{
+	BfFilter filter = new_filter(bf_default_scheme, 1e7, 0.01, 0);
+	BfFilter shrunk;
+
+	bf_interrupt_hook = count_poll;
+	polls = 0;
+	MUST(bf_filter_shrink_to, &shrunk, &filter, 512, resize);
+	CHECK(polls >= filter.size / BF_POLL_BYTES);
 	bf_interrupt_hook = NULL;
 }

@@ -69,7 +69,8 @@ TEST(keys_of_every_length_are_pinned)
 		{"subms", 0.01, 0, 0x4aa7c411ddd0f947},	   {"redis", 1e-4, 0, 0x5d9ee601f7478627},
 		{"redis", 1e-4, 3, 0xfd251a286fc67554},	   {"parquet", 1e-4, 0, 0x2a52aba360cb1be9},
 		{"counting", 1e-4, 0, 0x42c6efa2d345031f}, {"counting", 0.5, 0, 0xf3aa44a6aafa5978},
-		{"cuckoo", 0.01, 2, 0x4dfd694fed6d4dfb},
+		{"cuckoo", 0.01, 2, 0x4dfd694fed6d4dfb},   {"guava", 1e-4, 0, 0xee25d4fc3444724c},
+		{"spark", 1e-4, 0, 0x2c750c7a1e2e8448},
 	};
 	uint8_t bytes[300];
 
@@ -106,6 +107,9 @@ TEST(numbers_are_pinned)
 		{"parquet", BF_KEY_DATE, 0xd1c993ce5dde584a},
 		{"parquet", BF_KEY_FLOAT4, 0x24defb311068059c},
 		{"parquet", BF_KEY_FLOAT8, 0x0bc63b2ae38cd427},
+		{"guava", BF_KEY_INT4, 0x70a05bf759f12390},
+		{"guava", BF_KEY_INT8, 0x6113ad3c5addd609},
+		{"spark", BF_KEY_INT8, 0x4e325c2c3eee5299},
 	};
 
 	for (size_t i = 0; i < BF_LENGTHOF(cases); i++)
@@ -116,6 +120,31 @@ TEST(numbers_are_pinned)
 			add_key(&filter, cases[i].type,
 					cases[i].type < BF_KEY_FLOAT4 ? (BfKey){.integer = integers[j]} :
 													(BfKey){.real = reals[j]});
+		check_digest(cases[i].scheme, filter.data, filter.size, cases[i].digest);
+	}
+}
+
+/* Guava's strategy 0, and Spark's version 2 with a seed, which only an import has. */
+TEST(imported_variants_are_pinned)
+{
+	static const struct
+	{
+		const char *scheme;
+		uint8_t form[48];
+		size_t size;
+		uint64_t digest;
+	} cases[] = {
+		{"guava", {0, 5, 0, 0, 0, 3}, 6 + 24, 0xf66200d4886b4864},
+		{"spark", {0, 0, 0, 2, 0, 0, 0, 5, 0x80, 1, 2, 3, 0, 0, 0, 3}, 16 + 24, 0x05c709ed8835e6d8},
+	};
+
+	for (size_t i = 0; i < BF_LENGTHOF(cases); i++)
+	{
+		BfFilter filter;
+
+		MUST(scheme_named(cases[i].scheme)->wire->import, &filter, cases[i].form, cases[i].size,
+			 resize);
+		add_keys(&filter, 0, 18);
 		check_digest(cases[i].scheme, filter.data, filter.size, cases[i].digest);
 	}
 }

@@ -15,7 +15,7 @@ static BfFilter
 random_filter(uint64_t max_capacity, bool may_grow)
 {
 	const BfScheme *scheme = bf_schemes[random_below(count_schemes())];
-	double fpp = pow(10, -0.1 - (double) random_below(1200) / 100);
+	double fpp = pow(10, -0.3 - (double) random_below(1200) / 100);
 	bool grows = may_grow && scheme->growth != NULL && random_below(2) == 0;
 
 	if (!bf_scheme_merges(scheme))

@@ -64,7 +64,8 @@ TEST(small_filters_meet_low_rates)
 /* Which also shows that a key's blocks and bits are as independent as the estimate assumes. */
 TEST(estimates_match_probing)
 {
-	static const char *const schemes[] = {"blocked", "go", "redis", "parquet", "counting"};
+	static const char *const schemes[] = {"blocked",  "go",	   "redis", "parquet",
+										  "counting", "guava", "spark"};
 	const double probes = 200000;
 
 	for (size_t i = 0; i < 3 * BF_LENGTHOF(schemes); i++)

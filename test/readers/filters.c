@@ -6,8 +6,10 @@
 
 #include "core/base/text.h"
 #include "core/filter/merge.h"
+#include "core/filter/shrink.h"
 #include "core/filter/summary.h"
 #include "core/format/open.h"
+#include "core/schemes/jvm.h"
 
 #define NKEYS 20
 
@@ -64,6 +66,22 @@ check_round_trips(const BfFilter *filter)
 	}
 }
 
+/* The filter holds the first few made-up keys. */
+static void
+check_shrinking(const BfFilter *filter, uint64_t keys)
+{
+	BfFilter shrunk;
+	BfError error;
+
+	if (!bf_filter_shrink(&shrunk, filter, 0.9, resize_within_limit, &error))
+	{
+		CHECK(error.status == BF_UNSUPPORTED);
+		return;
+	}
+	CHECK(count_found(&shrunk, 0, keys) == keys);
+	check_round_trips(&shrunk);
+}
+
 void
 use_filter(const BfFilter *filter)
 {
@@ -95,6 +113,7 @@ use_filter(const BfFilter *filter)
 			  error.status == BF_OVERFLOW);
 	CHECK(count_found(&changed, 0, added) == added);
 	check_round_trips(&changed);
+	check_shrinking(&changed, added);
 
 	for (; filter->header.scheme->copies != NULL && added > 0; added--)
 	{
@@ -196,6 +215,12 @@ sample_filter(const BfScheme *scheme, unsigned number)
 {
 	bool grows = scheme->growth != NULL && (number % 2 == 1 || !bf_scheme_merges(scheme));
 	BfFilter filter = new_filter(scheme, 4 + 4 * number, BF_DEFAULT_FPP, grows ? 2 : 0);
+
+	/* Guava's other strategy and Spark's other version, which are never created */
+	if (number % 2 == 1 && scheme == scheme_named("guava"))
+		filter.newest.options = BF_JVM_SIGNED_32;
+	if (number % 2 == 1 && scheme == scheme_named("spark"))
+		filter.newest.options = BF_JVM_SIGNED_64;
 
 	add_keys(&filter, 0, 10 * (uint64_t) number);
 	add_keys(&filter, 0, number);

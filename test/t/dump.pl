@@ -21,7 +21,8 @@ INSERT INTO tagged VALUES ('{a,b}');
 CREATE VIEW with_a AS SELECT count(*) FROM tagged WHERE f OPERATOR(x.@>) 'a';
 CREATE TABLE filters AS
 SELECT x.bf_agg(i::text, 1e5, 0.01, scheme) AS f
-FROM unnest('{blocked,go,subms,redis,parquet,counting}'::text[]) scheme, generate_series(1, 999) i GROUP BY scheme
+FROM unnest('{blocked,go,subms,redis,parquet,counting,guava,spark}'::text[]) scheme,
+     generate_series(1, 999) i GROUP BY scheme
 UNION ALL SELECT x.bf_add_all(x.bf_create(1, growth => 2), '{1,2,3,4,5}'::int[])
 UNION ALL SELECT x.bf_remove(x.bf_add_all(x.bf_create_cuckoo(4), '{a,b,c,d,e,f}'::text[]), 'a')
 UNION ALL SELECT x.bf_agg(1) WHERE false;

@@ -3,6 +3,18 @@ CREATE TEMP TABLE vectors (v jsonb);
 \set copy '\\copy vectors FROM ' :'vectors' ' (FORMAT csv, QUOTE E''\\x01'', DELIMITER E''\\x02'')'
 :copy
 
+-- Some filters hold an encoding of each key, which is for the caller to make.
+\ir encodings.sql
+CREATE FUNCTION pg_temp.encoded(v jsonb, field text) RETURNS jsonb
+RETURN (SELECT jsonb_agg(CASE WHEN v ->> 'prehash' IS NULL THEN pg_temp.utf16(key)::text
+                              WHEN v ->> 'key_type' = 'int8' THEN pg_temp.xxhash64(key::int8)::text
+                              ELSE pg_temp.xxhash64(convert_to(key, 'UTF8'))::text END ORDER BY n)
+        FROM jsonb_array_elements_text(v -> field) WITH ORDINALITY k (key, n));
+UPDATE vectors
+SET v = v || jsonb_build_object('keys', pg_temp.encoded(v, 'keys'), 'probes', pg_temp.encoded(v, 'probes'),
+                                'key_type', CASE WHEN v ->> 'prehash' IS NULL THEN 'bytea' ELSE 'int8' END)
+WHERE v ->> 'funnel' = 'unencodedCharsFunnel' OR v ->> 'prehash' = 'xxhash64';
+
 -- The names of the checks that a vector fails.  The key argument only gives the type.
 CREATE FUNCTION pg_temp.failures(v jsonb, key anyelement) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
@@ -18,6 +30,13 @@ BEGIN
         WHEN v ->> 'capacity' IS NULL THEN bf_create_exact((v ->> 'bits')::int8, (v ->> 'hashes')::int, scheme)
         ELSE bf_create((v ->> 'capacity')::float8, coalesce((v ->> 'fpp')::float8, 0.01), scheme,
                        coalesce((v ->> 'growth')::int, 0)) END;
+
+    -- These are sized as usual, but only come by import.
+    IF v ->> 'strategy' = '0' OR v ->> 'version' = '2' THEN
+        RETURN QUERY SELECT 'sizing' FROM bf_info(built) info
+                     WHERE (info.bits, info.hashes) <> ((v ->> 'bits')::int8, (v ->> 'hashes')::int);
+        built := bf_clear(imported);
+    END IF;
 
     FOR item IN SELECT * FROM jsonb_array_elements_text(v -> 'keys') WITH ORDINALITY k (key, n) LOOP
         key := item.key;

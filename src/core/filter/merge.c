@@ -29,7 +29,14 @@ describe(const BfFilter *filter, char *buffer, size_t size)
 	if (layer->segments > 1)
 		used += snprintf(buffer + used, size - (size_t) used, " in %" PRIu64 " segments",
 						 layer->segments);
-	if (header->scheme->bits != NULL && (header->options != 0 || layer->options != 0))
+	if (header->scheme->shapes.name_options != NULL)
+	{
+		char options[64];
+
+		header->scheme->shapes.name_options(filter, options, sizeof(options));
+		used += snprintf(buffer + used, size - (size_t) used, ", %s", options);
+	}
+	else if (header->scheme->bits != NULL && (header->options != 0 || layer->options != 0))
 		used += snprintf(buffer + used, size - (size_t) used, ", with legacy options");
 	if (header->growth > 0)
 		used +=
@@ -63,15 +70,36 @@ bf_require_merging(const BfScheme *scheme, const char *message, BfError *error)
 }
 
 static bool
+same_options(const BfFilter *a, const BfFilter *b)
+{
+	return a->header.options == b->header.options && a->newest.options == b->newest.options;
+}
+
+static bool
 same_shape(const BfFilter *a, const BfFilter *b)
 {
 	if (a->header.scheme != b->header.scheme)
 		return false;
 	if (a->header.scheme->tallies != NULL)
 		return a->newest.extra == b->newest.extra;
-	return a->header.options == b->header.options && a->newest.bits == b->newest.bits &&
-		   a->newest.segments == b->newest.segments && a->newest.hashes == b->newest.hashes &&
-		   a->newest.options == b->newest.options;
+	return same_options(a, b) && a->newest.bits == b->newest.bits &&
+		   a->newest.segments == b->newest.segments && a->newest.hashes == b->newest.hashes;
+}
+
+/* How to come by filters of one shape, in place of these. */
+static const char *
+shape_hint(const BfFilter *a, const BfFilter *b)
+{
+	const BfScheme *scheme = a->header.scheme;
+
+	if (scheme == b->header.scheme && scheme->bits != NULL && !same_options(a, b))
+		return "To build a filter that merges with an imported one, add its keys to bf_clear() of "
+			   "that one.";
+	if (scheme == b->header.scheme && scheme->folding != NULL)
+		return "Give every part the same rate and one capacity that is generous for all the keys, "
+			   "merge them, and then call bf_shrink(). Without a capacity, bf_agg() sizes each "
+			   "filter for its own keys. If the parts cannot be rebuilt, try bf_shrink_to().";
+	return "Give both filters the same capacity, rate and scheme.";
 }
 
 /* Only the metadata is read.  The empty filter merges with any other. */
@@ -87,9 +115,7 @@ bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 		return refuse(a, b, "cannot merge growing Bloom filters",
 					  "Build filters that will be merged with growth => 0.", error);
 	if (!same_shape(a, b))
-		return refuse(a, b, "cannot merge Bloom filters of different shapes",
-					  "Give both filters the same capacity, rate and scheme. Without a capacity, "
-					  "bf_agg() sizes each filter for its own keys.",
+		return refuse(a, b, "cannot merge Bloom filters of different shapes", shape_hint(a, b),
 					  error);
 	if (a->header.kind != BF_KIND_NONE && b->header.kind != BF_KIND_NONE &&
 		(a->header.kind != b->header.kind || a->header.fingerprint != b->header.fingerprint))

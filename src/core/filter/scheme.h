@@ -66,6 +66,9 @@ typedef struct BfShapeRules
 
 	/* What is wrong with a layer, to follow "It has"; NULL if nothing is. */
 	const char *(*fault)(const BfHeader *header, const BfLayer *layer);
+
+	/* Optional: put a filter's options into words, such as "version 2, seed 7". */
+	void (*name_options)(const BfFilter *filter, char *buffer, size_t size);
 } BfShapeRules;
 
 /* How a layer is read.  A batch has at most BF_BATCH hashes. */
@@ -130,6 +133,20 @@ typedef struct BfTallying
 	uint64_t (*size_for)(const BfLayer *layer, uint64_t keys);
 } BfTallying;
 
+/*
+ * A key's bits lie in blocks that are picked by scaling a hash to their number.
+ * So OR-ing runs of neighbouring blocks gives the bits of a smaller filter.
+ */
+typedef struct BfFolding
+{
+	uint32_t block_bits; /* a power of two, up to BF_MAX_FOLDED_BLOCK_BITS */
+
+	/* Optional: would keys have other bits in this layer if it were all one segment? */
+	bool (*needs_segments)(const BfLayer *layer);
+} BfFolding;
+
+#define BF_MAX_FOLDED_BLOCK_BITS 512
+
 /* A full filter can gain a layer. */
 typedef struct BfGrowth
 {
@@ -167,6 +184,7 @@ struct BfScheme
 	const BfBitSetting *bits;
 	const BfCopyKeeping *copies;
 	const BfTallying *tallies;
+	const BfFolding *folding;
 	const BfGrowth *growth;
 	const BfWireFormat *wire;
 	const BfWireFormat *json;

@@ -388,6 +388,13 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 	return bf_unused_field_fault(header, layer);
 }
 
+/* A key's first block is picked among them all, but any others within its segment. */
+static bool
+blocked_needs_segments(const BfLayer *layer)
+{
+	return bf_blocks_per_key(layer->hashes) > 1;
+}
+
 extern const BfScheme bf_scheme_blocked;
 
 const BfScheme bf_scheme_blocked = {
@@ -401,5 +408,7 @@ const BfScheme bf_scheme_blocked = {
 	.lone =
 		&(const BfLoneProbing){.test_key = blocked_test_key, .test_layers = blocked_test_layers},
 	.bits = &(const BfBitSetting){.set = blocked_set},
+	.folding =
+		&(const BfFolding){.block_bits = BF_BLOCK_BITS, .needs_segments = blocked_needs_segments},
 	.growth = &(const BfGrowth){.min_factor = 2, .max_factor = 16, .grow = blocked_grow},
 };

@@ -12,6 +12,8 @@
 #include "core/base/bits.h"
 #include "core/filter/layout.h"
 
+#define BF_LN2 0.6931471805599453
+
 #define BF_CLASSIC_KEY_HINT \
 	"Encode the key as the other system does, for example with key::text or int8send(key)."
 

@@ -10,13 +10,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/base/hash.h"
 #include "core/schemes/classic.h"
 #include "core/schemes/json.h"
-
-#define LN2 0.6931471805599453
-#define MURMUR_C1 UINT64_C(0x87c37b91114253d5)
-#define MURMUR_C2 UINT64_C(0x4cf5ad432745937f)
+#include "core/schemes/murmur.h"
 
 #define PARAMETERS_SIZE 16 /* m and k */
 #define LENGTH_SIZE 8
@@ -26,13 +22,6 @@
 
 extern const BfScheme bf_scheme_go;
 
-/* The state of MurmurHash3 x64 128. */
-typedef struct Murmur
-{
-	uint64_t a;
-	uint64_t b;
-} Murmur;
-
 /* A bit set that is being imported.  Its words are in one of the two places. */
 typedef struct BitSet
 {
@@ -41,64 +30,25 @@ typedef struct BitSet
 	size_t size;
 } BitSet;
 
-BF_INLINE uint64_t
-rotate(uint64_t x, int by)
-{
-	return x << by | x >> (64 - by);
-}
-
-BF_INLINE Murmur
-murmur_tail(Murmur state, uint64_t low, uint64_t high)
-{
-	state.a ^= rotate(low * MURMUR_C1, 31) * MURMUR_C2;
-	state.b ^= rotate(high * MURMUR_C2, 33) * MURMUR_C1;
-	return state;
-}
-
-BF_INLINE Murmur
-murmur_block(Murmur state, uint64_t low, uint64_t high)
-{
-	Murmur mixed = murmur_tail(state, low, high);
-
-	state.a = (rotate(mixed.a, 27) + state.b) * 5 + 0x52dce729;
-	state.b = (rotate(mixed.b, 31) + state.a) * 5 + 0x38495ab5;
-	return state;
-}
-
-BF_INLINE void
-murmur_finish(Murmur state, size_t len, uint64_t *out)
-{
-	uint64_t a = (state.a ^ len) + (state.b ^ len);
-	uint64_t b = bf_mix((state.b ^ len) + a);
-
-	out[0] = bf_mix(a) + b;
-	out[1] = out[0] + b;
-}
-
 /* The hashes of the key, and of the key followed by a byte of 1, in one pass. */
 static bool
 go_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
 	for (size_t i = 0; i < n; i++)
 	{
-		const uint8_t *p = keys[i].bytes;
-		size_t left = keys[i].len;
-		Murmur state = {0, 0};
+		size_t left = keys[i].len % 16;
 		uint64_t low;
 		uint64_t high;
+		BfMurmur state = bf_murmur_start(keys[i].bytes, keys[i].len, &low, &high);
 
-		for (; left >= 16; p += 16, left -= 16)
-			state = murmur_block(state, bf_load64(p), bf_load64(p + 8));
-		low = left < 8 ? bf_load_partial(p, left) : bf_load64(p);
-		high = left < 8 ? 0 : bf_load_partial(p + 8, left - 8);
-		murmur_finish(murmur_tail(state, low, high), keys[i].len, &hashes[i].word[0]);
+		bf_murmur_finish(bf_murmur_tail(state, low, high), keys[i].len, &hashes[i].word[0]);
 
 		if (left < 8)
 			low |= UINT64_C(1) << (8 * left);
 		else
 			high |= UINT64_C(1) << (8 * (left - 8));
-		state = left == 15 ? murmur_block(state, low, high) : murmur_tail(state, low, high);
-		murmur_finish(state, keys[i].len + 1, &hashes[i].word[2]);
+		state = left == 15 ? bf_murmur_block(state, low, high) : bf_murmur_tail(state, low, high);
+		bf_murmur_finish(state, keys[i].len + 1, &hashes[i].word[2]);
 	}
 	return true;
 }
@@ -132,10 +82,10 @@ static bool
 go_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
 	double n = (double) header->capacity;
-	double m = fmax(1, ceil(-n * log(header->fpp) / (LN2 * LN2)));
+	double m = fmax(1, ceil(-n * log(header->fpp) / (BF_LN2 * BF_LN2)));
 
 	layer->bits = (uint64_t) m;
-	layer->hashes = (uint32_t) fmax(1, ceil(LN2 * m / n));
+	layer->hashes = (uint32_t) fmax(1, ceil(BF_LN2 * m / n));
 	return true;
 }
 

@@ -13,10 +13,12 @@ extern const BfScheme bf_scheme_redis;
 extern const BfScheme bf_scheme_parquet;
 extern const BfScheme bf_scheme_counting;
 extern const BfScheme bf_scheme_cuckoo;
+extern const BfScheme bf_scheme_guava;
+extern const BfScheme bf_scheme_spark;
 
 const BfScheme *const bf_schemes[] = {
-	&bf_scheme_blocked, &bf_scheme_go,		 &bf_scheme_subms,	&bf_scheme_redis,
-	&bf_scheme_parquet, &bf_scheme_counting, &bf_scheme_cuckoo, NULL,
+	&bf_scheme_blocked,	 &bf_scheme_go,		&bf_scheme_subms, &bf_scheme_redis, &bf_scheme_parquet,
+	&bf_scheme_counting, &bf_scheme_cuckoo, &bf_scheme_guava, &bf_scheme_spark, NULL,
 };
 
 const BfScheme *const bf_default_scheme = &bf_scheme_blocked;

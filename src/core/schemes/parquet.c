@@ -421,6 +421,7 @@ const BfScheme bf_scheme_parquet = {
 				.test_by_fetch = parquet_test_by_fetch,
 				.estimate = parquet_estimate},
 	.bits = &(const BfBitSetting){.set = parquet_set, .intersect = parquet_intersect},
+	.folding = &(const BfFolding){.block_bits = BLOCK_BITS},
 	.wire = &(const BfWireFormat){.import = parquet_import,
 								  .export_size = parquet_export_size,
 								  .export = parquet_export,

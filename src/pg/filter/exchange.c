@@ -68,7 +68,7 @@ bf_import(PG_FUNCTION_ARGS)
 						errmsg("importing a %s Bloom filter requires key_type", scheme->name),
 						errdetail("The bytes do not record the type of the keys, and each type is "
 								  "hashed differently."),
-						errhint("Pass the column's type, as in key_type => 'int8'.")));
+						errhint("Pass the type of the keys, as in key_type => 'int8'.")));
 
 	data = PG_GETARG_BYTEA_PP(0);
 	if (!bf_wire_format(scheme)->import(&filter, (uint8_t *) VARDATA_ANY(data),

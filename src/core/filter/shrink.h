@@ -1,0 +1,16 @@
+/*
+ * shrink.h
+ *		Make a filter smaller, without its keys.
+ */
+#ifndef BF_SHRINK_H
+#define BF_SHRINK_H
+
+#include "core/filter/layout.h"
+
+/* Where there is nothing to change, the result is a view of the filter's own bytes. */
+extern bool bf_filter_shrink(BfFilter *result, const BfFilter *filter, double fpp, BfResize resize,
+							 BfError *error);
+extern bool bf_filter_shrink_to(BfFilter *result, const BfFilter *filter, int64_t bits,
+								BfResize resize, BfError *error);
+
+#endif
