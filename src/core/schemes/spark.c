@@ -61,32 +61,35 @@ murmur32(const uint8_t *bytes, size_t len, uint32_t state)
 	return state ^ state >> 16;
 }
 
-/* The first hash is the seed of the second.  Version 2 reads both as signed. */
-BF_INLINE BfHash
-hash_bytes(const uint8_t *bytes, size_t len, uint32_t seed)
+BF_INLINE uint32_t
+hash_key(BfKind kind, const BfKey *key, uint32_t seed)
 {
-	uint32_t first = murmur32(bytes, len, seed);
-	uint32_t second = murmur32(bytes, len, first);
+	uint8_t number[8];
 
-	return (BfHash){{[BF_JVM_PAIR] = first | (uint64_t) second << 32,
-					 [BF_JVM_START] = (uint64_t) (int32_t) first * INT32_MAX,
-					 [BF_JVM_STEP] = (uint64_t) (int32_t) second}};
+	if (kind != BF_KIND_INT8)
+		return murmur32(key->bytes, key->len, seed);
+	bf_store64(number, (uint64_t) key->integer);
+	return murmur32(number, sizeof(number), seed);
 }
 
+/*
+ * A key's first hash is the seed of its second, and must be waited for.  Taking
+ * all the first ones before the second lets the processor overlap several keys.
+ */
 static bool
 spark_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
 	for (size_t i = 0; i < n; i++)
+		hashes[i].word[BF_JVM_PAIR] = hash_key(header->kind, &keys[i], header->options);
+	for (size_t i = 0; i < n; i++)
 	{
-		uint8_t number[8];
+		uint32_t first = (uint32_t) hashes[i].word[BF_JVM_PAIR];
+		uint32_t second = hash_key(header->kind, &keys[i], first);
 
-		if (header->kind == BF_KIND_INT8)
-		{
-			bf_store64(number, (uint64_t) keys[i].integer);
-			hashes[i] = hash_bytes(number, sizeof(number), header->options);
-		}
-		else
-			hashes[i] = hash_bytes(keys[i].bytes, keys[i].len, header->options);
+		/* Version 2 reads both as signed. */
+		hashes[i] = (BfHash){{[BF_JVM_PAIR] = first | (uint64_t) second << 32,
+							  [BF_JVM_START] = (uint64_t) (int32_t) first * INT32_MAX,
+							  [BF_JVM_STEP] = (uint64_t) (int32_t) second}};
 	}
 	return true;
 }
