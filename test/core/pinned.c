@@ -15,8 +15,10 @@
 static void
 check_digest(const char *what, const void *data, size_t size, uint64_t pinned)
 {
-	uint64_t digest = XXH64(data, size, 0);
+	uint64_t digest;
 
+	CHECK(data != NULL);
+	digest = XXH64(data, size, 0);
 	if (digest != pinned)
 		fprintf(stderr, "%s: 0x%016" PRIx64 "\n", what, digest);
 	CHECK(digest == pinned);
