@@ -488,3 +488,19 @@ RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
 IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bf_with_key_type(bloomfilter, regtype)
 IS 'the filter with its kind of key fixed, before any is added';
+
+--
+-- Shrinking
+--
+
+CREATE FUNCTION bf_shrink(filter bloomfilter, fpp float8 DEFAULT NULL)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bf_shrink(bloomfilter, float8)
+IS 'the smallest fold of a filter that is within a false positive rate';
+
+CREATE FUNCTION bf_shrink_to(filter bloomfilter, bits int8)
+RETURNS bloomfilter AS 'MODULE_PATHNAME' LANGUAGE C
+IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_shrink_to(bloomfilter, int8)
+IS 'the fold of a filter that has exactly this many bits';

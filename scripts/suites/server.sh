@@ -85,9 +85,9 @@ suite_demo() {
 	[[ $(printf 'a\0\n\0' | read_keys utf16 2>&1) == *"utf16 is not UTF-8"* ]]
 	echo "ok - other encodings"
 
-	# No key is missed, the shards merge into the whole, and both joins give the same rows.
+	# Both joins give the same rows, no key is missed, and the shards merge into the whole.
 	output=$(run_psql -At -f scripts/demo.sql)
-	[[ $output == *$'\n0|'*$'|t\n'*'plain|30000|'*'prefiltered|30000|'* ]]
+	[[ $output == *'plain|30000|'*'prefiltered|30000|'*$'\n0|'*'|t' ]]
 	echo "ok - demo"
 }
 

@@ -7,13 +7,12 @@
 #include "pg/base/compat.h"
 
 #include "funcapi.h"
-#include "utils/syscache.h"
 
 #include "core/format/wire.h"
 #include "core/schemes/parquet.h"
 #include "pg/base/errors.h"
 #include "pg/filter/create.h"
-#include "pg/filter/hasher.h"
+#include "pg/filter/key_type.h"
 #include "pg/filter/value.h"
 
 PG_FUNCTION_INFO_V1(bf_import);
@@ -38,17 +37,11 @@ apply_key_type(BfFilter *filter, Oid key_type)
 	const BfScheme *scheme = filter->header.scheme;
 	BfHasher hasher;
 
-	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(key_type)))
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
-						errmsg("type with OID %u does not exist", key_type)));
-
-	bf_hasher_init(&hasher, key_type, InvalidOid, CurrentMemoryContext);
-	bf_hasher_require_suits(&hasher, &filter->header);
+	bf_hasher_init_named(&hasher, key_type);
 	if (scheme != NULL && bf_wire_format(scheme)->needs_key_type)
-	{
-		filter->header.kind = scheme->keys.kind_for(hasher.reader.type, BF_KIND_NONE);
-		bf_filter_sync(filter);
-	}
+		bf_declare_kind(filter, &hasher);
+	else
+		bf_hasher_require_suits(&hasher, &filter->header);
 }
 
 Datum

@@ -9,15 +9,13 @@
 #include "access/xact.h"
 #include "common/int.h"
 #include "common/pg_prng.h"
-#include "utils/builtins.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "core/table/forgetting.h"
 #include "core/table/segments.h"
 #include "pg/base/errors.h"
-#include "pg/filter/hasher.h"
 #include "pg/filter/inspect.h"
+#include "pg/filter/key_type.h"
 #include "pg/filter/value.h"
 #include "pg/table/table.h"
 
@@ -94,20 +92,10 @@ bf_table_create_expiring(PG_FUNCTION_ARGS)
 Datum
 bf_table_set_key_type(PG_FUNCTION_ARGS)
 {
-	Oid key_type = PG_GETARG_OID(1);
 	BfHasher hasher;
 	BfTable table;
 
-	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(key_type)))
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
-						errmsg("type with OID %u does not exist", key_type)));
-	bf_hasher_init(&hasher, key_type, InvalidOid, CurrentMemoryContext);
-	if (hasher.reader.form == BF_FORM_ROW)
-		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("cannot declare row type %s as the type of a filter table's keys",
-							   format_type_be(key_type)),
-						errhint("Add a key of that type, which fixes the kinds of its fields.")));
-
+	bf_hasher_init_declared(&hasher, PG_GETARG_OID(1));
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_SET_KEY_TYPE);
 	bf_table_settle_kind(&table, &hasher, (Datum) 0);
 	bf_hasher_require_suits(&hasher, &table.meta.header);
