@@ -6,7 +6,12 @@
 \i test/compat/check.sql
 DROP TABLE fixture_values, fixture_table;
 
-\set released `cat test/compat/1.0-interface.txt`
+\i test/compat/1.1-dump.sql
+\i test/compat/check.sql
+\i test/compat/check_counts.sql
+DROP TABLE fixture_values, fixture_table, fixture_sketches, fixture_counting, fixture_expiring;
+
+\set released `cat test/compat/*-interface.txt`
 \set current `cat test/compat/interface.sql`
 SELECT line AS lost_from_the_interface FROM string_to_table(:'released', E'\n') line
 EXCEPT (:current);

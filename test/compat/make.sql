@@ -3,16 +3,16 @@
 -- For each kind, an expression of i, and the schemes that hold it.
 CREATE TEMP VIEW fixture_keys (key, scheme) AS
 SELECT key, unnest(schemes::text[]) FROM (VALUES
-    ($$'clé ' || i$$, '{blocked, go, subms, redis, parquet}'),
+    ($$'clé ' || i$$, '{blocked, go, subms, redis, parquet, counting, cuckoo, guava, spark}'),
     ('int4send(i)', '{blocked, parquet}'),
-    ('i', '{blocked, parquet}'),
-    ('i * 5000000000', '{blocked, parquet}'),
+    ('i', '{blocked, parquet, counting, guava, spark}'),
+    ('i * 5000000000', '{blocked, parquet, guava, spark}'),
     ('(i / 4.0)::float4', '{parquet}'),
     ('(i / 3.0)::float8', '{blocked, parquet}'),
     ($$date '2024-02-28' + i$$, '{blocked, parquet}'),
     ('md5(i::text)::uuid', '{blocked, parquet}'),
     ('i / 4.0', '{blocked}'),
-    ('i > 0', '{blocked}'),
+    ('i > 0', '{blocked, counting}'),
     ('i::oid', '{blocked}'),
     ('to_timestamp(i)', '{blocked}'),
     ('make_time(1, i, 0)', '{blocked}'),
@@ -27,8 +27,19 @@ SELECT format('INSERT INTO fixture_values SELECT %L, %L, %s, bf_add_all(bf_creat
                                                                         array_agg(%1$s))
                FROM generate_series(1, 20) i', key, scheme, growth, CASE growth WHEN 0 THEN 20 ELSE 4 END)
 FROM fixture_keys, unnest(ARRAY[0, 2]) growth
-WHERE growth = 0 OR (key LIKE '%clé%' AND scheme IN ('blocked', 'redis')) \gexec
+WHERE CASE growth WHEN 0 THEN scheme <> 'cuckoo'
+                  ELSE key LIKE '%clé%' AND scheme IN ('blocked', 'redis', 'cuckoo') END \gexec
 INSERT INTO fixture_values SELECT NULL, NULL, 0, bf_agg(1) WHERE false;
 
 SELECT bf_table_add_all(bf_table_create('fixture_table', 100), ARRAY(SELECT generate_series(1, 1200)));
 INSERT INTO fixture_values VALUES ('i', 'blocked', 2, bf_table_snapshot('fixture_table'));
+
+-- From 1.1 on.  Key n has n copies.
+CREATE TEMP VIEW fixture_words AS SELECT 'mot ' || n AS word FROM generate_series(1, 20) n, generate_series(1, n);
+CREATE TABLE fixture_sketches AS
+SELECT bf_cms_agg(word, 1, 0.05, 0.9) AS cms, bf_topk_agg(word, 3, 1, 25) AS topk,
+       bf_topk_agg(word, 3, 1, 10) AS purged_topk
+FROM fixture_words;
+SELECT bf_table_add_all(bf_table_create_counting('fixture_counting', 1000, 1e-6), array_agg(word)),
+       bf_table_add_all(bf_table_create_expiring('fixture_expiring', 1000, '1000 years', 1e-6), array_agg(word))
+FROM fixture_words;
