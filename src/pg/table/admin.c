@@ -165,8 +165,7 @@ bf_table_expire(PG_FUNCTION_ARGS)
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_EXPIRE);
 	bf_table_require_action(&table, BF_ACTION_EXPIRE);
 
-	/* With no kind of key it had no rows, and those of a concurrent first add would look foreign.
-	 */
+	/* With no kind of key it had no rows, and a concurrent first add's would look foreign. */
 	if (table.meta.header.kind != BF_KIND_NONE)
 		expired = bf_table_expire_rows(&table);
 	bf_table_close(&table);

@@ -85,7 +85,8 @@ fetch(const BfTable *table, int64 id, Snapshot snapshot)
 	tuple = systable_getnext(scan);
 	if (HeapTupleIsValid(tuple))
 		version = (BfRowVersion){copy_data(table, tuple), tuple->t_self,
-								 HeapTupleHeaderGetXmin(tuple->t_data)};
+								 HeapTupleHeaderGetXmin(tuple->t_data),
+								 (tuple->t_data->t_infomask & HEAP_XMAX_INVALID) == 0};
 	systable_endscan(scan);
 	return version;
 }
@@ -174,6 +175,20 @@ bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 	return version;
 }
 
+/* The row as last committed, whatever our snapshot.  False if it has gone, or the table was
+ * cleared. */
+bool
+bf_table_read_latest_row(const BfTable *table, int64 id, BfRow *row)
+{
+	bytea *data = fetch(table, id, SnapshotSelf).data;
+	BfError error;
+
+	if (data == NULL)
+		return false;
+	*row = (BfRow){id, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ};
+	return bf_row_check(&table->meta, row, &error);
+}
+
 static const BfRow *
 next_row(BfRowSource *source)
 {
@@ -207,12 +222,16 @@ next_row(BfRowSource *source)
 
 /*
  * Rows come in order of id, so that sums over them do not depend on where they
- * lie.  Every pass of one scan sees the same rows, at the same time.
+ * lie.  Every pass of one scan sees the same rows, at the same time.  A
+ * transaction's own snapshot misses later renewals, so its keys do not age.
  */
 void
 bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction)
 {
-	*scan = (BfRowScan){.source = {next_row, GetCurrentTimestamp()},
+	TimestampTz now =
+		IsolationUsesXactSnapshot() ? GetCurrentTransactionStartTimestamp() : GetCurrentTimestamp();
+
+	*scan = (BfRowScan){.source = {next_row, now},
 						.table = table,
 						.direction = direction,
 						.snapshot = register_snapshot(table),

@@ -28,6 +28,7 @@ typedef struct BfRowVersion
 	bytea *data; /* NULL if there was no such row */
 	ItemPointerData tid;
 	TransactionId xmin;
+	bool touched; /* may a later write have replaced it? */
 } BfRowVersion;
 
 typedef struct BfTable
@@ -69,6 +70,7 @@ extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfErr
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
+extern bool bf_table_read_latest_row(const BfTable *table, int64 id, BfRow *row);
 extern void bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction);
 extern void bf_table_end_scan(BfRowScan *scan);
 

@@ -21,6 +21,8 @@
 #include "pg/base/varlena.h"
 #include "pg/table/table.h"
 
+#define NOTICEABLE_WAIT_MS 5
+
 /* Equal keys keep the caller's order, so it is the first of them that is new. */
 #define ST_SORT sort_requests
 #define ST_ELEMENT_TYPE BfRequest
@@ -80,17 +82,60 @@ check_absences(BfTable *table, const BfRow *row, const BfVisit *visit)
 		bf_table_check_ends_if_resized(table);
 }
 
+static void
+apply(const BfTable *table, const BfRow *row, BfVisit *visit)
+{
+	BfError error;
+
+	if (!table->meta.table_kind->visit(&table->meta, row, visit, &error))
+		bf_table_raise(table, &error);
+}
+
+/* A copy of the visit's answers, in the order of its requests. */
+static int64 *
+copy_answers(const BfVisit *visit)
+{
+	int64 *copy = palloc_extended(visit->nrequests * sizeof(int64), MCXT_ALLOC_HUGE);
+
+	for (size_t i = 0; i < visit->nrequests; i++)
+		copy[i] = visit->answers[visit->requests[i].key];
+	return copy;
+}
+
 /*
- * The clock is read for each try, and not once
- * for the statement: a procedure can run, or an add wait, for more than a lifetime.
+ * A look-up judges its snapshot's row by the clock, which has run on since.  So
+ * a key that has expired there may in truth have been renewed in time.
  */
 static void
-visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
+find_renewals(const BfTable *table, const BfRow *row, BfVisit *visit)
+{
+	BfVisit long_ago = *visit;
+	BfRow latest;
+	const int64 *alive;
+	const int64 *listed;
+
+	if (!bf_table_read_latest_row(table, row->id, &latest))
+		return;
+	alive = copy_answers(visit);
+	long_ago.now = 0;
+	apply(table, row, &long_ago);
+	listed = copy_answers(visit);
+	apply(table, &latest, visit);
+	for (size_t i = 0; i < visit->nrequests; i++)
+	{
+		int64 *answer = &visit->answers[visit->requests[i].key];
+
+		*answer = alive[i] != 0 || (listed[i] != 0 && *answer != 0);
+	}
+}
+
+/* The clock is read for each try, since a procedure can run, or an add wait, for long. */
+static void
+visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
 {
 	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
 	BfRowVersion old;
 	BfRow row;
-	BfError error;
 
 	visit->resize = bf_resize_value;
 	do
@@ -99,12 +144,35 @@ visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
 		MemoryContextReset(row_context);
 		old = bf_table_read_row(table, id, &row);
 		visit->now = GetCurrentTimestamp();
-		if (!table->meta.table_kind->visit(&table->meta, &row, visit, &error))
-			bf_table_raise(table, &error);
+		apply(table, &row, visit);
+		if (table->meta.lifetime > 0 && visit->action == BF_ACTION_FIND && old.touched)
+			find_renewals(table, &row, visit);
 		check_absences(table, &row, visit);
 	} while (visit->changed.data != NULL && !store(table, visit, old));
 
 	MemoryContextSwitchTo(caller_context);
+}
+
+/*
+ * A write that waits for a transaction which then rolls back succeeds as it was
+ * prepared, and the wait would come off its keys' lives.  So they are renewed,
+ * in a row that is ours by now, and the first answers stand.
+ */
+static void
+visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
+{
+	int64 *first;
+
+	visit_until_stored(table, id, visit, row_context);
+	if (table->meta.lifetime == 0 || visit->action != BF_ACTION_ADD ||
+		!TimestampDifferenceExceeds(visit->now, GetCurrentTimestamp(), NOTICEABLE_WAIT_MS))
+		return;
+
+	first = copy_answers(visit);
+	visit_until_stored(table, id, visit, row_context);
+	for (size_t i = 0; i < visit->nrequests; i++)
+		visit->answers[visit->requests[i].key] = first[i];
+	pfree(first);
 }
 
 /* Act on a batch of keys, and set each one's answer to the copies held just before. */
