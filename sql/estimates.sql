@@ -28,6 +28,10 @@ FROM unnest(ARRAY['$f @> id', 'NOT $f @> id', '$f @> id IS NOT TRUE', 'NOT ($f @
                   $$bf_table_contains('seen', id) AND NOT bf_table_contains('seen', skewed)$$]) condition;
 SELECT planned_rows('SELECT * FROM unanalyzed WHERE b(1) @> id') = planned_rows('TABLE unanalyzed') AS no_statistics;
 
+-- So is a known filter on a column that a join elsewhere in the statement may use.
+SELECT planned_rows('WITH kept AS MATERIALIZED (SELECT id FROM events WHERE keys(1, 200) @> id)
+                     SELECT * FROM (SELECT id FROM kept JOIN events USING (id) OFFSET 0) joined');
+
 -- Planning does not run a function that is merely stable.
 CREATE FUNCTION noisy() RETURNS bloomfilter STABLE LANGUAGE plpgsql AS $$
 BEGIN

@@ -74,14 +74,15 @@ ANALYZE guarded;
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY most ON guarded USING (k > 0);
 CREATE VIEW barrier WITH (security_barrier) AS SELECT k FROM p WHERE k > 0;
-GRANT SELECT ON p, b, barrier, guarded TO regress_bf_user;
+CREATE VIEW branches WITH (security_barrier) AS SELECT k FROM p WHERE k > 0 UNION ALL SELECT k FROM p;
+GRANT SELECT ON p, b, barrier, branches, guarded TO regress_bf_user;
 SET ROLE regress_bf_user;
 SELECT source, result.*
-FROM unnest(ARRAY['barrier', 'guarded', '(TABLE barrier UNION ALL TABLE guarded)', 'p']) source,
+FROM unnest(ARRAY['barrier', 'branches', 'guarded', '(TABLE barrier UNION ALL TABLE guarded)', 'p']) source,
      prefiltered(format('SELECT k FROM %s s JOIN b USING (k)', source)) result;
 RESET ROLE;
 
-DROP VIEW barrier;
+DROP VIEW barrier, branches;
 DROP TABLE p, b, high, guarded;
 DROP ROLE regress_bf_user;
 DROP OPERATOR FAMILY congruent_ops USING hash;

@@ -162,6 +162,15 @@ FROM unnest(ARRAY['SELECT id FROM facts WHERE $n @> k AND $t @> name',
      pg_temp.expand(q) query, on_and_off(query) result;
 RESET ALL;
 
+-- A large constant, in a plan that the server puts together from finished parts
+CREATE TABLE indexed AS SELECT i AS k FROM generate_series(1, 20000) i;
+CREATE TABLE tiny AS SELECT 10 AS k;
+CREATE INDEX ON indexed (k);
+ANALYZE indexed, tiny;
+SELECT max(k) FROM (TABLE indexed UNION ALL TABLE tiny) both_tables
+WHERE bf_add(bf_create(1e5), 10) @> k;
+DROP TABLE indexed, tiny;
+
 -- Cancelling a single scan, in which no row passes and each is dear
 CREATE TABLE words AS SELECT 'word' || i AS word FROM generate_series(1, 100000) i;
 CREATE TABLE full_filter AS

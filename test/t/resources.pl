@@ -61,11 +61,11 @@ sql($node, q{
 	INSERT INTO divided SELECT generate_series(1, 3200);
 	ANALYZE divided});
 
-# Folding makes four copies, and sharing the constant among the partitions one more.
-within('planning 32 partitions with a 6 MB filter', 5 * 6 + $slack,
+# Folding makes four copies.
+within('planning 32 partitions with a 6 MB filter', 4 * 6 + $slack,
 	'SELECT count(*) FROM divided WHERE bf_add(bf_create(5e6), 1) @> k', 1);
-within('a 1.2 MB parameter for 32 partitions', 8 * 1.2 + $slack, q{
-	PREPARE matches (bloomfilter) AS SELECT count(*) FROM divided WHERE $1 @> k;
+within('a 1.2 MB parameter for 32 partitions, passed as the manual advises', 8 * 1.2 + $slack, q{
+	PREPARE matches (bloomfilter) AS SELECT count(*) FROM divided WHERE (SELECT $1) @> k;
 	EXECUTE matches (bf_add(bf_create(1e6), 1))}, 1);
 
 # A filter that cannot be read to its end stands in for one whose reading is cancelled.

@@ -1,6 +1,6 @@
 /*
  * constants.h
- *		Work on a constant filter that is done once for a query.
+ *		Estimate a constant filter once for a query.
  */
 #ifndef BF_CONSTANTS_H
 #define BF_CONSTANTS_H
@@ -10,6 +10,5 @@
 #include "core/filter/scheme.h"
 
 extern BfEstimate bf_constant_estimate(PlannerInfo *root, Const *filter);
-extern Expr *bf_constant_shared(PlannerInfo *root, Const *filter);
 
 #endif

@@ -17,6 +17,7 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
+#include "pg/planner/barrier.h"
 #include "pg/planner/joins.h"
 #include "pg/planner/pushdown.h"
 
@@ -61,7 +62,9 @@ mark_hidden_rows(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (!bf_prefilter_joins_enabled)
 		return;
 
-	if (rte->rtekind == RTE_RELATION && rel->baserestrict_min_security < root->qual_security_level)
+	if (rte->rtekind == RTE_RELATION &&
+		(rel->baserestrict_min_security < root->qual_security_level ||
+		 bf_may_be_in_flattened_barrier(root, rel)))
 		BF_HAS_HIDDEN_ROWS(rte) = true;
 	else if (rte->rtekind == RTE_SUBQUERY && rte->security_barrier && rel->subroot != NULL)
 		hide_all_tables(rel->subroot);

@@ -11,7 +11,6 @@
 #include "pg/base/compat.h"
 
 #include "nodes/nodeFuncs.h"
-#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -21,7 +20,7 @@
 
 #include "pg/executor/condition.h"
 #include "pg/executor/scan.h"
-#include "pg/planner/constants.h"
+#include "pg/planner/barrier.h"
 #include "pg/planner/scan_path.h"
 
 /*
@@ -211,30 +210,14 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 
 	/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
 	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
-		find_sequential_path(rel->pathlist) == NULL || !bf_is_heap(rte->relid))
+		find_sequential_path(rel->pathlist) == NULL || !bf_is_heap(rte->relid) ||
+		bf_may_be_in_flattened_barrier(root, rel))
 		return;
 
 	add_parameterized_paths(root, rel);
 	offer(&rel->pathlist, create_path(root, rel, rel->lateral_relids, 0));
 	if ((partial = find_sequential_path(rel->partial_pathlist)) != NULL)
 		offer(&rel->partial_pathlist, create_path(root, rel, NULL, partial->parallel_workers));
-}
-
-/* A partition's batched condition, with a constant filter shared among all the partitions. */
-static Expr *
-share_constant(PlannerInfo *root, Expr *clause)
-{
-	BfCondition condition;
-	FuncExpr *call;
-
-	if (!bf_match_condition(clause, &condition) || !IsA(condition.filter, Const))
-		return clause;
-
-	call = makeNode(FuncExpr);
-	*call = *condition.call;
-	call->args =
-		list_make2(bf_constant_shared(root, (Const *) condition.filter), lsecond(call->args));
-	return condition.negated ? make_notclause((Expr *) call) : (Expr *) call;
 }
 
 /* The clauses come in the order of evaluation. */
@@ -249,14 +232,11 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 	foreach (cell, clauses)
 	{
 		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
-		bool batched = can_batch(clause, rel);
 
 		if (clause->pseudoconstant)
 			continue;
-		plan->custom_exprs = lappend(plan->custom_exprs, batched && IS_OTHER_REL(rel) ?
-															 share_constant(root, clause->clause) :
-															 clause->clause);
-		flags = lappend(flags, makeBoolean(batched));
+		plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
+		flags = lappend(flags, makeBoolean(can_batch(clause, rel)));
 	}
 	plan->custom_private = list_make2(flags, NIL);
 	plan->scan.plan.targetlist = tlist;

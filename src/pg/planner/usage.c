@@ -72,7 +72,8 @@ static bool
 may_be_joined_above(const PlannerInfo *root)
 {
 	while ((root = root->parent_root) != NULL)
-		if (list_length(root->parse->rtable) > 1 || root->parse->hasSubLinks)
+		if (list_length(root->parse->rtable) > 1 || root->parse->hasSubLinks ||
+			root->parse->cteList != NIL)
 			return true;
 	return false;
 }

@@ -1,0 +1,38 @@
+/*
+ * barrier.c
+ *		Find the tables of a security-barrier view that the planner has flattened.
+ *
+ * A view that is a UNION ALL is split into its branches even if it is a barrier.
+ * The user's conditions then stand beside the view's own, with nothing to tell
+ * them apart.
+ */
+#include "postgres.h"
+
+#include "pg/planner/barrier.h"
+
+static bool
+is_flattened_barrier(const RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_SUBQUERY && rte->security_barrier && rte->inh;
+}
+
+bool
+bf_may_be_in_flattened_barrier(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	/* A branch that is a bare table has become a child of the view. */
+	while (IS_OTHER_REL(rel))
+	{
+		rel = root->simple_rel_array[root->append_rel_array[rel->relid]->parent_relid];
+		if (is_flattened_barrier(root->simple_rte_array[rel->relid]))
+			return true;
+	}
+
+	/* Any other is planned as a subquery, which is not told whose branch it is. */
+	while ((root = root->parent_root) != NULL)
+		foreach (cell, root->parse->rtable)
+			if (is_flattened_barrier(lfirst(cell)))
+				return true;
+	return false;
+}
