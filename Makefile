@@ -16,6 +16,10 @@ ISOLATION_OPTS = --inputdir=$(srcdir)/test --load-extension=bloomfilter
 
 # Sizing is part of the stored format, and fused multiply-add would round it differently.
 PG_CFLAGS = -ffp-contract=off -fvisibility=hidden
+
+# The tree walkers of PostgreSQL 15 do not compile as C23, which newer compilers default to.
+PG_CFLAGS += -std=gnu11
+
 PG_CPPFLAGS = -I$(srcdir)/src
 SHLIB_LINK = -lm
 

@@ -23,18 +23,17 @@ check_old_processor() {
 	echo "ok - x86_64 without AVX2"
 }
 
-suite_cross() {
-	local machine
+check_machine() {
+	"$1-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*/*.c test/{core,readers}/*.c -lm -o "$sandbox/$1"
+	quietly "qemu-$1" "$sandbox/$1"
+	echo "ok - $1"
+}
 
+suite_cross() {
 	[[ $(uname -m) == x86_64 ]] || skip "cross-compiling is set up for x86-64 hosts"
 	need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 		gcc-s390x-linux-gnu libc6-dev-s390x-cross
-	for machine in aarch64 s390x; do
-		"$machine-linux-gnu-gcc" -O2 -static "${core_flags[@]}" src/core/*/*.c test/{core,readers}/*.c -lm \
-			-o "$sandbox/$machine"
-		quietly "qemu-$machine" "$sandbox/$machine"
-		echo "ok - $machine"
-	done
+	side_by_side check_machine aarch64 s390x
 	check_old_processor
 }
 

@@ -54,16 +54,15 @@ check_upgrade() {
 	echo "ok - pg_upgrade"
 }
 
-# Sets bindir to a server from conda-forge that has the extension.
-fetch_server() {
-	local prefix=$sandbox/conda-$1
-
-	quietly micromamba create -y -p "$prefix" --always-copy --override-channels -c conda-forge \
-		"postgresql=$1" gcc_linux-64 sysroot_linux-64=2.17 xxhash
-	give_to_user "$prefix"
-	bindir=$prefix/bin
+# check_version MAJOR: build for that server, once it has been fetched, and test.
+check_version() {
+	bindir=$sandbox/conda-$1/bin
 	PATH=$bindir:$PATH
+	postgres --version
 	build_extension "$1" COPT=-Werror
+	start_server "$sandbox/data-$1" 'fsync = off'
+	installcheck
+	stop_server
 }
 
 # pg_upgrade needs a new server that is patched no earlier than the old, so 15 is fetched too.
@@ -72,11 +71,14 @@ suite_versions() {
 
 	command -v micromamba >/dev/null || skip "micromamba is needed to fetch the servers"
 	for version in 15 16 17 18; do
-		fetch_server "$version"
-		postgres --version
-		start_server "$sandbox/data-$version" 'fsync = off'
-		installcheck
-		stop_server
+		quietly micromamba create -y -p "$sandbox/conda-$version" --always-copy --override-channels \
+			-c conda-forge "postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
+		give_to_user "$sandbox/conda-$version"
 	done
+	side_by_side check_version 15 16
+	side_by_side check_version 17 18
+
+	bindir=$sandbox/conda-18/bin
+	PATH=$bindir:$PATH
 	check_upgrade "$sandbox/conda-15/bin"
 }
