@@ -106,6 +106,7 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 					   data[META_TABLE_KIND]);
 
 	meta->table_kind = kind;
+	meta->lifetime = 0;
 	meta->header = (BfHeader){
 		.scheme = kind->scheme,
 		.kind = (BfKind) data[META_KEY_KIND],

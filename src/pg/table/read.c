@@ -175,8 +175,7 @@ bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 	return version;
 }
 
-/* The row as last committed, whatever our snapshot.  False if it has gone, or the table was
- * cleared. */
+/* The row as last committed, whatever our snapshot.  False if it was deleted or cleared. */
 bool
 bf_table_read_latest_row(const BfTable *table, int64 id, BfRow *row)
 {
