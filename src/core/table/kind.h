@@ -33,7 +33,7 @@ typedef struct BfTableMeta
 
 	/* Counting and expiring tables */
 	uint64_t range;	  /* of the fingerprints; not stored */
-	int64_t lifetime; /* in microseconds; 0 in a counting table */
+	int64_t lifetime; /* in microseconds; 0 in every table but an expiring one */
 } BfTableMeta;
 
 typedef struct BfRow
