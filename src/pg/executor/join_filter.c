@@ -21,7 +21,12 @@
 
 #include "core/base/batch.h"
 #include "core/base/bits.h"
+#include "core/base/cpu.h"
 #include "pg/executor/join_filter.h"
+
+#ifdef BF_HAVE_AVX2
+#include <immintrin.h>
+#endif
 
 /* At most this many keys for each word.  That passes about 1% of absent keys. */
 #define KEYS_PER_WORD 5
@@ -70,13 +75,13 @@ bf_join_filter_clear(BfJoinFilter *filter)
 	filter->nwords = 0;
 }
 
-/* The low bits of a hash pick the word, and the top 24 its four bits. */
-static inline uint64
-bits_of(uint64 hash)
-{
-	return UINT64CONST(1) << (hash >> 58) | UINT64CONST(1) << (hash >> 52 & 63) |
-		   UINT64CONST(1) << (hash >> 46 & 63) | UINT64CONST(1) << (hash >> 40 & 63);
-}
+/*
+ * The low bits of a hash pick the word, and the top 24 its four bits.  This is a
+ * macro so that it also takes a vector of hashes.
+ */
+#define BITS_OF(hash) \
+	(UINT64CONST(1) << ((hash) >> 58) | UINT64CONST(1) << ((hash) >> 52 & 63) | \
+	 UINT64CONST(1) << ((hash) >> 46 & 63) | UINT64CONST(1) << ((hash) >> 40 & 63))
 
 static void
 allocate_words(BfJoinFilter *filter, size_t nwords)
@@ -98,7 +103,7 @@ empty_buffer(BfJoinFilter *filter)
 	for (size_t i = 0; i < n; i++)
 	{
 		BF_LOOK_AHEAD(i, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
-		words[hashes[i] & mask] |= bits_of(hashes[i]);
+		words[hashes[i] & mask] |= BITS_OF(hashes[i]);
 	}
 	filter->nhashes = 0;
 }
@@ -163,16 +168,48 @@ bf_join_filter_finish(BfJoinFilter *filter)
 	}
 }
 
-void
-bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, bool *found)
+static inline void
+test_portable(const uint64 *words, size_t mask, const uint64 *hashes, size_t n, bool *found)
 {
-	const uint64 *words = filter->words;
-	size_t mask = filter->nwords - 1;
-
 	for (size_t i = 0; i < n; i++)
 	{
 		if (mask >= SMALL_WORDS)
 			BF_LOOK_AHEAD(i, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
-		found[i] = (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+		found[i] = (BITS_OF(hashes[i]) & ~words[hashes[i] & mask]) == 0;
 	}
+}
+
+#ifdef BF_HAVE_AVX2
+typedef uint64 FourWords __attribute__((vector_size(32)));
+
+/* Four keys at a time.  Their words are loaded singly, as a gather is slow on many processors. */
+BF_TARGET_AVX2 static void
+test_avx2(const uint64 *words, size_t mask, const uint64 *hashes, size_t n, bool *found)
+{
+	size_t i = 0;
+
+	for (; i + 4 <= n; i += 4)
+	{
+		FourWords keys;
+		FourWords held;
+		uint32 lanes;
+
+		for (size_t j = i; mask >= SMALL_WORDS && j < i + 4; j++)
+			BF_LOOK_AHEAD(j, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
+		memcpy(&keys, hashes + i, sizeof(keys));
+		held = (FourWords){words[hashes[i] & mask], words[hashes[i + 1] & mask],
+						   words[hashes[i + 2] & mask], words[hashes[i + 3] & mask]};
+
+		/* A bit for each key, and then a byte for each. */
+		lanes = (uint32) _mm256_movemask_pd((__m256d) ((BITS_OF(keys) & ~held) == 0));
+		bf_store32((uint8_t *) found + i, lanes * 0x00204081 & 0x01010101);
+	}
+	test_portable(words, mask, hashes + i, n - i, found + i);
+}
+#endif
+
+void
+bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, bool *found)
+{
+	BF_KERNEL(test)(filter->words, filter->nwords - 1, hashes, n, found);
 }
