@@ -93,3 +93,7 @@ BEGIN
     CALL race(query, baseline, ours, theirs, reset);
     CALL report_times(work, target, ours, theirs);
 END $$;
+
+-- This process's memory: 'VmRSS' for what it has now, and 'VmHWM' for its peak.
+CREATE FUNCTION kilobytes(field text) RETURNS numeric
+RETURN substring(pg_read_file('/proc/self/status') FROM field || ':\s*(\d+)')::numeric;

@@ -20,8 +20,6 @@ CALL compare('Build a counting filter, against count', '<= 2.5', :'build', 'SELE
 
 -- The growth of a new process's peak memory, once it has mapped the table's buffers.
 \connect
-CREATE FUNCTION kilobytes(field text) RETURNS numeric
-RETURN substring(pg_read_file('/proc/self/status') FROM field || ':\s*(\d+)')::numeric;
 SET max_parallel_workers_per_gather = 0;
 SELECT count(k) AS keys FROM fact \gset
 SELECT kilobytes('VmRSS') AS before \gset
