@@ -54,8 +54,10 @@ for my $keys (2000, 5000)
 	}
 	else
 	{
-		kill 'KILL', sql($primary,
-			q{SELECT pid FROM pg_stat_activity WHERE query LIKE 'INSERT%' LIMIT 1});
+		# The oldest client is one of pgbench's, whatever it is running at this moment.
+		kill 'KILL', sql($primary, q{
+			SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'
+			ORDER BY backend_start LIMIT 1});
 		$load->finish;
 	}
 	ok($primary->poll_query_until('postgres', "SELECT count(*) >= $keys FROM added"), 'recovered');
