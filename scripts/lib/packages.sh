@@ -43,7 +43,10 @@ need_packages() {
 	((EUID == 0)) || command -v sudo >/dev/null ||
 		fail "install these packages as root, and try again: ${missing[*]}"
 	echo "Installing ${missing[*]}"
-	apt_install "${missing[@]}" || fail "could not install ${missing[*]}"
+
+	# Suites that run at the same time take turns with apt, by locking its directory.
+	{ flock 9 && apt_install "${missing[@]}" 9<&-; } 9</var/lib/dpkg ||
+		fail "could not install ${missing[*]}"
 }
 
 # What it takes to build the extension and run a server.  Sets PG_CONFIG if the user has not.

@@ -28,7 +28,7 @@ stop_all_servers() {
 
 	while IFS= read -r pid_file; do
 		as_user "$bindir/pg_ctl" stop -s -m immediate -D "${pid_file%/*}" || true
-	done < <(find "$sandbox" -name postmaster.pid)
+	done < <(find "$sandbox" -ignore_readdir_race -name postmaster.pid)
 }
 
 close_sandbox() {

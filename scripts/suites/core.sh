@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Suites of scripts/test that need only the core.
+# Suites of scripts/test that need only the core.  They run beside the others, so none may start a server.
 
 core_flags=(-g -Wall -Werror -ffp-contract=off -Isrc)
 sanitizers=('-fsanitize=address,undefined,float-cast-overflow' -fno-sanitize-recover=all)
@@ -7,20 +7,6 @@ sanitizers=('-fsanitize=address,undefined,float-cast-overflow' -fno-sanitize-rec
 suite_core() {
 	gcc -O1 "${core_flags[@]}" "${sanitizers[@]}" src/core/*/*.c test/{core,readers}/*.c -lm -o "$sandbox/core"
 	"$sandbox/core"
-}
-
-# The default build, in a server on a processor without AVX2.
-check_old_processor() {
-	local query="SELECT md5(bf_agg(i, 1000, 1e-4)::text) || bf_estimated_count(bf_agg(i)) ||
-		bf_contains(bf_agg(i), 5) AS result FROM generate_series(1, 1000) i" native emulated
-
-	start_server "$sandbox/cross"
-	native=$(run_psql -At -c 'CREATE EXTENSION bloomfilter' -c "$query")
-	stop_server
-	emulated=$(echo "${query//$'\n'/ }" |
-		as_user qemu-x86_64 -cpu qemu64 "$bindir/postgres" --single -D "$PGHOST" postgres 2>&1)
-	[[ $emulated == *"result = \"$native\""* ]]
-	echo "ok - x86_64 without AVX2"
 }
 
 check_machine() {
@@ -34,7 +20,6 @@ suite_cross() {
 	need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 		gcc-s390x-linux-gnu libc6-dev-s390x-cross
 	side_by_side check_machine aarch64 s390x
-	check_old_processor
 }
 
 # Without FUZZ_SECONDS, a short run that is the same each time.

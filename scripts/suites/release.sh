@@ -11,6 +11,21 @@ check_readme() {
 	echo "ok - $1"
 }
 
+# The default build, in a server on a processor without AVX2.
+check_old_processor() {
+	local query="SELECT md5(bf_agg(i, 1000, 1e-4)::text) || bf_estimated_count(bf_agg(i)) ||
+		bf_contains(bf_agg(i), 5) AS result FROM generate_series(1, 1000) i" native emulated
+
+	need_packages qemu-user
+	start_server "$sandbox/old-processor"
+	native=$(run_psql -At -c 'CREATE EXTENSION bloomfilter' -c "$query")
+	stop_server
+	emulated=$(echo "${query//$'\n'/ }" |
+		as_user qemu-x86_64 -cpu qemu64 "$bindir/postgres" --single -D "$PGHOST" postgres 2>&1)
+	[[ $emulated == *"result = \"$native\""* ]]
+	echo "ok - x86_64 without AVX2"
+}
+
 # install_from DIRECTORY NAME
 install_from() {
 	give_to_user "$1"
@@ -30,6 +45,7 @@ suite_packages() {
 	copy_installation "$PG_CONFIG" "$sandbox/deb/root"
 	dpkg-deb -x "$sandbox"/packages/*.deb "$sandbox/deb/root"
 	check_readme deb
+	[[ $(uname -m) != x86_64 ]] || check_old_processor
 
 	if git -C "$project" rev-parse -q --verify HEAD >/dev/null 2>&1; then
 		git clone -q --no-hardlinks "$project" "$sandbox/checkout"
@@ -60,6 +76,10 @@ check_version() {
 	PATH=$bindir:$PATH
 	postgres --version
 	build_extension "$1" COPT=-Werror
+
+	# The sql suite tests this version.
+	[[ $("$PG_CONFIG" --version) != "PostgreSQL $1"* ]] || return 0
+
 	start_server "$sandbox/data-$1" 'fsync = off'
 	installcheck
 	stop_server
@@ -75,8 +95,7 @@ suite_versions() {
 			-c conda-forge "postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
 		give_to_user "$sandbox/conda-$version"
 	done
-	side_by_side check_version 15 16
-	side_by_side check_version 17 18
+	side_by_side check_version 15 16 17 18
 
 	bindir=$sandbox/conda-18/bin
 	PATH=$bindir:$PATH
