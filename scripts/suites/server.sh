@@ -119,5 +119,8 @@ suite_valgrind() {
 	done
 	installcheck
 	stop_server
+
+	# Valgrind is still reporting and removing its files when the server counts as stopped.
+	wait $!
 	! cat "$PGHOST"/valgrind-* | grep .
 }
