@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# This library serves a database at 1.0, before and after ALTER EXTENSION ... UPDATE.
+# This library serves a database at each earlier release, before and after ALTER EXTENSION ... UPDATE.
 use strict;
 use warnings;
 
@@ -9,12 +9,19 @@ use Test::More;
 
 my $node = new_node('update');
 
-sql($node, 'CREATE DATABASE old; CREATE ROLE reader');
-sql($node, "CREATE EXTENSION bloomfilter VERSION '1.0'", 'old');
-sql($node, slurp_file('test/compat/1.0-dump.sql'), 'old');
-sql($node, <<'SQL', 'old');
+# For each release, the scripts in test/compat that check what it stored, and what they print.
+my %releases = (
+	'1.0' => { checks => ['check.sql'], fixtures => [qw(values tables)] },
+	'1.1' => {
+		checks => [qw(check.sql check_counts.sql)],
+		fixtures => [qw(values tables sketches forgetting)]
+	});
+
+# What a user may have built on the extension.
+my $application = <<'SQL';
 CREATE TABLE facts AS SELECT i AS k FROM generate_series(1, 100000) i;
-ANALYZE facts;
+CREATE TABLE few AS SELECT i * 100 AS k FROM generate_series(1, 100) i;
+ANALYZE facts, few;
 CREATE VIEW matches AS
 SELECT k FROM facts WHERE (SELECT bf_agg(i, 1000, 1e-9) FROM generate_series(1, 100) i) @> k;
 CREATE VIEW merged AS
@@ -24,27 +31,6 @@ REVOKE EXECUTE ON FUNCTION bf_table_info FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION bf_table_info TO reader;
 GRANT SELECT ON fixture_table TO reader;
 SQL
-
-sub check_database
-{
-	my ($when) = @_;
-
-	is( sql($node, 'BEGIN;' . slurp_file('test/compat/check.sql') . 'ROLLBACK', 'old'),
-		"values|t\ntables|t", "$when: what 1.0 stored has its keys");
-	is(sql($node, 'SELECT count(*) FROM matches JOIN facts USING (k); TABLE merged', 'old'),
-		"100\n{t,t,f}|f", "$when: views work");
-	like(sql($node, 'EXPLAIN TABLE matches', 'old'), qr/BloomScan/, "$when: scans are batched");
-	is( sql($node, q{
-		SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
-		SELECT bf_contains_all(bf_agg(k), '{1, 100000}'::int[]), bf_agg(k, 1e5) @> 7 FROM facts}, 'old'),
-		't|t', "$when: aggregates run in parallel");
-	is( sql($node, q{
-		SET ROLE reader;
-		SELECT capacity, has_function_privilege('public', 'bf_table_info(regclass)', 'EXECUTE')
-		FROM bf_table_info('fixture_table')}, 'old'),
-		'100|f', "$when: grants hold");
-	return;
-}
 
 my $version = q{SELECT extversion FROM pg_extension WHERE extname = 'bloomfilter'};
 
@@ -61,12 +47,50 @@ WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname =
 ORDER BY name
 SQL
 
-is(sql($node, $version, 'old'), '1.0', 'the database starts at 1.0');
-check_database('before');
+# Each database is named for the release that it started at.
+sub check_database
+{
+	my ($release, $when) = @_;
+	my $checks = join '', map { slurp_file("test/compat/$_") } @{ $releases{$release}{checks} };
+	my $prefilter = q{LOAD 'bloomfilter'; SET bloomfilter.prefilter_joins = on;};
+	my $join = 'SELECT count(*) FROM facts JOIN few USING (k)';
 
-sql($node, 'ALTER EXTENSION bloomfilter UPDATE', 'old');
-isnt(sql($node, $version, 'old'), '1.0', 'it is updated');
-check_database('after');
-is(sql($node, $members, 'old'), sql($node, $members), 'it has the objects of a new database');
+	is( sql($node, "BEGIN; $checks ROLLBACK", $release),
+		join("\n", map { "$_|t" } @{ $releases{$release}{fixtures} }),
+		"$when: what was stored has its keys");
+	is(sql($node, 'SELECT count(*) FROM matches JOIN facts USING (k); TABLE merged', $release),
+		"100\n{t,t,f}|f", "$when: views work");
+	like(sql($node, 'EXPLAIN TABLE matches', $release), qr/BloomScan/, "$when: scans are batched");
+	like(sql($node, "$prefilter EXPLAIN ANALYZE $join", $release),
+		qr/Rows Removed by Prefilter: [1-9]/, "$when: joins are prefiltered");
+	is(sql($node, "$prefilter $join", $release), 100, "$when: and keep their rows");
+	is( sql($node, q{
+		SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
+		SELECT bf_contains_all(bf_agg(k), '{1, 100000}'::int[]), bf_agg(k, 1e5) @> 7 FROM facts}, $release),
+		't|t', "$when: aggregates run in parallel");
+	is( sql($node, q{
+		SET ROLE reader;
+		SELECT capacity, has_function_privilege('public', 'bf_table_info(regclass)', 'EXECUTE')
+		FROM bf_table_info('fixture_table')}, $release),
+		'100|f', "$when: grants hold");
+	return;
+}
+
+sql($node, 'CREATE ROLE reader');
+for my $release (sort keys %releases)
+{
+	sql($node, qq{CREATE DATABASE "$release"});
+	sql($node, "CREATE EXTENSION bloomfilter VERSION '$release'", $release);
+	sql($node, slurp_file("test/compat/$release-dump.sql") . $application, $release);
+	is(sql($node, $version, $release), $release, "a database starts at $release");
+	check_database($release, "at $release");
+
+	sql($node, 'ALTER EXTENSION bloomfilter UPDATE', $release);
+	isnt(sql($node, $version, $release), $release, "it is updated from $release");
+	check_database($release, "updated from $release");
+	is( sql($node, "$version; $members", $release),
+		sql($node, "$version; $members"),
+		"updated from $release: it has the version and the objects of a new database");
+}
 
 done_testing();
