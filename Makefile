@@ -7,9 +7,10 @@ files = $(sort $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$(1)))))
 OBJS = $(patsubst %.c,%.o,$(call files,src/*/*.c src/*/*/*.c))
 DATA = $(call files,sql/bloomfilter--*.sql)
 
-# Every other file in sql/ is a test.  setup makes the helpers that the rest share.
+# Every other file in sql/ is a test.  setup makes the helpers that the rest share, and
+# collations needs a server with ICU.
 TESTS = $(basename $(notdir $(filter-out $(DATA),$(call files,sql/*.sql))))
-REGRESS = setup $(filter-out setup,$(TESTS))
+REGRESS = setup $(filter-out setup $(if $(filter no,$(with_icu)),collations),$(TESTS))
 REGRESS_OPTS = --encoding=UTF8 --no-locale
 ISOLATION = $(basename $(notdir $(call files,test/specs/*.spec)))
 ISOLATION_OPTS = --inputdir=$(srcdir)/test --load-extension=bloomfilter

@@ -19,29 +19,35 @@ INSERT INTO keys VALUES
     ('anyarray', '(SELECT stavalues1 FROM pg_statistic WHERE stavalues1 IS NOT NULL LIMIT 1)');
 SELECT count(*) > 140 AS many_types FROM keys;
 
-SELECT bf_table_create('pg_temp.t', 10);
+SELECT bf_table_create('pg_temp.t', 10), bf_table_add(bf_table_create('pg_temp.words', 10), 'a'::text);
 CREATE TEMP TABLE outcomes AS
-SELECT type, scheme, outcome(format(call, key, format('bf_create(9, 0.01, %L)', scheme), scheme))
+SELECT call, type, scheme, outcome(format(call, key, format('bf_create(9, 0.01, %L)', scheme), scheme))
 FROM keys, schemes, unnest(ARRAY[
     'bf_add(%2$s, %1$s) @> %1$s', '%2$s @> %1$s', 'bf_test_and_add(%2$s, %1$s)', 'bf_agg(%s, 9, 0.01, %3$L)',
     'bf_contains_each(bf_add_all(%2$s, ARRAY[%1$s]), ARRAY[%1$s])', 'bf_add_all(%2$s, %1$s)',
     'bf_contains_any(%2$s, ARRAY[%1$s])', 'bf_contains_all(%2$s, %1$s)',
     'bf_import(bf_export(%2$s), %3$L, pg_typeof(%1$s))']) call
 UNION ALL
-SELECT type, 'table', outcome(format(call, key))
+SELECT call, type, 'table', outcome(format(call, key))
 FROM keys, unnest(ARRAY[
-    $$bf_table_clear('t'), bf_table_add('t', %s)$$, $$bf_table_contains('t', %s)$$,
-    $$bf_table_clear('t'), bf_table_add_all('t', ARRAY[%s])$$, $$bf_table_contains_each('t', %s)$$,
+    $$bf_table_clear('t'), bf_table_add('t', %s)$$, $$bf_table_contains('words', %s)$$,
+    $$bf_table_clear('t'), bf_table_add_all('t', ARRAY[%s])$$, $$bf_table_contains_each('words', %s)$$,
     'bf_agg(%s)']) call
 UNION ALL
-SELECT type, 'sketch', outcome(format(call, key))
+SELECT call, type, 'sketch', outcome(format(call, key))
 FROM keys, unnest(ARRAY[
     'bf_cms_count(bf_cms_agg(%s, 1, 0.1, 0.9), %1$s)', 'bf_cms_add_all(bf_cms_create(0.1), ARRAY[%s])',
     'bf_cms_count_each(bf_cms_create(0.1), %s)', 'bf_topk_list(bf_topk_agg(%s, 1))',
     'bf_topk_count(bf_topk_add_all(bf_topk_create(1), ARRAY[%s]), %1$s)']) call;
 
--- Class 42 is a key of another kind, or the parser's refusal of the call, as 22P02 is.
-SELECT DISTINCT CASE WHEN outcome LIKE '42%' THEN '42' ELSE outcome END AS outcome FROM outcomes ORDER BY 1;
+-- A misspelled call would give a clean error for every type, so each must work for text in every scheme.
+-- 0A000 is a type that cannot be a key, and 42804 a key of another kind.  The others are the parser's:
+-- an array where none is taken or the reverse (42883), a type with no array (42704), a bad literal (22P02).
+SELECT call,
+       count(DISTINCT scheme) FILTER (WHERE outcome = 'ok' AND type IN ('text'::regtype, 'text[]'::regtype))
+       = count(DISTINCT scheme) AS takes_text,
+       string_agg(DISTINCT outcome, ' ' ORDER BY outcome) FILTER (WHERE outcome <> 'ok') AS errors
+FROM outcomes GROUP BY call ORDER BY call;
 
 SELECT scheme, string_agg(type::text, ', ' ORDER BY type::text COLLATE "C") AS takes
 FROM schemes, keys

@@ -1,9 +1,6 @@
--- Text under a nondeterministic collation is refused.  Only ICU has such collations.
-SELECT outcome($$CREATE COLLATION pg_temp.loose (provider = icu, locale = 'und', deterministic = false)$$)
-       <> 'ok' AS lacks_icu \gset
-\if :lacks_icu
-\quit
-\endif
+-- Text under a nondeterministic collation is refused.  Only ICU has such collations, so the
+-- Makefile leaves this test out for a server that was built without it.
+CREATE COLLATION pg_temp.loose (provider = icu, locale = 'und', deterministic = false);
 
 CREATE TEMP TABLE names AS SELECT 'a'::text COLLATE pg_temp.loose AS name;
 CALL errors('b(name) FROM names');
