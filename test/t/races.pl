@@ -5,6 +5,7 @@ use strict;
 use warnings;
 
 use Bloom qw(new_node sql pgbench_command);
+use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
@@ -108,5 +109,40 @@ for my $level ('read committed', 'repeatable read', 'serializable')
 		  AND greatest(a.latest, b.latest) - least(a.earliest, b.earliest) < '1 s'}),
 		0, "$level: no key is new within a lifetime of an add");
 }
+
+# A reader's snapshot has the key 1 only as it expired long ago, so each look-up has to find its
+# renewal in the row's latest version, which is replaced all the while.  The bytes are those of
+# test/specs/table_expiry.spec.  The two connections signal by a sequence, which ignores snapshots.
+sql($node, q{
+	ALTER DATABASE postgres RESET default_transaction_isolation;
+	TRUNCATE t;
+	INSERT INTO t VALUES
+		(0, '\x424c4d540202020000000000000000000a000000000000008dedb5a0f7c6b03e0000000001000000'
+		    '000000000000000001000000000000000060d71d140000005812ca08128023c5'),
+		(281474976710656, '\x8ad25801f394e9d9ffe901b8f1a31c');
+	CREATE SEQUENCE phase MINVALUE 0;
+	CREATE FUNCTION look(OUT missed int, OUT some_found bool) LANGUAGE plpgsql AS $$
+	BEGIN
+		missed := 0;
+		PERFORM setval('phase', 1);
+		WHILE (SELECT last_value FROM phase) < 3 OR some_found IS NULL LOOP
+			CONTINUE WHEN (SELECT last_value FROM phase) < 2;
+			SELECT missed + count(*) FILTER (WHERE NOT f), bool_or(f) OR some_found INTO missed, some_found
+			FROM generate_series(1, 100) i, bf_table_contains('t', i / i) f;
+		END LOOP;
+	END $$});
+
+my $reader = IPC::Run::start(
+	[ 'psql', '-XqAt', '-c', 'BEGIN ISOLATION LEVEL REPEATABLE READ', '-c', 'SELECT * FROM look()',
+	  $node->connstr('postgres') ],
+	'>', \my $seen);
+$node->poll_query_until('postgres', 'SELECT last_value = 1 FROM phase') or BAIL_OUT('no reader');
+sql($node, q{
+	SELECT bf_table_add('t', 1);
+	SELECT setval('phase', 2);
+	DO $$ BEGIN FOR n IN 2..2000 LOOP PERFORM bf_table_add('t', n); COMMIT; END LOOP; END $$;
+	SELECT setval('phase', 3)});
+$reader->finish;
+is($seen, "0|t\n", 'a renewed key is always found while its row is rewritten');
 
 done_testing();

@@ -21,6 +21,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/assert.h"
 #include "core/filter/sizing.h"
 #include "core/schemes/counting.h"
 #include "core/schemes/counting_edit.h"
@@ -326,6 +327,44 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 	if (writer.data == NULL || (!changed && reader.expired == 0))
 		return true;
 	return finish_writing(meta, row, writer, visit, error);
+}
+
+/* Do the rows of these two expiring tables give fingerprints and ticks the same meaning? */
+bool
+bf_meta_same_expiring_plan(const BfTableMeta *a, const BfTableMeta *b)
+{
+	return expires(a) && expires(b) && a->range == b->range && a->first_rows == b->first_rows &&
+		   a->lifetime == b->lifetime;
+}
+
+/*
+ * Replace a row of an expiring table by a new one with the same fingerprints,
+ * expired or not.  Each has the later of its tick here and that in a later version
+ * of the row.  Those that only the later version has are left out.
+ */
+bool
+bf_row_take_renewals(const BfTableMeta *meta, BfRow *row, const BfRow *later, BfResize resize,
+					 BfError *error)
+{
+	Reader ours = start_reading(meta, row, 0);
+	Reader theirs = start_reading(meta, later, 0);
+	BfVisit visit = {.resize = resize};
+	Writer writer =
+		start_writing(meta, row, &visit, ours.newest > theirs.newest ? ours.newest : theirs.newest);
+
+	Assert(expires(meta) && row->id == later->id);
+	for (; ours.place != NO_MORE_PLACES; advance(&ours))
+	{
+		while (theirs.place < ours.place)
+			advance(&theirs);
+		keep(&writer, ours.place,
+			 theirs.place == ours.place && theirs.mark > ours.mark ? theirs.mark : ours.mark);
+	}
+	if (!finish_reading(&ours, row, error) || !finish_reading(&theirs, later, error) ||
+		!finish_writing(meta, row, writer, &visit, error))
+		return false;
+	*row = visit.changed;
+	return true;
 }
 
 /* The bits are those of the rows, as a value's are those that it stores. */

@@ -4,6 +4,9 @@
  *
  * Rows are read straight from the primary key, as a query for each would cost
  * more than all the rest of a look-up.
+ *
+ * Every read has an MVCC snapshot.  Without one, a scan that runs beside an
+ * update can miss both versions of the row, and the row's keys would seem absent.
  */
 #include "postgres.h"
 
@@ -19,6 +22,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "core/table/forgetting.h"
 #include "core/table/row.h"
 #include "pg/base/errors.h"
 #include "pg/base/varlena.h"
@@ -60,6 +64,17 @@ register_snapshot(const BfTable *table)
 														  GetTransactionSnapshot());
 }
 
+/*
+ * All that has been committed by now.  GetLatestSnapshot() is an error during a
+ * parallel query, whose leader may do look-ups.  This gives the same, since the
+ * server takes a new catalog snapshot each time for a table that it does not cache.
+ */
+static Snapshot
+register_latest_snapshot(const BfTable *table)
+{
+	return RegisterSnapshot(GetNonHistoricCatalogSnapshot(RelationGetRelid(table->relation)));
+}
+
 /* A copy of a row's data.  NULL reads as no bytes, which is never valid. */
 static bytea *
 copy_data(const BfTable *table, HeapTuple tuple)
@@ -71,7 +86,14 @@ copy_data(const BfTable *table, HeapTuple tuple)
 	return isnull ? bf_new_bytea(0) : DatumGetByteaPCopy(data);
 }
 
-/* An MVCC snapshot must be registered. */
+static BfRowVersion
+version_of(const BfTable *table, HeapTuple tuple)
+{
+	return (BfRowVersion){copy_data(table, tuple), tuple->t_self,
+						  HeapTupleHeaderGetXmin(tuple->t_data),
+						  (tuple->t_data->t_infomask & HEAP_XMAX_INVALID) == 0};
+}
+
 static BfRowVersion
 fetch(const BfTable *table, int64 id, Snapshot snapshot)
 {
@@ -80,13 +102,12 @@ fetch(const BfTable *table, int64 id, Snapshot snapshot)
 	HeapTuple tuple;
 	BfRowVersion version = {NULL};
 
+	Assert(IsMVCCSnapshot(snapshot) && snapshot->regd_count > 0);
 	ScanKeyInit(&key, table->id_column, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(id));
 	scan = systable_beginscan(table->relation, table->primary_key, true, snapshot, 1, &key);
 	tuple = systable_getnext(scan);
 	if (HeapTupleIsValid(tuple))
-		version = (BfRowVersion){copy_data(table, tuple), tuple->t_self,
-								 HeapTupleHeaderGetXmin(tuple->t_data),
-								 (tuple->t_data->t_infomask & HEAP_XMAX_INVALID) == 0};
+		version = version_of(table, tuple);
 	systable_endscan(scan);
 	return version;
 }
@@ -108,8 +129,10 @@ fail_to_serialize(const BfTable *table, const char *change)
 static void
 check_not_rewritten(const BfTable *table)
 {
-	BfRowVersion latest = fetch(table, BF_META_ID, SnapshotSelf);
+	Snapshot snapshot = register_latest_snapshot(table);
+	BfRowVersion latest = fetch(table, BF_META_ID, snapshot);
 
+	UnregisterSnapshot(snapshot);
 	if (latest.data != NULL && !TransactionIdIsCurrentTransactionId(latest.xmin))
 		fail_to_serialize(table, "rewrite");
 }
@@ -144,7 +167,7 @@ bf_table_read_meta(BfTable *table)
 void
 bf_table_check_not_cleared(const BfTable *table)
 {
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	Snapshot snapshot = register_latest_snapshot(table);
 	BfTableMeta latest;
 
 	fetch_meta(table, snapshot, &latest);
@@ -154,13 +177,66 @@ bf_table_check_not_cleared(const BfTable *table)
 }
 
 static BfRow
-checked_row(const BfTable *table, int64 id, bytea *data)
+checked_row(const BfTable *table, const BfTableMeta *meta, int64 id, bytea *data)
 {
 	BfRow row = {id, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ};
 	BfError error;
 
-	if (!bf_row_check(&table->meta, &row, &error))
+	if (!bf_row_check(meta, &row, &error))
 		bf_table_raise(table, &error);
+	return row;
+}
+
+/* The row as last committed.  It may have been written since a clear, under other metadata. */
+static bytea *
+fetch_latest(const BfTable *table, int64 id, BfRow *row)
+{
+	Snapshot snapshot = register_latest_snapshot(table);
+	bytea *data = fetch(table, id, snapshot).data;
+	BfTableMeta meta;
+	BfError error;
+
+	if (data != NULL)
+	{
+		*row = (BfRow){id, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ};
+		if (!bf_row_check(&table->meta, row, &error))
+		{
+			fetch_meta(table, snapshot, &meta);
+			*row = checked_row(table, &meta, id, data);
+			if (!bf_meta_same_expiring_plan(&meta, &table->meta))
+				fail_to_serialize(table, "rewrite");
+		}
+	}
+	UnregisterSnapshot(snapshot);
+	return data;
+}
+
+/*
+ * Check a row, and make it ready for use.  This may replace the version's data.
+ *
+ * A reader's snapshot can be much older than its clock, so a key that seems to
+ * have expired may have been renewed in time.  If the row has a later version,
+ * its keys take their lives from that.  The clock must have been read before the
+ * row was, or a renewal could fall between the two.  A writer needs none of this,
+ * since its write fails if there is a later version.
+ */
+static BfRow
+usable_row(const BfTable *table, int64 id, BfRowVersion *version)
+{
+	BfRow row = checked_row(table, &table->meta, id, version->data);
+	BfRow latest;
+	bytea *latest_data;
+	BfError error;
+
+	if (table->meta.lifetime == 0 || table->use != BF_TABLE_READ || !version->touched ||
+		(latest_data = fetch_latest(table, id, &latest)) == NULL)
+		return row;
+
+	if (!bf_row_take_renewals(&table->meta, &row, &latest, bf_resize_value, &error))
+		bf_table_raise(table, &error);
+	pfree(latest_data);
+	pfree(version->data);
+	version->data = (bytea *) DatumGetPointer(bf_finish_value(row.data, row.size));
 	return row;
 }
 
@@ -170,22 +246,10 @@ bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 	Snapshot snapshot = register_snapshot(table);
 	BfRowVersion version = fetch(table, id, snapshot);
 
+	Assert(id != BF_META_ID);
 	UnregisterSnapshot(snapshot);
-	*row = version.data != NULL ? checked_row(table, id, version.data) : (BfRow){.id = id};
+	*row = version.data != NULL ? usable_row(table, id, &version) : (BfRow){.id = id};
 	return version;
-}
-
-/* The row as last committed, whatever our snapshot.  False if it was deleted or cleared. */
-bool
-bf_table_read_latest_row(const BfTable *table, int64 id, BfRow *row)
-{
-	bytea *data = fetch(table, id, SnapshotSelf).data;
-	BfError error;
-
-	if (data == NULL)
-		return false;
-	*row = (BfRow){id, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ};
-	return bf_row_check(&table->meta, row, &error);
 }
 
 static const BfRow *
@@ -208,10 +272,10 @@ next_row(BfRowSource *source)
 
 		if (id == BF_META_ID)
 			continue;
-		if (scan->data != NULL)
-			pfree(scan->data);
-		scan->data = copy_data(table, tuple);
-		scan->row = checked_row(table, id, scan->data);
+		if (scan->version.data != NULL)
+			pfree(scan->version.data);
+		scan->version = version_of(table, tuple);
+		scan->row = usable_row(table, id, &scan->version);
 		return &scan->row;
 	}
 	systable_endscan_ordered(scan->scan);
@@ -221,16 +285,12 @@ next_row(BfRowSource *source)
 
 /*
  * Rows come in order of id, so that sums over them do not depend on where they
- * lie.  Every pass of one scan sees the same rows, at the same time.  A
- * transaction's own snapshot misses later renewals, so its keys do not age.
+ * lie.  Every pass of one scan sees the same rows, at the same time.
  */
 void
 bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction)
 {
-	TimestampTz now =
-		IsolationUsesXactSnapshot() ? GetCurrentTransactionStartTimestamp() : GetCurrentTimestamp();
-
-	*scan = (BfRowScan){.source = {next_row, now},
+	*scan = (BfRowScan){.source = {next_row, GetCurrentTimestamp()},
 						.table = table,
 						.direction = direction,
 						.snapshot = register_snapshot(table),

@@ -54,7 +54,7 @@ typedef struct BfRowScan
 	Snapshot snapshot;
 	Relation index;
 	SysScanDesc scan; /* NULL between passes */
-	bytea *data;
+	BfRowVersion version;
 	BfRow row;
 } BfRowScan;
 
@@ -70,7 +70,6 @@ extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfErr
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
-extern bool bf_table_read_latest_row(const BfTable *table, int64 id, BfRow *row);
 extern void bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction);
 extern void bf_table_end_scan(BfRowScan *scan);
 

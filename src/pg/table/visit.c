@@ -103,33 +103,9 @@ copy_answers(const BfVisit *visit)
 }
 
 /*
- * A look-up judges its snapshot's row by the clock, which has run on since.  So
- * a key that has expired there may in truth have been renewed in time.
+ * The clock is read for each try, since a procedure can run, or an add wait, for
+ * long.  It is read before the row, so that the row has every renewal up to then.
  */
-static void
-find_renewals(const BfTable *table, const BfRow *row, BfVisit *visit)
-{
-	BfVisit long_ago = *visit;
-	BfRow latest;
-	const int64 *alive;
-	const int64 *listed;
-
-	if (!bf_table_read_latest_row(table, row->id, &latest))
-		return;
-	alive = copy_answers(visit);
-	long_ago.now = 0;
-	apply(table, row, &long_ago);
-	listed = copy_answers(visit);
-	apply(table, &latest, visit);
-	for (size_t i = 0; i < visit->nrequests; i++)
-	{
-		int64 *answer = &visit->answers[visit->requests[i].key];
-
-		*answer = alive[i] != 0 || (listed[i] != 0 && *answer != 0);
-	}
-}
-
-/* The clock is read for each try, since a procedure can run, or an add wait, for long. */
 static void
 visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
 {
@@ -142,11 +118,9 @@ visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_c
 	{
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(row_context);
-		old = bf_table_read_row(table, id, &row);
 		visit->now = GetCurrentTimestamp();
+		old = bf_table_read_row(table, id, &row);
 		apply(table, &row, visit);
-		if (table->meta.lifetime > 0 && visit->action == BF_ACTION_FIND && old.touched)
-			find_renewals(table, &row, visit);
 		check_absences(table, &row, visit);
 	} while (visit->changed.data != NULL && !store(table, visit, old));
 
