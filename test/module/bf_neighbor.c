@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "access/transam.h"
 #include "fmgr.h"
 #include "optimizer/cost.h"
@@ -20,6 +21,7 @@
 PG_MODULE_MAGIC;
 
 PG_FUNCTION_INFO_V1(set_next_oid);
+PG_FUNCTION_INFO_V1(other_table_handler);
 
 extern void _PG_init(void); /* NOLINT: the server chose the name */
 
@@ -58,6 +60,26 @@ copy_plan(Query *query, const char *text, int options, ParamListInfo parameters)
 	if (strstr(text != NULL ? text : "", "/* report */") != NULL)
 		elog(NOTICE, "bf_neighbor planned this");
 	return copyObject(statement);
+}
+
+/* The heap's own function refuses the tables of other methods.  Ours are indexed while empty. */
+static double
+index_no_rows(Relation table, Relation index, struct IndexInfo *info, bool allow_sync,
+			  bool any_visible, bool progress, BlockNumber start, BlockNumber blocks,
+			  IndexBuildCallback callback, void *state, TableScanDesc scan)
+{
+	return 0;
+}
+
+/* A table access method that, for all the server can tell, is not the heap. */
+Datum
+other_table_handler(PG_FUNCTION_ARGS)
+{
+	static TableAmRoutine routine;
+
+	routine = *GetHeapamTableAmRoutine();
+	routine.index_build_range_scan = index_no_rows;
+	PG_RETURN_POINTER(&routine);
 }
 
 /* What the counter would come round to after four billion more ids. */

@@ -80,6 +80,7 @@ check_plain(const BfTable *table)
 
 	if (relation->rd_rel->relkind != RELKIND_RELATION)
 		bf_table_refuse(table, ERRCODE_FEATURE_NOT_SUPPORTED, "It is not a plain table.");
+	bf_table_require_heap(table);
 	if (RELATION_IS_OTHER_TEMP(relation))
 		bf_table_refuse(table, ERRCODE_FEATURE_NOT_SUPPORTED,
 						"It is a temporary table of another session.");

@@ -15,7 +15,9 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/stratnum.h"
+#include "access/tableam.h"
 #include "access/xact.h"
+#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
@@ -50,6 +52,16 @@ bf_table_raise(const BfTable *table, BfError *error)
 	snprintf(error->message + len, sizeof(error->message) - len, ": \"%s\"",
 			 RelationGetRelationName(table->relation));
 	bf_raise(error);
+}
+
+/* We read the heap's own marks on a row, to learn who wrote it and whether it was replaced. */
+void
+bf_table_require_heap(const BfTable *table)
+{
+	if (table->relation->rd_tableam != GetHeapamTableAmRoutine())
+		bf_table_refuse(table, ERRCODE_FEATURE_NOT_SUPPORTED,
+						psprintf("Its access method is \"%s\", but it must be \"heap\".",
+								 get_am_name(table->relation->rd_rel->relam)));
 }
 
 /*

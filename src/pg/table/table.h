@@ -67,6 +67,7 @@ extern void bf_table_close(BfTable *table);
 extern __attribute__((noreturn)) void bf_table_refuse(const BfTable *table, int sqlstate,
 													  const char *detail);
 extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfError *error);
+extern void bf_table_require_heap(const BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);

@@ -259,6 +259,7 @@ bf_table_define(text *name, BfTableMeta *meta)
 				 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
 	relation = table_open(relid, NoLock);
+	bf_table_require_heap(&(BfTable){.relation = relation});
 	swap(relation, BF_META_ID, (BfRowVersion){NULL}, encode_meta(meta));
 	table_close(relation, NoLock);
 	return relid;
