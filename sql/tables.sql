@@ -92,6 +92,17 @@ SELECT count(bf_table_add('tiny', i)) FROM generate_series(1, 2000) i;
 SELECT seq_scan - :scans_before <= 1 AS at_most_once FROM pg_stat_xact_user_tables WHERE relname = 'tiny';
 COMMIT;
 
+-- A write is planned at most once.  The planner computes this default, and so counts its own runs.
+CREATE TEMP SEQUENCE plans;
+CREATE FUNCTION pg_temp.count_plan() RETURNS int8 IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RETURN nextval('plans'); END$$;
+SELECT bf_table_add(bf_table_create('pg_temp.planned', 1e9), 0);
+ALTER TABLE planned ADD plan int8 DEFAULT pg_temp.count_plan();
+ALTER SEQUENCE plans RESTART;
+SET plan_cache_mode = force_custom_plan;
+SELECT count(bf_table_add('planned', i)) AS writes, max(currval('plans')) AS plans FROM generate_series(1, 10) i;
+RESET plan_cache_mode;
+SELECT count(bf_table_add('planned', i)) AS writes, max(currval('plans')) - 10 AS plans FROM generate_series(11, 20) i;
+
 SET client_min_messages = warning;
 DROP SCHEMA "odd; schema" CASCADE;
 DROP TABLE seen, billion, folded, "Kept", "select", tiny;

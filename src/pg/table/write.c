@@ -169,10 +169,13 @@ plan_for(Relation relation, Write write)
 			drop_idle_plans();
 		plan = prepare(&key);
 		kept = hash_search(kept_plans, &key, HASH_ENTER, NULL);
-		kept->plan = plan;
+		*kept = (KeptPlan){.key = key, .plan = plan};
 	}
 	kept->last_transaction = GetCurrentTransactionStartTimestamp();
-	plan_for_any_size(kept);
+
+	/* Under this setting the server plans every write, for the table's size at the time. */
+	if (plan_cache_mode != PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN)
+		plan_for_any_size(kept);
 	return kept->plan;
 }
 
