@@ -17,6 +17,7 @@
 #include "core/base/cpu.h"
 #include "core/base/error.h"
 #include "pg/base/cache.h"
+#include "pg/base/workers.h"
 #include "pg/executor/agg.h"
 #include "pg/executor/connect.h"
 #include "pg/executor/scan.h"
@@ -55,6 +56,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_build_methods);
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);
+	bf_install_worker_hook();
 	bf_install_scan_hook();
 	bf_install_agg_hook();
 	bf_install_join_hooks();
