@@ -37,6 +37,21 @@ SELECT bf_cms_agg(key)::bytea = bf_cms_add_all(bf_cms_create(), array_agg(key OR
        bf_cms_agg(key, weight)::bytea = (SELECT bf_cms_merge_agg(s) FROM cms_groups)::bytea AS merged
 FROM cms_rows;
 
+-- If one width divides the other, a merge is the sketch of the smaller width and the smaller depth.
+CREATE FUNCTION pg_temp.shaped(width int, depth int, keys int[]) RETURNS bf_cms
+RETURN bf_cms_add_all(bf_cms_create_exact(width, depth), keys);
+WITH shapes (width, depth) AS (VALUES (1, 2), (7, 5), (7, 3), (21, 3), (840, 1), (840, 6)),
+     halves AS (SELECT array_agg(key) FILTER (WHERE i % 2 = 0) AS even, array_agg(key) FILTER (WHERE i % 2 = 1) AS odd
+                FROM cms_rows WHERE i <= 2000)
+SELECT count(*) AS pairs,
+       bool_and(bf_cms_merge(pg_temp.shaped(a.width, a.depth, even), pg_temp.shaped(b.width, b.depth, odd))::bytea
+                = pg_temp.shaped(least(a.width, b.width), least(a.depth, b.depth), even || odd)::bytea) AS same
+FROM shapes a, shapes b, halves;
+SELECT bf_cms_merge_agg(s ORDER BY confidence DESC)::bytea
+       = (SELECT bf_cms_agg(key, 3, 0.01, 0.9) FROM cms_rows)::bytea AS least_confidence
+FROM (SELECT confidence, bf_cms_agg(key, 1, 0.01, confidence) AS s
+      FROM cms_rows, unnest('{0.9,0.99,0.999}'::float8[]) confidence GROUP BY confidence) parts;
+
 CALL favor_parallel();
 \set grouped 'SELECT g, bf_cms_agg(key, weight) AS s FROM cms_rows GROUP BY g'
 SELECT plan_has(:'grouped', 'Partial \w*Aggregate') AS parallel;

@@ -26,8 +26,7 @@ SELECT bf_topk_count(bf_topk_agg(key, 9), repeat('x', 70000)) AS too_long_to_be_
 CALL errors(
     'bf_topk_create(0)', 'bf_topk_create(10, 9)', 'bf_topk_create(2147483647)', 'bf_topk_agg(1, NULL)',
     $$bf_topk_agg(repeat('x', 65536), 1)$$, 'bf_topk_agg(1.5, 1)', 'bf_topk_count(bf_topk_create(1), point(1, 2))',
-    'bf_topk_list(bf_topk_create(1), -1)', 'bf_topk_merge(bf_topk_create(1), bf_topk_create(2))',
-    'bf_topk_merge(bf_topk_create(1), bf_topk_create(1, 5))', 'bf_topk_agg(1, i) FROM generate_series(1, 2) i');
+    'bf_topk_list(bf_topk_create(1), -1)', 'bf_topk_agg(1, i) FROM generate_series(1, 2) i');
 
 -- Half-full sketches are stored with their capacity, and merge exactly.
 CREATE TABLE topk_shards AS
@@ -40,6 +39,21 @@ TRUNCATE topk_shards;
 INSERT INTO topk_shards SELECT bf_topk_agg(i, 2, 1, 10)::bytea::bf_topk FROM generate_series(1, 22) i GROUP BY i % 2;
 SELECT (bf_topk_info(s)).*, listed(s), bf_topk_count(s, 22) AS dropped
 FROM (SELECT bf_topk_merge_agg(s) AS s FROM topk_shards) m;
+
+-- Sketches of different sizes merge into the smaller of each, with the error bound of that size.
+SELECT k, counters FROM bf_topk_info(bf_topk_merge(bf_topk_create(10), bf_topk_create(20)))
+UNION ALL SELECT k, counters FROM bf_topk_info(bf_topk_merge(bf_topk_create(3, 50), bf_topk_create(7, 9)));
+CREATE TABLE topk_rows AS SELECT i % 3 AS shard, 3000 / i AS key FROM generate_series(1, 3000) i;
+TRUNCATE topk_shards;
+INSERT INTO topk_shards SELECT bf_topk_agg(key, 5 - shard, 1, 10 + 45 * shard) FROM topk_rows GROUP BY shard;
+SELECT k, counters, total, max_error BETWEEN 1 AND total / counters AS error_within_bound,
+       bool_and(coalesce(n BETWEEN count - error AND count, n <= max_error)) AS counts_within_error
+FROM (SELECT bf_topk_merge_agg(s)::bytea::bf_topk AS s FROM topk_shards) m, bf_topk_info(s),
+     (SELECT key::text, count(*) AS n FROM topk_rows GROUP BY key) exact
+     LEFT JOIN LATERAL (SELECT * FROM bf_topk_list(s, 99)) listed USING (key)
+GROUP BY k, counters, total, max_error;
+SELECT bool_and(bf_topk_merge(a.s, b.s)::bytea = bf_topk_merge(b.s, a.s)::bytea) AS either_way_round
+FROM topk_shards a, topk_shards b;
 
 -- Bytes from outside can hold text that is not valid.  These keys are 0xff and 0x00.
 SELECT outcome(format('bf_topk_list(%L)', s::bf_topk)) FROM unnest(ARRAY[
@@ -57,5 +71,5 @@ SELECT name, buffers(format('SELECT sum(bf_topk_count(%I, i::text)), max((SELECT
                              FROM topk_stored, generate_series(1, 2000) i', name)) < 300 AS read_once
 FROM unnest(ARRAY['compressed', 'plain']) name;
 
-DROP TABLE topk_long, topk_shards, topk_stored;
+DROP TABLE topk_long, topk_shards, topk_rows, topk_stored;
 DROP FUNCTION listed;

@@ -211,6 +211,37 @@ TEST(top_k_keeps_its_bounds_in_any_grouping)
 	}
 }
 
+TEST(top_k_sketches_of_different_sizes_merge_within_the_bounds_of_the_smaller)
+{
+	for (unsigned round = 0; round < 20 * NINPUTS; round++)
+	{
+		size_t cut = 1 + random_below(NROWS - 1);
+		BfSketchHeader shapes[2];
+		BfSketch parts[2];
+		BfSketch result;
+		BfSketch reversed;
+
+		make_rows(round % NINPUTS, round % 2 == 0 ? 1 : 1000);
+		for (size_t i = 0; i < 2; i++)
+		{
+			uint64_t counters = 1 + random_below(UINT64_C(1) << random_below(12));
+
+			MUST(bf_topk_plan, &shapes[i], (int32_t) (1 + random_below(counters)),
+				 (int64_t) counters);
+			shapes[i].kind = BF_KIND_NUMBER;
+			parts[i] = topk_of_rows(&shapes[i], i == 0 ? 0 : cut, i == 0 ? cut : NROWS);
+		}
+		MUST(bf_topk_merge_sketches, &result, &parts[0], &parts[1], resize, resize);
+		MUST(bf_topk_merge_sketches, &reversed, &parts[1], &parts[0], resize, resize);
+		MUST(bf_topk_type.frame.validate, result.data, result.size);
+		CHECK(result.header.k == shapes[shapes[1].k < shapes[0].k].k);
+		CHECK(result.header.counters == shapes[shapes[1].counters < shapes[0].counters].counters);
+		CHECK(same_sketch(&result, &reversed));
+		check_topk(&result);
+		free_all();
+	}
+}
+
 static uint64_t polls;
 
 static void

@@ -10,6 +10,10 @@
  * Raising only the least counters ("conservative update") would err less, but
  * the bytes would depend on the order of the keys, and a merge would no longer
  * equal the sketch of all the rows.
+ *
+ * A key's column is its hash scaled to the width, and does not depend on the
+ * depth.  So leaving out the last rows, or adding up each run of neighbouring
+ * counters, gives exactly the smaller sketch of the same keys.
  */
 #include "core/sketch/cms.h"
 
@@ -135,7 +139,7 @@ bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch, void 
 	return least;
 }
 
-/* Add the body of a sketch of the same shape. */
+/* Add the body of a sketch of the same width, and at least the same depth. */
 void
 bf_cms_add_counters(BfSketch *into, const uint8_t *body)
 {
@@ -149,12 +153,54 @@ bf_cms_add_counters(BfSketch *into, const uint8_t *body)
 	}
 }
 
+/* Add the counters of a sketch that is a whole number of times as wide. */
+static void
+fold_counters(BfSketch *into, const BfSketch *from)
+{
+	uint32_t factor = from->header.width / into->header.width;
+	const uint8_t *theirs = from->data + BF_SKETCH_HEADER_SIZE;
+	size_t step = 0;
+
+	for (size_t offset = BF_SKETCH_HEADER_SIZE; offset < into->size; offset += COUNTER_SIZE)
+	{
+		uint64_t sum = bf_load64(into->data + offset);
+
+		for (uint32_t i = 0; i < factor; i++, step++)
+		{
+			bf_sketch_poll(step);
+			sum += bf_load64(theirs + step * COUNTER_SIZE);
+		}
+		bf_store64(into->data + offset, sum);
+	}
+}
+
+/* Find the shape of the merge of two sketches, if they can be merged. */
+bool
+bf_cms_plan_merge(BfSketchHeader *shape, const BfSketchHeader *a, const BfSketchHeader *b,
+				  BfError *error)
+{
+	*shape = bf_sketch_merged_shape(a, b);
+	if (a->width % shape->width == 0 && b->width % shape->width == 0)
+		return true;
+	return bf_fail(error, BF_BAD_ARGUMENT, "cannot merge count-min sketches of these widths",
+				   "Build both sketches with the same error, or with widths of which one divides "
+				   "the other.",
+				   "The first has width %" PRIu32 ", and the second has width %" PRIu32 ".",
+				   a->width, b->width);
+}
+
+/* The first sketch must have the shape that bf_cms_plan_merge() gives for the two. */
 bool
 bf_cms_merge_into(BfSketch *into, const BfSketch *from, BfError *error)
 {
-	if (!bf_sketch_merge_headers(&bf_cms_type, &into->header, &from->header, error))
+	Assert(from->header.width % into->header.width == 0);
+	Assert(from->header.depth >= into->header.depth);
+	if (!bf_sketch_merge_headers(&into->header, &from->header, error))
 		return false;
-	bf_cms_add_counters(into, from->data + BF_SKETCH_HEADER_SIZE);
+	if (from->header.width == into->header.width)
+		bf_cms_add_counters(into, from->data + BF_SKETCH_HEADER_SIZE);
+	else
+		fold_counters(into, from);
 	bf_sketch_store_header(into);
 	return true;
 }
@@ -201,6 +247,5 @@ const BfSketchType bf_cms_type = {
 			  .type_name = "bf_cms",
 			  .header_size = BF_SKETCH_HEADER_SIZE,
 			  .validate = validate},
-	.dimensions = {"width", "depth"},
 	.allows = allows,
 };

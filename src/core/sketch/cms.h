@@ -32,6 +32,8 @@ extern void bf_cms_add_counters(BfSketch *into, const uint8_t *body);
 /* With a fetch function, only the sketch's header need be in memory.  Otherwise pass NULL. */
 extern uint64_t bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch,
 								void *source);
+extern bool bf_cms_plan_merge(BfSketchHeader *shape, const BfSketchHeader *a,
+							  const BfSketchHeader *b, BfError *error);
 extern bool bf_cms_merge_into(BfSketch *into, const BfSketch *from, BfError *error);
 
 #endif

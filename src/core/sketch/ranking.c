@@ -138,3 +138,23 @@ bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize, BfEr
 	}
 	return true;
 }
+
+/*
+ * Merge two sketches that have shapes.  No key is dropped until all of both have
+ * been counted, or the result would depend on which came first.
+ */
+bool
+bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b, BfResize work_space,
+					   BfResize resize, BfError *error)
+{
+	BfSketchHeader shape = bf_sketch_merged_shape(&a->header, &b->header);
+	BfTally tally;
+
+	bf_tally_init(&tally, a->header.counters > b->header.counters ? &a->header : &b->header,
+				  work_space);
+	if (!bf_tally_absorb(&tally, a, error) || !bf_tally_absorb(&tally, b, error))
+		return false;
+	tally.header.k = shape.k;
+	tally.header.counters = shape.counters;
+	return bf_tally_to_sketch(&tally, result, resize, error);
+}

@@ -11,4 +11,8 @@
 extern bool bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize,
 							   BfError *error);
 
+/* The result has the smaller k, and the smaller number of counters. */
+extern bool bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b,
+								   BfResize work_space, BfResize resize, BfError *error);
+
 #endif

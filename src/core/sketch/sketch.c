@@ -96,20 +96,19 @@ bf_sketch_fail_total(const BfSketchHeader *header, uint64_t weight, BfError *err
 				   weight);
 }
 
-/* Check that two sketches with shapes can be merged, and work out the result's kind and total. */
-bool
-bf_sketch_merge_headers(const BfSketchType *type, BfSketchHeader *into, const BfSketchHeader *from,
-						BfError *error)
+/* The header of a sketch with no keys, which has the smaller of each size. */
+BfSketchHeader
+bf_sketch_merged_shape(const BfSketchHeader *a, const BfSketchHeader *b)
 {
-	const char *const *names = type->dimensions;
+	return (BfSketchHeader){.width = a->width < b->width ? a->width : b->width,
+							.depth = a->depth < b->depth ? a->depth : b->depth};
+}
 
-	if (into->width != from->width || into->depth != from->depth)
-		return bf_fail(error, BF_BAD_ARGUMENT, "cannot merge sketches of different shapes",
-					   "Build both sketches with the same sizing arguments.",
-					   "The first has %s %" PRIu32 " and %s %" PRIu32 ". The second has %s %" PRIu32
-					   " and %s %" PRIu32 ".",
-					   names[0], into->width, names[1], into->depth, names[0], from->width,
-					   names[1], from->depth);
+/* Check that two sketches hold the same kind of key, and work out the result's kind and total. */
+bool
+bf_sketch_merge_headers(BfSketchHeader *into, const BfSketchHeader *from, BfError *error)
+{
+	Assert(bf_sketch_has_shape(into) && bf_sketch_has_shape(from));
 	if (into->kind == BF_KIND_NONE)
 	{
 		into->kind = from->kind;

@@ -9,6 +9,7 @@
 #ifndef BF_SKETCH_H
 #define BF_SKETCH_H
 
+#include "core/base/assert.h"
 #include "core/base/frame.h"
 #include "core/base/key.h"
 
@@ -49,7 +50,6 @@ typedef struct BfSketch
 typedef struct BfSketchType
 {
 	BfFrame frame;
-	const char *dimensions[2]; /* the names of the two numbers in a shape */
 
 	/* Can a sketch that is not the empty one have this header, and a body of this size? */
 	bool (*allows)(const BfSketchHeader *header, size_t body_size);
@@ -60,8 +60,9 @@ extern bool bf_sketch_open(const BfSketchType *type, BfSketch *sketch, const uin
 extern BfSketch bf_sketch_create(const BfSketchType *type, const BfSketchHeader *header,
 								 size_t body_size, BfResize resize);
 extern void bf_sketch_store_header(BfSketch *sketch);
-extern bool bf_sketch_merge_headers(const BfSketchType *type, BfSketchHeader *into,
-									const BfSketchHeader *from, BfError *error);
+extern BfSketchHeader bf_sketch_merged_shape(const BfSketchHeader *a, const BfSketchHeader *b);
+extern bool bf_sketch_merge_headers(BfSketchHeader *into, const BfSketchHeader *from,
+									BfError *error);
 extern bool bf_sketch_fail_total(const BfSketchHeader *header, uint64_t weight, BfError *error);
 
 static inline bool

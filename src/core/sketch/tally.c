@@ -17,7 +17,8 @@
  *
  *		(m + 1) * max_error + the sum of (count - max_error) <= total
  *
- * which bounds the error.  It is linear, so it also holds for a merge.
+ * which bounds the error.  It is linear, so it also holds for a merge.  It
+ * stays true for a smaller m, so a merge takes the smaller number of counters.
  */
 #include "core/sketch/tally.h"
 
@@ -261,6 +262,7 @@ bf_tally_add(BfTally *tally, BfKey key, uint64_t weight, BfError *error)
  * Merge a sketch that has a shape into the tally.  Every key is first given the
  * most that it can have had there without being held, and those that were held
  * are then put right.  They come in order of key, which spares sorting later.
+ * The tally must end with no more counters than the sketch has.
  */
 bool
 bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
@@ -269,7 +271,7 @@ bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
 
 	/* A damaged body must not be passed on as a sound one. */
 	if (!bf_topk_type.frame.validate(sketch->data, sketch->size, error) ||
-		!bf_sketch_merge_headers(&bf_topk_type, &tally->header, &sketch->header, error))
+		!bf_sketch_merge_headers(&tally->header, &sketch->header, error))
 		return false;
 
 	tally->header.max_error += unseen;

@@ -268,6 +268,5 @@ const BfSketchType bf_topk_type = {
 			  .type_name = "bf_topk",
 			  .header_size = BF_SKETCH_HEADER_SIZE,
 			  .validate = validate},
-	.dimensions = {"k", "counters"},
 	.allows = allows,
 };

@@ -155,17 +155,38 @@ bf_cms_count_each(PG_FUNCTION_ARGS)
 											 sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }
 
-static Datum
-merge(FunctionCallInfo fcinfo, BfSketch *into, const BfSketch *from)
+static void
+merge_into(BfSketch *into, const BfSketch *from)
 {
 	BfError error;
 
-	/* An aggregate's state is a copy that nothing else can see. */
-	if (!AggCheckCallContext(fcinfo, NULL))
-		unshare(into, PG_GETARG_DATUM(0));
 	if (!bf_cms_merge_into(into, from, &error))
 		bf_raise(&error);
-	return bf_sketch_datum(into);
+}
+
+static Datum
+merge(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b)
+{
+	BfSketchHeader shape;
+	BfSketch result;
+	BfError error;
+
+	if (!bf_cms_plan_merge(&shape, &a->header, &b->header, &error))
+		bf_raise(&error);
+	if (shape.width == a->header.width && shape.depth == a->header.depth)
+	{
+		/* An aggregate's state is a copy that nothing else can see. */
+		if (!AggCheckCallContext(fcinfo, NULL))
+			unshare(a, PG_GETARG_DATUM(0));
+		result = *a;
+	}
+	else
+	{
+		result = bf_cms_allocate(&shape, bf_resize_value);
+		merge_into(&result, a);
+	}
+	merge_into(&result, b);
+	return bf_sketch_datum(&result);
 }
 
 Datum

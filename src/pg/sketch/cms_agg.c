@@ -294,8 +294,7 @@ bf_cms_agg_combine(PG_FUNCTION_ARGS)
 	packed += sizeof(CmsGroup);
 
 	group = group_for(fcinfo, theirs.sizing);
-	if (!bf_sketch_merge_headers(&bf_cms_type, &group->sketch.header, &theirs.sketch.header,
-								 &error))
+	if (!bf_sketch_merge_headers(&group->sketch.header, &theirs.sketch.header, &error))
 		bf_raise(&error);
 	group->nkeys += theirs.nkeys;
 	if (theirs.list == NULL)

@@ -59,3 +59,15 @@ bf_tally_datum(const BfTally *tally)
 		bf_raise(&error);
 	return bf_sketch_datum(&sketch);
 }
+
+/* The merge of two sketches that have shapes, in the current memory context. */
+Datum
+bf_tally_merge(const BfSketch *a, const BfSketch *b)
+{
+	BfSketch sketch;
+	BfError error;
+
+	if (!bf_topk_merge_sketches(&sketch, a, b, resize_array, bf_resize_value, &error))
+		bf_raise(&error);
+	return bf_sketch_datum(&sketch);
+}

@@ -13,6 +13,7 @@ extern BfSketchHeader bf_topk_shape(int32 k, int64 counters);
 extern BfTally *bf_tally_create(const BfSketchHeader *shape, MemoryContext context);
 extern void bf_tally_add_sketch(BfTally *tally, const BfSketch *sketch);
 extern Datum bf_tally_datum(const BfTally *tally);
+extern Datum bf_tally_merge(const BfSketch *a, const BfSketch *b);
 
 /* Add a key of the call's second argument. */
 static pg_attribute_always_inline void

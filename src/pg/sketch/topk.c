@@ -41,15 +41,6 @@ bf_topk_create(PG_FUNCTION_ARGS)
 	return bf_sketch_datum(&sketch);
 }
 
-static BfTally *
-tally_of(const BfSketch *sketch)
-{
-	BfTally *tally = bf_tally_create(&sketch->header, CurrentMemoryContext);
-
-	bf_tally_add_sketch(tally, sketch);
-	return tally;
-}
-
 static Datum
 add_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, uint64 weight)
 {
@@ -61,7 +52,8 @@ add_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, uint64 weight)
 		return PG_GETARG_DATUM(0);
 	sketch = bf_sketch_read(&bf_topk_type, PG_GETARG_DATUM(0));
 	bf_sketch_require_shape(&bf_topk_type, &sketch);
-	tally = tally_of(&sketch);
+	tally = bf_tally_create(&sketch.header, CurrentMemoryContext);
+	bf_tally_add_sketch(tally, &sketch);
 	for (size_t i = 0; i < n; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -200,10 +192,7 @@ bf_topk_contains(PG_FUNCTION_ARGS)
 static Datum
 merge(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b)
 {
-	BfTally *tally = tally_of(a);
-
-	bf_tally_add_sketch(tally, b);
-	return bf_tally_datum(tally);
+	return bf_tally_merge(a, b);
 }
 
 Datum
