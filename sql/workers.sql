@@ -48,25 +48,39 @@ SELECT plan_has(:'rescanned', 'Gather') AS parallel;
 SELECT CASE WHEN n > 0 THEN (SELECT count(*) FROM worker_rows WHERE (SELECT f FROM mine) @> k) END AS spared
 FROM generate_series(0, 0) n;
 
--- Arguments and variables, as parameters and as constants
-CREATE FUNCTION pg_temp.by_sql(f bloomfilter) RETURNS int8 STABLE LANGUAGE sql
-AS 'SELECT count(*) FROM worker_rows WHERE f @> k';
-CREATE FUNCTION pg_temp.by_variables(OUT variable int8, OUT field int8, OUT dynamic int8, OUT argument int8)
-LANGUAGE plpgsql AS $$
+-- Arguments and variables, as parameters and as constants.  Only these kinds of statement use workers.
+CREATE PROCEDURE pg_temp.by_argument(f bloomfilter) LANGUAGE sql
+AS 'CREATE TABLE worker_count AS SELECT count(*) FROM worker_rows WHERE f @> k';
+CREATE FUNCTION pg_temp.by_variable(how text) RETURNS SETOF int8 LANGUAGE plpgsql AS $$
 DECLARE
     r record;
     filter bloomfilter;
 BEGIN
     SELECT * INTO r FROM mine WHERE m = 3;
     SELECT f INTO filter FROM mine WHERE m = 3;
-    variable := (SELECT count(*) FROM worker_rows WHERE filter @> k);
-    field := (SELECT sum(bf_topk_count(r.t, k)) FROM worker_rows WHERE (SELECT r.f) @> k);
-    EXECUTE 'SELECT count(*) FROM worker_rows WHERE $1 @> k' INTO dynamic USING filter;
-    argument := pg_temp.by_sql(filter);
+    CASE how
+        WHEN 'variable' THEN RETURN QUERY SELECT count(*) FROM worker_rows WHERE filter @> k;
+        WHEN 'field' THEN RETURN QUERY SELECT sum(bf_topk_count(r.t, k))::int8 FROM worker_rows;
+        WHEN 'subquery' THEN RETURN QUERY SELECT count(*) FROM worker_rows WHERE (SELECT filter) @> k;
+        WHEN 'dynamic' THEN RETURN QUERY EXECUTE 'SELECT count(*) FROM worker_rows WHERE $1 @> k' USING filter;
+        WHEN 'argument' THEN
+            CALL pg_temp.by_argument(filter);
+            RETURN QUERY SELECT * FROM worker_count;
+            DROP TABLE worker_count;
+    END CASE;
+EXCEPTION WHEN invalid_transaction_state THEN
+    RAISE NOTICE '%: %', how, SQLERRM;
 END $$;
+\set each 'SELECT how, pg_temp.by_variable(how) FROM unnest(\'{variable,field,subquery,dynamic,argument}\'::text[]) how'
 SET plan_cache_mode = force_generic_plan;
-SELECT * FROM pg_temp.by_variables();
+:each;
 SET plan_cache_mode = force_custom_plan;
-SELECT * FROM pg_temp.by_variables();
+:each;
+
+-- The leader can take part too.
+RESET parallel_leader_participation;
+SET plan_cache_mode = force_generic_plan;
+:each;
+:rescanned;
 
 DROP TABLE worker_rows, worker_values, mine;
