@@ -62,7 +62,7 @@ SELECT outcome(format('bf_topk_list(%L)', s::bf_topk)) FROM unnest(ARRAY[
 
 -- A stored sketch is read once, compressed or not.
 CREATE TABLE topk_stored (compressed bf_topk, plain bf_topk);
-ALTER TABLE topk_stored ALTER plain SET STORAGE external;
+ALTER TABLE topk_stored ALTER compressed SET STORAGE extended;
 INSERT INTO topk_stored SELECT s, s FROM (SELECT bf_topk_agg(lpad(i::text, 40), 500, i) AS s FROM generate_series(1, 9000) i) a;
 SELECT pg_column_size(compressed) < pg_column_size(plain) AS smaller,
        bf_topk_count(plain, lpad('77', 40)) AS plain, bf_topk_count(compressed, lpad('77', 40)) AS compressed

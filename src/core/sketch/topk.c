@@ -9,7 +9,7 @@
  *		keys		their bytes, end to end, in the order of the entries
  *
  * So a list reads just the entries that it returns, and a look-up is a binary
- * search of the bytes as they lie.  Each entry is checked as it is read.
+ * search of the bytes as they lie, even on disk.  Each entry is checked as it is read.
  */
 #include "core/sketch/topk.h"
 
@@ -23,6 +23,7 @@ enum
 	ENTRY_SIZE = 20
 };
 
+#define KEY_END_SIZE (ENTRY_SIZE - AT_KEY_END)
 #define RANK_SIZE 4
 #define UUID_SIZE 16
 
@@ -91,8 +92,10 @@ refuse(BfError *error, const char *detail)
 	return false;
 }
 
-bool
-bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry, BfError *error)
+/* The entry's key lasts until the next fetch. */
+BF_INLINE bool
+fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank, BfTopkEntry *entry,
+			BfError *error)
 {
 	const BfSketchHeader *header = &sketch->header;
 	const uint8_t *stored;
@@ -101,20 +104,44 @@ bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry, BfError
 
 	if (rank >= header->nheld)
 		return refuse(error, "The index names an entry that does not exist.");
-	stored = sketch->data + entry_offset(rank);
-	start = key_start(sketch, rank);
+
+	/* One fetch takes in the end of the entry before, which is where this key starts. */
+	stored =
+		KEY_END_SIZE + fetch(source, entry_offset(rank) - KEY_END_SIZE, KEY_END_SIZE + ENTRY_SIZE);
+	start = rank > 0 ? bf_load32(stored - KEY_END_SIZE) : 0;
 	end = bf_load32(stored + AT_KEY_END);
 	if (start > end || end > sketch->size - keys_offset(header) ||
 		!is_key_length(header->kind, end - start))
 		return refuse(error, "A key has a position or a length out of range.");
 
-	entry->key = (BfKey){.bytes = sketch->data + keys_offset(header) + start, .len = end - start};
 	entry->count = bf_load64(stored + AT_COUNT);
 	entry->error = bf_load64(stored + AT_ERROR);
+	entry->key = (BfKey){.bytes = fetch(source, keys_offset(header) + start, end - start),
+						 .len = end - start};
 	if (entry->count > header->total || entry->count < header->max_error ||
 		entry->error > header->max_error || entry->error >= entry->count)
 		return refuse(error, "A key has a count or an error out of range.");
 	return true;
+}
+
+BF_INLINE uint32_t
+fetch_rank(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t position)
+{
+	Assert(position < sketch->header.nheld);
+	return bf_load32(fetch(source, index_offset(&sketch->header, position), RANK_SIZE));
+}
+
+bool
+bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry, BfError *error)
+{
+	return fetch_entry(sketch, bf_fetch_in_place, sketch->data, rank, entry, error);
+}
+
+bool
+bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
+					BfTopkEntry *entry, BfError *error)
+{
+	return fetch_entry(sketch, fetch, source, rank, entry, error);
 }
 
 /* The entry at a position, which must be less than nheld, in the order of the keys. */
@@ -122,13 +149,14 @@ bool
 bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTopkEntry *entry, uint32_t *rank,
 					 BfError *error)
 {
-	*rank = bf_load32(sketch->data + index_offset(&sketch->header, position));
+	*rank = fetch_rank(sketch, bf_fetch_in_place, sketch->data, position);
 	return bf_topk_entry(sketch, *rank, entry, error);
 }
 
 /* A key that is not held may have been dropped, so its count is the most that it can have had. */
-bool
-bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count, BfError *error)
+BF_INLINE bool
+search(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key, uint32_t *rank,
+	   uint64_t *count, BfError *error)
 {
 	uint32_t low = 0;
 	uint32_t high = sketch->header.nheld;
@@ -139,7 +167,8 @@ bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count,
 		BfTopkEntry entry;
 		int order;
 
-		if (!bf_topk_entry_by_key(sketch, middle, &entry, rank, error))
+		*rank = fetch_rank(sketch, fetch, source, middle);
+		if (!fetch_entry(sketch, fetch, source, *rank, &entry, error))
 			return false;
 		order = bf_topk_compare(key, entry.key);
 		if (order == 0)
@@ -155,6 +184,26 @@ bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count,
 	*rank = BF_TOPK_NOT_HELD;
 	*count = sketch->header.max_error;
 	return true;
+}
+
+bool
+bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count, BfError *error)
+{
+	return search(sketch, bf_fetch_in_place, sketch->data, key, rank, count, error);
+}
+
+bool
+bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
+					  uint32_t *rank, uint64_t *count, BfError *error)
+{
+	return search(sketch, fetch, source, key, rank, count, error);
+}
+
+/* At most.  Each step of the search fetches a rank and its entry. */
+size_t
+bf_topk_fetches_to_find(const BfSketchHeader *header)
+{
+	return (size_t) (32 - __builtin_clz(header->nheld | 1)) * (1 + BF_TOPK_FETCHES_PER_ENTRY);
 }
 
 bool

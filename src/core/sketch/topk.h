@@ -34,6 +34,14 @@ extern bool bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTo
 extern bool bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count,
 						 BfError *error);
 
+/* The same, with only the header in memory.  An entry's key lasts until the next fetch. */
+#define BF_TOPK_FETCHES_PER_ENTRY 2
+extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
+								BfTopkEntry *entry, BfError *error);
+extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
+								  uint32_t *rank, uint64_t *count, BfError *error);
+extern size_t bf_topk_fetches_to_find(const BfSketchHeader *header);
+
 /* To write a sketch, allocate it, put each entry in order of rank, and index each. */
 extern bool bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes,
 							 BfResize resize, BfError *error);

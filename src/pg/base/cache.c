@@ -9,6 +9,14 @@
  * least recently used.  The largest does not count towards its size, so that
  * small values cannot drive out one that is too large for it.
  *
+ * Dropping the least recently used is the worst choice when more values take
+ * turns than fit, since it is the one that is needed next.  Three rules help:
+ *
+ *	-	A place in a plan that keeps asking for one value pins it, and a pinned
+ *		value is neither dropped nor counted.
+ *	-	Other values are read by slices while the cache is full of values in use.
+ *	-	One that must be read whole all the same is usually the next to be dropped.
+ *
  * An entry must never be stale.  An address says nothing, since the next value
  * may be allocated in the same place.  But toasted values are never changed,
  * and an id cannot be reused before its value has been vacuumed away, which
@@ -23,6 +31,7 @@
 #include "access/detoast.h"
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "nodes/primnodes.h"
 #include "utils/memutils.h"
 
 #include "core/base/hash.h"
@@ -35,11 +44,26 @@
 /* A value gets one slice for each this many of its bytes before it is read whole. */
 #define BYTES_PER_SLICE (64 * 1024)
 
+/* A slice costs about as much as reading this many bytes of the whole. */
+#define SLICE_COST (4 * 1024)
+#define MAPPED_SLICE_COST 1024
+
+/* Of the values that displace others, one in this many is treated as recently used. */
+#define STAYING_ODDS 16
+
 /* Reading in pieces spares a second copy of the whole. */
 #define PIECE_SIZE (256 * 1024)
 
 /* Within the first TOAST chunk, and enough for the metadata of any value but a long chain. */
 #define FIRST_SLICE_SIZE 256
+
+/* It is apart from its site, which may be on the stack or be copied. */
+typedef struct BfCachePin
+{
+	dlist_node link;
+	MemoryContextCallback on_free;
+	BfCacheEntry *entry; /* or NULL */
+} BfCachePin;
 
 int bf_cache_size_kb = BF_DEFAULT_CACHE_SIZE_KB;
 
@@ -48,6 +72,10 @@ BfCache bf_cache;
 static void
 forget_cache(void *arg)
 {
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &bf_cache.pins)
+		dlist_container(BfCachePin, link, iterator.cur)->entry = NULL;
 	memset(&bf_cache, 0, sizeof(bf_cache));
 }
 
@@ -68,20 +96,7 @@ start_cache(void)
 	MemoryContextRegisterResetCallback(bf_cache.context, &bf_cache.on_delete);
 	bf_cache.xmin = TransactionXmin;
 	dlist_init(&bf_cache.recency);
-}
-
-static void
-evict(BfCacheEntry *entry)
-{
-	bf_cache.shortcuts[entry->key.value_id % BF_CACHE_SHORTCUTS] = NULL;
-	bf_cache.footprint -= entry->footprint;
-	if (bf_cache.largest == entry)
-		bf_cache.largest = NULL;
-	dlist_delete(&entry->recency);
-	pfree(entry->view);
-	if (entry->compressed != NULL)
-		pfree(entry->compressed);
-	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
+	dlist_init(&bf_cache.pins);
 }
 
 static size_t
@@ -90,45 +105,142 @@ largest_footprint(void)
 	return bf_cache.largest != NULL ? bf_cache.largest->footprint : 0;
 }
 
+/* Call this after changing an entry's footprint or pins, and discount() before. */
+static void
+count(BfCacheEntry *entry)
+{
+	if (entry->npins > 0)
+		return;
+	bf_cache.footprint += entry->footprint;
+	if (entry->footprint > largest_footprint())
+		bf_cache.largest = entry;
+}
+
+static void
+discount(const BfCacheEntry *entry)
+{
+	if (entry->npins > 0)
+		return;
+	Assert(bf_cache.footprint >= entry->footprint);
+	bf_cache.footprint -= entry->footprint;
+	if (bf_cache.largest == entry)
+		bf_cache.largest = NULL;
+}
+
+/* The entry stays until its room is wanted, since the next statement may pin it again. */
+static void
+unpin(void *arg)
+{
+	BfCachePin *pin = arg;
+
+	if (pin == NULL || pin->entry == NULL)
+		return;
+	Assert(pin->entry->npins > 0);
+	pin->entry->npins--;
+	count(pin->entry);
+	pin->entry = NULL;
+	dlist_delete(&pin->link);
+}
+
+/* The pin lasts until the site asks for another value, or its memory is freed. */
+static void
+pin_entry(BfCacheSite *site, BfCacheEntry *entry)
+{
+	if (site->pin == NULL)
+	{
+		site->pin = MemoryContextAlloc(site->context, sizeof(BfCachePin));
+		*site->pin = (BfCachePin){.on_free = {unpin, site->pin}};
+		MemoryContextRegisterResetCallback(site->context, &site->pin->on_free);
+	}
+	if (site->pin->entry == entry)
+		return;
+	Assert(site->pin->entry == NULL);
+	discount(entry);
+	entry->npins++;
+	site->pin->entry = entry;
+	dlist_push_head(&bf_cache.pins, &site->pin->link);
+}
+
+static void
+evict(BfCacheEntry *entry)
+{
+	/* Only a clash of hashes evicts a pinned entry.  Other sites will pin theirs again. */
+	while (entry->npins > 0)
+		unpin(dlist_head_element(BfCachePin, link, &bf_cache.pins));
+	bf_cache.shortcuts[entry->key.value_id % BF_CACHE_SHORTCUTS] = NULL;
+	discount(entry);
+	dlist_delete(&entry->recency);
+	pfree(entry->view);
+	if (entry->compressed != NULL)
+		pfree(entry->compressed);
+	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
+}
+
 static bool
 has_room_for(size_t size)
 {
+	Assert(bf_cache.footprint >= largest_footprint());
 	return bf_cache.footprint - largest_footprint() + Min(size, largest_footprint()) <=
 		   (size_t) bf_cache_size_kb * 1024;
 }
 
+/* The least recently used entry that could make way for this one, or NULL. */
 static BfCacheEntry *
-oldest_entry(void)
+next_to_drop(const BfCacheEntry *spared)
 {
-	return dlist_tail_element(BfCacheEntry, recency, &bf_cache.recency);
+	dlist_iter iterator;
+
+	dlist_reverse_foreach(iterator, &bf_cache.recency)
+	{
+		BfCacheEntry *entry = dlist_container(BfCacheEntry, recency, iterator.cur);
+
+		if (entry != spared && entry->npins == 0)
+			return entry;
+	}
+	return NULL;
 }
 
-/*
- * Make room for the first size bytes of an entry's value, sparing that entry,
- * and allocate them.  *chunk starts with room for a view.
- */
+/* Make room for the first size bytes of an entry's value.  Returns whether others had to go. */
+static bool
+make_room(const BfCacheEntry *entry, size_t size)
+{
+	BfCacheEntry *victim;
+	bool displaced = false;
+
+	while (!has_room_for(entry->npins > 0 ? 0 : size) && (victim = next_to_drop(entry)) != NULL)
+	{
+		evict(victim);
+		displaced = true;
+	}
+	return displaced;
+}
+
+/* Allocate the first size bytes of an entry's value.  *chunk starts with room for a view. */
 static uint8_t *
 allocate(const BfCacheEntry *entry, size_t size, void **chunk)
 {
 	size_t view_size = entry->type->view_size;
 
-	while (!dlist_is_empty(&bf_cache.recency) && !has_room_for(size) && oldest_entry() != entry)
-		evict(oldest_entry());
-
+	Assert(entry->metadata_size <= size && size <= entry->size);
 	return view_size + bf_allocate_aligned(bf_cache.context, view_size + size,
 										   view_size + entry->metadata_size, chunk);
 }
 
+/*
+ * Account for an entry's new bytes.  If it was read whole and displaced others,
+ * it goes next unless it is used again first, so that most of the values that
+ * take turns keep their places.  A few newcomers stay, or idle values never would go.
+ */
 static void
-update_footprint(BfCacheEntry *entry)
+settle(BfCacheEntry *entry, bool displaced)
 {
-	bf_cache.footprint -= entry->footprint;
+	discount(entry);
 	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->view);
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
-	bf_cache.footprint += entry->footprint;
-	if (entry->footprint > largest_footprint())
-		bf_cache.largest = entry;
+	count(entry);
+	if (entry->whole && displaced && ++bf_cache.displacements % STAYING_ODDS != 0)
+		dlist_move_tail(&bf_cache.recency, &entry->recency);
 }
 
 /* A slice of a compressed value costs decompressing all that comes before it. */
@@ -176,6 +288,8 @@ admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 	BfCacheEntry *entry;
 	const uint8_t *temporary;
 	uint8_t *data;
+	size_t kept;
+	bool displaced;
 
 	if (new.whole)
 	{
@@ -192,8 +306,10 @@ admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 	type->open(scratch_view, temporary, new.size);
 	new.metadata_size = type->metadata_size(temporary, new.size);
 
-	data = allocate(&new, new.whole ? new.size : new.metadata_size, &new.view);
-	memcpy(data, temporary, new.whole ? new.size : new.metadata_size);
+	kept = new.whole ? new.size : new.metadata_size;
+	displaced = make_room(&new, kept);
+	data = allocate(&new, kept, &new.view);
+	memcpy(data, temporary, kept);
 	type->open(new.view, data, new.size);
 	pfree(scratch_view);
 	pfree((uint8_t *) temporary - VARHDRSZ);
@@ -207,21 +323,62 @@ admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 	entry = hash_search(bf_cache.entries, &key, HASH_ENTER, NULL);
 	*entry = new;
 	dlist_push_head(&bf_cache.recency, &entry->recency);
-	update_footprint(entry);
+	settle(entry, displaced);
 	return entry;
+}
+
+/* A site that lives in this memory context. */
+BfCacheSite
+bf_cache_site(MemoryContext context)
+{
+	return (BfCacheSite){.context = context};
+}
+
+/*
+ * The site of a call's first argument.  A scan of a table of values pins none:
+ * it would hold the last of each partition until the statement ended.
+ */
+BfCacheSite
+bf_cache_site_for_call(const FmgrInfo *call)
+{
+	const FuncExpr *expression = (FuncExpr *) call->fn_expr;
+	const Var *argument =
+		expression != NULL && IsA(expression, FuncExpr) ? linitial(expression->args) : NULL;
+	bool scanned = argument != NULL && IsA(argument, Var) && !IS_SPECIAL_VARNO(argument->varno);
+
+	return bf_cache_site(scanned ? NULL : call->fn_mcxt);
+}
+
+/* Note a use of an entry.  A site needs a pin only if others use the cache between its calls. */
+static void
+note_use(BfCacheSite *site, BfCacheEntry *entry)
+{
+	if (entry->used != bf_cache.clock && entry->npins == 0)
+	{
+		entry->nslices_now = 0;
+		entry->used_before = entry->used;
+	}
+	if (site->context != NULL && site->last_used != bf_cache.clock &&
+		memcmp(&site->last_key, &entry->key, sizeof(BfCacheKey)) == 0)
+		pin_entry(site, entry);
+	site->last_key = entry->key;
+	site->last_used = entry->used = ++bf_cache.clock;
 }
 
 /* The value must be a pointer to disk, or compressed in line. */
 BfCacheEntry *
-bf_cache_lookup(const BfCachedType *type, struct varlena *value)
+bf_cache_lookup(const BfCachedType *type, BfCacheSite *site, struct varlena *value)
 {
 	BfCacheKey key = VARATT_IS_EXTERNAL_ONDISK(value) ?
 						 bf_cache_key(value) :
 						 (BfCacheKey){InvalidOid, (Oid) XXH3_64bits(value, VARSIZE(value))};
 	BfCacheEntry *entry;
 
+	Assert(VARATT_IS_EXTERNAL_ONDISK(value) || VARATT_IS_COMPRESSED(value));
 	if (bf_cache.context == NULL || bf_cache.xmin != TransactionXmin)
 		start_cache();
+	if (memcmp(&site->last_key, &key, sizeof(BfCacheKey)) != 0)
+		unpin(site->pin);
 
 	entry = hash_search(bf_cache.entries, &key, HASH_FIND, NULL);
 	if (entry != NULL && entry->compressed != NULL &&
@@ -233,14 +390,10 @@ bf_cache_lookup(const BfCachedType *type, struct varlena *value)
 	}
 	if (entry == NULL)
 		entry = admit(type, key, value);
+	else
+		dlist_move_head(&bf_cache.recency, &entry->recency);
 	bf_cache.shortcuts[key.value_id % BF_CACHE_SHORTCUTS] = entry;
-	dlist_move_head(&bf_cache.recency, &entry->recency);
-	if (entry->used != bf_cache.clock)
-	{
-		entry->nslices_now = 0;
-		entry->used_before = entry->used;
-	}
-	entry->used = ++bf_cache.clock;
+	note_use(site, entry);
 	return entry;
 }
 
@@ -250,6 +403,7 @@ bf_cache_fetch(void *slicer, size_t offset, size_t len)
 {
 	BfSlicer *self = slicer;
 
+	Assert(!self->entry->whole && offset + len <= self->entry->size);
 	CHECK_FOR_INTERRUPTS();
 	bf_cache_end_slices(self);
 	self->slice = bf_fetch_slice(&self->entry->map, self->value, offset, len);
@@ -271,6 +425,7 @@ read_whole(BfSlicer *slicer)
 {
 	BfCacheEntry *entry = slicer->entry;
 	void *view;
+	bool displaced = make_room(entry, entry->size);
 	uint8_t *data = allocate(entry, entry->size, &view);
 
 	/* The cache outlives a subtransaction that is cancelled. */
@@ -295,7 +450,7 @@ read_whole(BfSlicer *slicer)
 	pfree(entry->view);
 	entry->view = view;
 	entry->whole = true;
-	update_footprint(entry);
+	settle(entry, displaced);
 }
 
 /*
@@ -306,18 +461,20 @@ bool
 bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 {
 	const BfCacheEntry *entry = slicer->entry;
-	size_t allowance = 1 + entry->size / BYTES_PER_SLICE;
+	size_t slice_cost = entry->map.nchunks > 0 ? MAPPED_SLICE_COST : SLICE_COST;
+	const BfCacheEntry *victim;
 
-	if (entry->nslices + nslices <= allowance)
+	Assert(!entry->whole && entry->used == bf_cache.clock);
+	if (entry->nslices + nslices <= 1 + entry->size / BYTES_PER_SLICE)
 		return true;
 
 	/*
 	 * When more values take turns than the cache holds, each would drive out the
-	 * one that is needed next.  So a value that has earned its place only over
-	 * several turns displaces none that was used since its last.
+	 * one that is needed next.  So a value displaces none that was used since its
+	 * last turn, until this turn's slices have cost as much as reading all of it.
 	 */
-	if (entry->nslices_now + nslices <= allowance && !has_room_for(entry->size) &&
-		oldest_entry()->used > entry->used_before)
+	if (entry->nslices_now + nslices <= entry->size / slice_cost && !has_room_for(entry->size) &&
+		(victim = next_to_drop(entry)) != NULL && victim->used > entry->used_before)
 		return true;
 	read_whole(slicer);
 	return false;

@@ -5,6 +5,7 @@
 #ifndef BF_CACHE_H
 #define BF_CACHE_H
 
+#include "fmgr.h"
 #include "lib/ilist.h"
 #include "utils/hsearch.h"
 #include "utils/snapmgr.h"
@@ -49,12 +50,22 @@ typedef struct BfCacheEntry
 	size_t metadata_size;
 	struct varlena *compressed; /* a copy of an in-line value, to compare with */
 	size_t footprint;
+	int npins;
 	BfChunkMap map;
 	size_t nslices;		/* fetched so far */
-	size_t nslices_now; /* since another value was last used */
+	size_t nslices_now; /* since it was pinned, or else since another value was used */
 	uint64 used;		/* by the cache's clock */
 	uint64 used_before; /* before those slices */
 } BfCacheEntry;
+
+/* One place in a plan that reads values.  Its fields are private to cache.c. */
+typedef struct BfCacheSite
+{
+	MemoryContext context; /* the site's own; NULL if it never pins a value */
+	BfCacheKey last_key;
+	uint64 last_used;
+	struct BfCachePin *pin; /* made when it is first needed */
+} BfCacheSite;
 
 /* Fetches slices of a value whose entry is not whole.  Start with slice = NULL. */
 typedef struct BfSlicer
@@ -75,8 +86,13 @@ typedef struct BfCache
 	HTAB *entries;
 	dlist_head recency; /* most recent first */
 	uint64 clock;		/* counts uses */
+	dlist_head pins;	/* those that have an entry */
+
+	/* Of the entries that are not pinned */
 	size_t footprint;
-	BfCacheEntry *largest; /* since the last largest was evicted */
+	BfCacheEntry *largest; /* since the last largest was evicted or pinned */
+
+	uint32 displacements; /* values read whole at the cost of others */
 
 	/* By the low bits of the id: most look-ups need not go to the hash table. */
 	BfCacheEntry *shortcuts[BF_CACHE_SHORTCUTS];
@@ -87,7 +103,10 @@ extern BfCache bf_cache;
 
 extern const uint8_t *bf_read_metadata(const BfCachedType *type, Datum value, size_t *size);
 
-extern BfCacheEntry *bf_cache_lookup(const BfCachedType *type, struct varlena *value);
+extern BfCacheSite bf_cache_site(MemoryContext context);
+extern BfCacheSite bf_cache_site_for_call(const FmgrInfo *call);
+extern BfCacheEntry *bf_cache_lookup(const BfCachedType *type, BfCacheSite *site,
+									 struct varlena *value);
 extern bool bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices);
 extern const uint8_t *bf_cache_fetch(void *slicer, size_t offset, size_t len);
 extern void bf_cache_end_slices(BfSlicer *slicer);

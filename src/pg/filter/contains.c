@@ -10,7 +10,6 @@
 #include "pg/filter/contains.h"
 #include "pg/filter/probe.h"
 #include "pg/keys/array.h"
-#include "pg/keys/call.h"
 
 PG_FUNCTION_INFO_V1(bf_contains);
 PG_FUNCTION_INFO_V1(bf_contains_each);
@@ -35,8 +34,7 @@ probe_for_call(FunctionCallInfo fcinfo)
 	{
 		CallSite *site = MemoryContextAllocZero(call->fn_mcxt, sizeof(CallSite));
 
-		bf_probe_init(&site->probe, bf_key_argument_type(fcinfo), PG_GET_COLLATION(),
-					  call->fn_mcxt);
+		bf_probe_init_for_call(&site->probe, fcinfo);
 		call->fn_extra = site;
 	}
 	return &((CallSite *) call->fn_extra)->probe;

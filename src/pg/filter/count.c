@@ -10,7 +10,6 @@
 
 #include "pg/base/errors.h"
 #include "pg/filter/probe.h"
-#include "pg/keys/call.h"
 
 PG_FUNCTION_INFO_V1(bf_count);
 
@@ -23,7 +22,7 @@ probe_for_call(FunctionCallInfo fcinfo)
 	{
 		BfProbe *probe = MemoryContextAlloc(call->fn_mcxt, sizeof(BfProbe));
 
-		bf_probe_init(probe, bf_key_argument_type(fcinfo), PG_GET_COLLATION(), call->fn_mcxt);
+		bf_probe_init_for_call(probe, fcinfo);
 		call->fn_extra = probe;
 	}
 	return call->fn_extra;

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 
 #include "pg/filter/probe.h"
+#include "pg/keys/call.h"
 
 /* Bits to test for a key, over all layers: a rate of 1e-9, or four layers at 1%. */
 #define MAX_CHEAP_HASHES 48
@@ -21,6 +22,15 @@ bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context
 {
 	memset(probe, 0, sizeof(BfProbe));
 	bf_hasher_init(&probe->hasher, key_type, collation, context);
+	probe->site = bf_cache_site(context);
+}
+
+/* For a function of a filter and a key, or an array of keys. */
+void
+bf_probe_init_for_call(BfProbe *probe, FunctionCallInfo fcinfo)
+{
+	bf_probe_init(probe, bf_key_argument_type(fcinfo), PG_GET_COLLATION(), fcinfo->flinfo->fn_mcxt);
+	probe->site = bf_cache_site_for_call(fcinfo->flinfo);
 }
 
 /* The slow half of bf_probe_view(). */
@@ -50,7 +60,7 @@ bf_probe_open(BfProbe *probe, Datum filter)
 
 	if (!bf_is_toasted(value))
 		return (BfTarget){bf_probe_view(probe, value)};
-	entry = bf_cache_lookup(&bf_cached_filter, value);
+	entry = bf_cache_lookup(&bf_cached_filter, &probe->site, value);
 	return (BfTarget){entry->view, {entry->whole ? NULL : entry, value}};
 }
 

@@ -12,6 +12,7 @@
 typedef struct BfProbe
 {
 	BfHasher hasher;
+	BfCacheSite site;
 
 	/* The last filter that was in memory, and a copy of its metadata. */
 	BfFilter filter;
@@ -26,6 +27,7 @@ typedef struct BfTarget
 } BfTarget;
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
+extern void bf_probe_init_for_call(BfProbe *probe, FunctionCallInfo fcinfo);
 extern BfTarget bf_probe_open(BfProbe *probe, Datum filter);
 extern bool bf_probe_suits(BfProbe *probe, Datum filter);
 extern bool bf_probe_is_cheap(BfProbe *probe, Datum filter);

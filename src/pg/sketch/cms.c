@@ -116,16 +116,18 @@ bf_cms_add_all(PG_FUNCTION_ARGS)
 static void
 count_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, Datum *counts)
 {
-	BfSlicer slicer = {0};
-	BfSketch sketch = bf_sketch_view(&bf_cms_type, PG_GETARG_DATUM(0), n, &slicer);
-	BfFetch fetch = slicer.entry != NULL ? bf_cache_fetch : NULL;
+	BfSketchKeys *keys = bf_sketch_keys(&bf_cms_type, fcinfo);
+	BfSlicer slicer;
+	BfSketch sketch = bf_sketch_view(&bf_cms_type, &keys->site, PG_GETARG_DATUM(0), &slicer);
+	BfFetch fetch =
+		bf_sketch_prefers_slices(&sketch, &slicer, n * sketch.header.depth) ? bf_cache_fetch : NULL;
 
 	for (size_t i = 0; i < n; i++)
 	{
 		BfHash hash;
 
 		CHECK_FOR_INTERRUPTS();
-		bf_sketch_hash_key(bf_sketch_keys(&bf_cms_type, fcinfo), &sketch.header, values[i], &hash);
+		bf_sketch_hash_key(keys, &sketch.header, values[i], &hash);
 		counts[i] = Int64GetDatum((int64) bf_cms_estimate(&sketch, &hash, fetch, &slicer));
 	}
 	bf_cache_end_slices(&slicer);
@@ -147,7 +149,8 @@ bf_cms_count_each(PG_FUNCTION_ARGS)
 	BfKeyArray keys = bf_key_array(PG_GETARG_DATUM(1));
 	Datum *counts = palloc(keys.nelements * sizeof(Datum));
 
-	count_keys(fcinfo, keys.values, keys.nvalues, counts);
+	if (keys.nvalues > 0)
+		count_keys(fcinfo, keys.values, keys.nvalues, counts);
 	for (size_t i = keys.nelements, next = keys.nvalues; i-- > 0;)
 		counts[i] = keys.nulls[i] ? 0 : counts[--next];
 	PG_RETURN_ARRAYTYPE_P(construct_md_array(counts, keys.nulls, ARR_NDIM(keys.array),

@@ -37,6 +37,7 @@ bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 						errhint("%s", bf_key_hint(reader, "Use key::text."))));
 	bf_key_require_supported(reader);
 	keys->kind = bf_canonical_kind(reader->type);
+	keys->site = bf_cache_site_for_call(call);
 	call->fn_extra = keys;
 	return keys;
 }

@@ -7,6 +7,7 @@
 
 #include "core/base/key_hash.h"
 #include "core/sketch/sketch.h"
+#include "pg/base/cache.h"
 #include "pg/keys/read.h"
 #include "pg/keys/scalars.h"
 
@@ -16,6 +17,7 @@ typedef struct BfSketchKeys
 	BfKeyReader reader;
 	BfKeyHolder holder;
 	BfKind kind;
+	BfCacheSite site;
 } BfSketchKeys;
 
 extern BfSketchKeys *bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo);

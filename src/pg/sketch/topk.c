@@ -110,13 +110,14 @@ key_as_text(BfKind kind, BfKey key)
 }
 
 static void
-list_entries(const BfSketch *sketch, uint32 n, ReturnSetInfo *result)
+list_entries(BfSketch *sketch, BfSlicer *slicer, uint32 n, ReturnSetInfo *result)
 {
+	bool sliced = bf_sketch_prefers_slices(sketch, slicer, (size_t) n * BF_TOPK_FETCHES_PER_ENTRY);
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "bf_topk_list row", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(row_context);
 
-	for (uint32 rank = 0; rank < Min(n, sketch->header.nheld); rank++)
+	for (uint32 rank = 0; rank < n; rank++)
 	{
 		BfTopkEntry entry;
 		BfError error;
@@ -124,24 +125,35 @@ list_entries(const BfSketch *sketch, uint32 n, ReturnSetInfo *result)
 		bool nulls[3] = {false};
 
 		CHECK_FOR_INTERRUPTS();
-		if (!bf_topk_entry(sketch, rank, &entry, &error))
+		if (sliced ? !bf_topk_fetch_entry(sketch, bf_cache_fetch, slicer, rank, &entry, &error) :
+					 !bf_topk_entry(sketch, rank, &entry, &error))
 			bf_raise(&error);
 		values[0] = key_as_text(sketch->header.kind, entry.key);
 		values[1] = Int64GetDatum((int64) entry.count);
 		values[2] = Int64GetDatum((int64) entry.error);
 		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		bf_cache_end_slices(slicer);
 		MemoryContextReset(row_context);
 	}
 	MemoryContextSwitchTo(caller_context);
 	MemoryContextDelete(row_context);
 }
 
+static BfCacheSite *
+site_of_list(FmgrInfo *call)
+{
+	if (call->fn_extra == NULL)
+	{
+		call->fn_extra = MemoryContextAlloc(call->fn_mcxt, sizeof(BfCacheSite));
+		*(BfCacheSite *) call->fn_extra = bf_cache_site_for_call(call);
+	}
+	return call->fn_extra;
+}
+
 /* All rows are made at once, because a view may not outlast the call. */
 Datum
 bf_topk_list(PG_FUNCTION_ARGS)
 {
-	BfSketch sketch;
-
 	if (!PG_ARGISNULL(1) && PG_GETARG_INT32(1) < 0)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("number of keys to list must not be negative"),
@@ -149,8 +161,12 @@ bf_topk_list(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	if (!PG_ARGISNULL(0))
 	{
-		sketch = bf_sketch_view(&bf_topk_type, PG_GETARG_DATUM(0), 0, NULL);
-		list_entries(&sketch, PG_ARGISNULL(1) ? sketch.header.k : (uint32) PG_GETARG_INT32(1),
+		BfSlicer slicer;
+		BfSketch sketch = bf_sketch_view(&bf_topk_type, site_of_list(fcinfo->flinfo),
+										 PG_GETARG_DATUM(0), &slicer);
+		uint32 n = PG_ARGISNULL(1) ? sketch.header.k : (uint32) PG_GETARG_INT32(1);
+
+		list_entries(&sketch, &slicer, Min(n, sketch.header.nheld),
 					 (ReturnSetInfo *) fcinfo->resultinfo);
 	}
 	return (Datum) 0;
@@ -161,14 +177,21 @@ static bool
 look_up(FunctionCallInfo fcinfo, uint64_t *count)
 {
 	BfSketchKeys *keys = bf_sketch_keys(&bf_topk_type, fcinfo);
-	BfSketch sketch = bf_sketch_view(&bf_topk_type, PG_GETARG_DATUM(0), 0, NULL);
-	BfKey key = bf_sketch_read_key(keys, &sketch.header, PG_GETARG_DATUM(1));
+	BfSlicer slicer;
+	BfSketch sketch = bf_sketch_view(&bf_topk_type, &keys->site, PG_GETARG_DATUM(0), &slicer);
+	bool sliced =
+		bf_sketch_prefers_slices(&sketch, &slicer, bf_topk_fetches_to_find(&sketch.header));
 	uint8_t scratch[8];
+	BfKey key = bf_topk_key(keys->reader.type,
+							bf_sketch_read_key(keys, &sketch.header, PG_GETARG_DATUM(1)), scratch);
 	uint32_t rank;
 	BfError error;
 
-	if (!bf_topk_find(&sketch, bf_topk_key(keys->reader.type, key, scratch), &rank, count, &error))
+	if (sliced ?
+			!bf_topk_find_by_fetch(&sketch, bf_cache_fetch, &slicer, key, &rank, count, &error) :
+			!bf_topk_find(&sketch, key, &rank, count, &error))
 		bf_raise(&error);
+	bf_cache_end_slices(&slicer);
 	return rank < sketch.header.k;
 }
 

@@ -77,34 +77,26 @@ bf_sketch_read_header(const BfSketchType *type, Datum value)
  * View a value that may be asked again by the next row: where it lies, or
  * through the cache.  The view lasts until the next use of the cache.
  *
- * A caller that can fetch a count-min sketch's counters one by one passes a
- * slicer, and how many keys it has.  If the slicer then has an entry, the body
- * is not in memory.
+ * If the slicer is left with an entry, only the header is in memory so far, and
+ * bf_sketch_prefers_slices() must be asked before the body is read.
  */
 BfSketch
-bf_sketch_view(const BfSketchType *type, Datum datum, size_t nkeys, BfSlicer *slicer)
+bf_sketch_view(const BfSketchType *type, BfCacheSite *site, Datum datum, BfSlicer *slicer)
 {
 	struct varlena *value = bf_follow_indirection(datum);
 	const BfSketch *view;
-	BfSlicer found = {.value = value};
+	BfCacheEntry *entry;
 
+	*slicer = (BfSlicer){.value = value};
 	if (!bf_is_toasted(value))
 		return open_bytes(type, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 	view = bf_cache_peek(value);
 	if (view != NULL)
 		return *view;
 
-	found.entry = bf_cache_lookup(cached_type(type), value);
-	view = found.entry->view;
-	if (!found.entry->whole)
-	{
-		/* One slice for each byte is always too many. */
-		size_t nslices = slicer != NULL ? nkeys * view->header.depth : view->size;
-
-		if (bf_cache_prefers_slices(&found, nslices) && slicer != NULL)
-			*slicer = found;
-	}
-	return *(BfSketch *) found.entry->view;
+	entry = bf_cache_lookup(cached_type(type), site, value);
+	slicer->entry = entry->whole ? NULL : entry;
+	return *(BfSketch *) entry->view;
 }
 
 Datum

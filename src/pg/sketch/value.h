@@ -11,7 +11,7 @@
 
 extern BfSketch bf_sketch_read(const BfSketchType *type, Datum value);
 extern BfSketch bf_sketch_read_header(const BfSketchType *type, Datum value);
-extern BfSketch bf_sketch_view(const BfSketchType *type, Datum datum, size_t nkeys,
+extern BfSketch bf_sketch_view(const BfSketchType *type, BfCacheSite *site, Datum datum,
 							   BfSlicer *slicer);
 extern Datum bf_sketch_empty(const BfSketchType *type);
 
@@ -24,6 +24,18 @@ typedef Datum (*BfMergeSketches)(FunctionCallInfo fcinfo, BfSketch *a, const BfS
 extern Datum bf_sketch_merge(const BfSketchType *type, FunctionCallInfo fcinfo,
 							 BfMergeSketches merge);
 extern Datum bf_sketch_info(FunctionCallInfo fcinfo, const BfSketch *sketch, uint64 max_error);
+
+/* Should a view's body be read by this many slices?  If not, it is now in memory. */
+static inline bool
+bf_sketch_prefers_slices(BfSketch *sketch, BfSlicer *slicer, size_t nslices)
+{
+	if (likely(slicer->entry == NULL))
+		return false;
+	if (bf_cache_prefers_slices(slicer, nslices))
+		return true;
+	*sketch = *(BfSketch *) slicer->entry->view;
+	return false;
+}
 
 /* The sketch's memory must have come from bf_resize_value(), or be an unshared value's. */
 static inline Datum
