@@ -111,15 +111,20 @@ extern bool bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices);
 extern const uint8_t *bf_cache_fetch(void *slicer, size_t offset, size_t len);
 extern void bf_cache_end_slices(BfSlicer *slicer);
 
-/* A value in memory can be a pointer to another, which is then the one to look at. */
+/*
+ * A value in memory can be a pointer to another, which is then the one to look at.
+ * It can also be a pile, if a user's own aggregate has no final function.
+ */
 static inline struct varlena *
 bf_follow_indirection(Datum datum)
 {
 	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
 	struct varatt_indirect indirect;
 
-	if (likely(!VARATT_IS_EXTERNAL_INDIRECT(value)))
+	if (likely(!VARATT_IS_EXTERNAL(value) || VARATT_IS_EXTERNAL_ONDISK(value)))
 		return value;
+	if (VARATT_IS_EXTERNAL_EXPANDED(value))
+		return PG_DETOAST_DATUM(datum);
 	memcpy(&indirect, VARDATA_EXTERNAL(value), sizeof(indirect));
 	return indirect.pointer;
 }

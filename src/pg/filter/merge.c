@@ -3,7 +3,8 @@
  *		Union and intersection of filter values, as functions and as aggregates.
  *
  * The aggregates' state is itself a filter, and bf_union() and bf_intersect()
- * are both their transition and their combine functions.
+ * are both their transition and their combine functions.  A union of
+ * counting filters grows with each input, so that state may become a pile.
  */
 #include "postgres.h"
 
@@ -11,6 +12,7 @@
 
 #include "core/filter/merge.h"
 #include "pg/base/errors.h"
+#include "pg/base/pile.h"
 #include "pg/filter/value.h"
 
 PG_FUNCTION_INFO_V1(bf_union);
@@ -18,36 +20,56 @@ PG_FUNCTION_INFO_V1(bf_intersect);
 PG_FUNCTION_INFO_V1(bf_is_compatible);
 PG_FUNCTION_INFO_V1(bf_union_agg_final);
 
+/* Neither may be the empty filter, and the first must be ours to change. */
 static Datum
-merge(FunctionCallInfo fcinfo, BfMergeOp op)
+merge_into(BfFilter *into, const BfFilter *from, BfMergeOp op)
+{
+	BfError error;
+
+	if (!bf_filter_merge(into, from, op, bf_resize_value, &error))
+		bf_raise(&error);
+	return bf_value_datum(into);
+}
+
+static Datum
+unite(Datum older, Datum newer)
 {
 	BfFilter into;
 	BfFilter from;
-	BfError error;
+
+	bf_value_copy(&into, older);
+	bf_value_read(&from, newer);
+	return merge_into(&into, &from, BF_UNION);
+}
+
+static Datum
+merge(FunctionCallInfo fcinfo, BfMergeOp op)
+{
+	bool aggregating = AggCheckCallContext(fcinfo, NULL) != 0;
+	Datum state = PG_GETARG_DATUM(0);
+	BfFilter into;
+	BfFilter from;
+
+	/* The empty filter is as 0 is to + and *. */
+	bf_value_read(&from, PG_GETARG_DATUM(1));
+	if (from.header.scheme == NULL)
+		return PG_GETARG_DATUM(op == BF_UNION ? 0 : 1);
+
+	if (aggregating && op == BF_UNION && from.header.scheme->tallies != NULL &&
+		bf_needs_pile(state, from.size))
+		return bf_pile_add(fcinfo, from.data - VARHDRSZ, unite);
 
 	/*
 	 * An aggregate's state is a copy that nothing else can see, so it can be changed
 	 * in place.  It cannot be resized: the executor frees it if we return another.
 	 */
-	if (AggCheckCallContext(fcinfo, NULL))
-	{
-		bf_value_read(&into, PG_GETARG_DATUM(0));
-		if (into.header.scheme != NULL && into.header.scheme->tallies != NULL)
-			bf_value_copy(&into, PG_GETARG_DATUM(0));
-	}
+	if (aggregating && from.header.scheme->tallies == NULL)
+		bf_value_read(&into, state);
 	else
-		bf_value_copy(&into, PG_GETARG_DATUM(0));
-	bf_value_read(&from, PG_GETARG_DATUM(1));
-
-	/* The empty filter is as 0 is to + and *. */
+		bf_value_copy(&into, state);
 	if (into.header.scheme == NULL)
 		return PG_GETARG_DATUM(op == BF_UNION ? 1 : 0);
-	if (from.header.scheme == NULL)
-		return PG_GETARG_DATUM(op == BF_UNION ? 0 : 1);
-
-	if (!bf_filter_merge(&into, &from, op, bf_resize_value, &error))
-		bf_raise(&error);
-	return bf_value_datum(&into);
+	return merge_into(&into, &from, op);
 }
 
 Datum
@@ -82,5 +104,5 @@ bf_is_compatible(PG_FUNCTION_ARGS)
 Datum
 bf_union_agg_final(PG_FUNCTION_ARGS)
 {
-	return PG_ARGISNULL(0) ? bf_value_empty() : PG_GETARG_DATUM(0);
+	return PG_ARGISNULL(0) ? bf_value_empty() : bf_pile_result(PG_GETARG_DATUM(0));
 }

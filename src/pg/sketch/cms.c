@@ -168,27 +168,28 @@ merge_into(BfSketch *into, const BfSketch *from)
 }
 
 static Datum
-merge(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b)
+merge(FunctionCallInfo fcinfo, const BfSketch *second)
 {
+	BfSketch result = bf_sketch_read(&bf_cms_type, PG_GETARG_DATUM(0));
 	BfSketchHeader shape;
-	BfSketch result;
 	BfError error;
 
-	if (!bf_cms_plan_merge(&shape, &a->header, &b->header, &error))
+	if (!bf_sketch_has_shape(&result.header))
+		return PG_GETARG_DATUM(1);
+	if (!bf_cms_plan_merge(&shape, &result.header, &second->header, &error))
 		bf_raise(&error);
-	if (shape.width == a->header.width && shape.depth == a->header.depth)
+
+	/* An aggregate's state is a copy that nothing else can see, so it is changed in place. */
+	if (shape.width != result.header.width || shape.depth != result.header.depth)
 	{
-		/* An aggregate's state is a copy that nothing else can see. */
-		if (!AggCheckCallContext(fcinfo, NULL))
-			unshare(a, PG_GETARG_DATUM(0));
-		result = *a;
-	}
-	else
-	{
+		BfSketch first = result;
+
 		result = bf_cms_allocate(&shape, bf_resize_value);
-		merge_into(&result, a);
+		merge_into(&result, &first);
 	}
-	merge_into(&result, b);
+	else if (!AggCheckCallContext(fcinfo, NULL))
+		unshare(&result, PG_GETARG_DATUM(0));
+	merge_into(&result, second);
 	return bf_sketch_datum(&result);
 }
 

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
+#include "pg/base/pile.h"
 #include "pg/keys/array.h"
 #include "pg/sketch/tally.h"
 #include "pg/sketch/value.h"
@@ -213,9 +214,26 @@ bf_topk_contains(PG_FUNCTION_ARGS)
 }
 
 static Datum
-merge(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b)
+merge_values(Datum older, Datum newer)
 {
-	return bf_tally_merge(a, b);
+	BfSketch a = bf_sketch_read(&bf_topk_type, older);
+	BfSketch b = bf_sketch_read(&bf_topk_type, newer);
+
+	return bf_tally_merge(&a, &b);
+}
+
+/* A merge rewrites both sketches, so an aggregate piles small ones up. */
+static Datum
+merge(FunctionCallInfo fcinfo, const BfSketch *second)
+{
+	BfSketch first;
+
+	if (AggCheckCallContext(fcinfo, NULL) && bf_needs_pile(PG_GETARG_DATUM(0), second->size))
+		return bf_pile_add(fcinfo, second->data - VARHDRSZ, merge_values);
+	first = bf_sketch_read(&bf_topk_type, PG_GETARG_DATUM(0));
+	if (!bf_sketch_has_shape(&first.header))
+		return PG_GETARG_DATUM(1);
+	return bf_tally_merge(&first, second);
 }
 
 Datum
@@ -227,7 +245,7 @@ bf_topk_merge(PG_FUNCTION_ARGS)
 Datum
 bf_topk_merge_agg_final(PG_FUNCTION_ARGS)
 {
-	return PG_ARGISNULL(0) ? bf_sketch_empty(&bf_topk_type) : PG_GETARG_DATUM(0);
+	return PG_ARGISNULL(0) ? bf_sketch_empty(&bf_topk_type) : bf_pile_result(PG_GETARG_DATUM(0));
 }
 
 Datum

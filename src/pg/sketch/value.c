@@ -136,19 +136,15 @@ bf_sketch_require_shape(const BfSketchType *type, const BfSketch *sketch)
 Datum
 bf_sketch_merge(const BfSketchType *type, FunctionCallInfo fcinfo, BfMergeSketches merge)
 {
-	BfSketch a;
-	BfSketch b;
+	BfSketch second;
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 	{
 		fcinfo->isnull = PG_ARGISNULL(0) && PG_ARGISNULL(1);
 		return PG_GETARG_DATUM(PG_ARGISNULL(0) ? 1 : 0);
 	}
-	a = bf_sketch_read(type, PG_GETARG_DATUM(0));
-	b = bf_sketch_read(type, PG_GETARG_DATUM(1));
-	if (!bf_sketch_has_shape(&a.header) || !bf_sketch_has_shape(&b.header))
-		return PG_GETARG_DATUM(bf_sketch_has_shape(&a.header) ? 0 : 1);
-	return merge(fcinfo, &a, &b);
+	second = bf_sketch_read(type, PG_GETARG_DATUM(1));
+	return bf_sketch_has_shape(&second.header) ? merge(fcinfo, &second) : PG_GETARG_DATUM(0);
 }
 
 /* The row of bf_cms_info() or bf_topk_info(). */

@@ -18,8 +18,8 @@ extern Datum bf_sketch_empty(const BfSketchType *type);
 extern void bf_sketch_require_argument(const BfSketchType *type, FunctionCallInfo fcinfo);
 extern void bf_sketch_require_shape(const BfSketchType *type, const BfSketch *sketch);
 
-/* Merge two sketches that have shapes.  The first is the call's argument 0, already detoasted. */
-typedef Datum (*BfMergeSketches)(FunctionCallInfo fcinfo, BfSketch *a, const BfSketch *b);
+/* Merge the call's first argument, which is not NULL, with a sketch that has a shape. */
+typedef Datum (*BfMergeSketches)(FunctionCallInfo fcinfo, const BfSketch *second);
 
 extern Datum bf_sketch_merge(const BfSketchType *type, FunctionCallInfo fcinfo,
 							 BfMergeSketches merge);
