@@ -54,6 +54,41 @@ CALL errors($$bf_add(pg_temp.variant('strategy 1', 'int4'), 2147483648)$$,
             $$pg_temp.variant('strategy 1') @> 1.0$$, $$pg_temp.variant('version 1', 'uuid')$$,
             $$pg_temp.variant('strategy 1', NULL)$$, $$pg_temp.variant('version 1', NULL)$$);
 
+-- spark_v2 starts a filter with the 16 bytes that Spark 4.1.2's stat.bloomFilter() wrote.
+SELECT capacity, fpp, encode(substr(bf_export(f), 1, 16), 'hex') = header AS as_in_spark, (bf_info(f)).scheme,
+       get_byte(bf_export(bf_create(capacity, fpp, 'spark')), 3) AS version_of_spark
+FROM (VALUES (3, 0.01, '00000002000000060000000000000001'), (1000, 0.045, '00000002000000040000000000000065'),
+             (4e6, 0.01, '0000000200000007000000000009241b'), (5e6, 0.01, '000000020000000800000000000b6d21'),
+             (4e6, 1e-6, '000000020000000c0000000000100000'), (1e8, 0.5, '000000020000000c0000000000100000')
+     ) v (capacity, fpp, header), bf_create(capacity, fpp, 'spark_v2') f;
+SELECT bf_export(bf_create_exact(1024, 5, 'spark_v2')) = bytes AS exact,
+       bf_import(bytes, 'spark_v2', 'int8') = bf_import(bytes, 'spark', 'int8') AS imports,
+       (bf_estimate_size(1e8, 0.01, 'spark_v2')).bits = 2 ^ 26 AS estimated
+FROM variants WHERE name = 'version 2';
+
+-- Spark 4.1.2 made this of a CHAR(8) column, for 10 keys at 1%.  It hashed the padding too.
+CREATE TEMP TABLE codes (code char(8));
+INSERT INTO codes VALUES ('ab'), (U&'\00E9\+01F600'), ('12345678'), (NULL);
+CREATE TEMP TABLE from_spark AS
+SELECT bf_import('\x000000020000000700000000000000024200020080300808a10221840088100a', 'spark', 'text') AS f;
+SELECT count(*) FILTER (WHERE f @> code) AS found_as_they_are, count(*) FILTER (WHERE f @> rpad(code, 8)) AS found_padded
+FROM from_spark, codes;
+SELECT bf_export(ours) = bf_export(f) AS same_bytes, bf_is_compatible(ours, f) AS merges
+FROM from_spark, (SELECT bf_agg(rpad(code, 8), 10, 0.01, 'spark_v2') FROM codes) built (ours);
+
+-- Workers tell the leader which of the two they were building.
+CREATE TABLE spark_keys AS SELECT generate_series(1, 5000) AS i;
+CALL favor_parallel();
+SELECT plan_has($$SELECT bf_agg(i, 5000, 0.01, 'spark_v2') FROM spark_keys$$, 'Finalize Aggregate') AS in_parts;
+SELECT bf_agg(i, 5000, 0.01, 'spark_v2') AS in_parallel FROM spark_keys \gset
+SELECT :'in_parallel' = bf_add_all(bf_create(5000, 0.01, 'spark_v2'), array_agg(i)) AS same_as_serial FROM spark_keys;
+DROP TABLE spark_keys;
+
+-- The number that they use for that is not a scheme's, even in a value with the right checksum.
+SELECT show_error($$'\x424c4d46018000000000000000000000000000000000000000000000000000000000000001000000'
+                    '00000000000000004000000000000000010000000000000000000000000000000000000000000000'
+                    '00000000000000000000000000000000010000000300000000000000000000005e46c51e5b1ae529'::bloomfilter$$) \g /dev/null
+
 -- Sizes that these systems do not have
 CALL errors($$bf_create(1, 0.7, 'guava')$$, $$bf_create(1, 0.7, 'spark')$$, $$bf_create(1, 1e-77, 'guava')$$,
             $$bf_create_exact(64, 256, 'guava')$$, $$bf_create_exact(100, 3, 'spark')$$,

@@ -4,6 +4,9 @@
  *
  * A scheme is made of parts.  Every scheme has the first three, and each of the
  * others is there as a whole or not at all.  It either sets bits or keeps copies.
+ *
+ * A variant is another way to create the filters of a scheme.  A user names it as
+ * a scheme, but its shape rules put the real scheme in the header that they fill.
  */
 #ifndef BF_SCHEME_H
 #define BF_SCHEME_H
@@ -12,6 +15,9 @@
 #include "core/filter/view.h"
 
 #define BF_DEFAULT_FPP 0.01
+
+/* A variant's id is never stored, and only passes between the workers of an aggregate. */
+#define BF_FIRST_VARIANT_ID 128
 
 typedef enum BfMergeOp
 {

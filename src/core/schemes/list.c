@@ -15,11 +15,14 @@ extern const BfScheme bf_scheme_counting;
 extern const BfScheme bf_scheme_cuckoo;
 extern const BfScheme bf_scheme_guava;
 extern const BfScheme bf_scheme_spark;
+extern const BfScheme bf_scheme_spark_v2;
 
 const BfScheme *const bf_schemes[] = {
 	&bf_scheme_blocked,	 &bf_scheme_go,		&bf_scheme_subms, &bf_scheme_redis, &bf_scheme_parquet,
 	&bf_scheme_counting, &bf_scheme_cuckoo, &bf_scheme_guava, &bf_scheme_spark, NULL,
 };
+
+static const BfScheme *const variants[] = {&bf_scheme_spark_v2, NULL};
 
 const BfScheme *const bf_default_scheme = &bf_scheme_blocked;
 const BfScheme *const bf_json_scheme = &bf_scheme_go;
@@ -27,11 +30,19 @@ const BfScheme *const bf_json_scheme = &bf_scheme_go;
 const BfScheme *
 bf_scheme_by_id(unsigned id)
 {
-	const BfScheme *const *scheme = bf_schemes;
+	const BfScheme *const *scheme = id < BF_FIRST_VARIANT_ID ? bf_schemes : variants;
 
 	while (*scheme != NULL && (*scheme)->id != id)
 		scheme++;
 	return *scheme;
+}
+
+static const BfScheme *
+find_name(const BfScheme *const *list, const char *name, size_t len)
+{
+	while (*list != NULL && (strlen((*list)->name) != len || memcmp((*list)->name, name, len) != 0))
+		list++;
+	return *list;
 }
 
 /*
@@ -41,12 +52,12 @@ bf_scheme_by_id(unsigned id)
 const BfScheme *
 bf_scheme_by_name(const char *name, size_t len, BfError *error)
 {
+	const BfScheme *scheme = find_name(bf_schemes, name, len);
 	char names[256];
 	int used = 0;
 
-	for (size_t i = 0; bf_schemes[i] != NULL; i++)
-		if (strlen(bf_schemes[i]->name) == len && memcmp(bf_schemes[i]->name, name, len) == 0)
-			return bf_schemes[i];
+	if (scheme != NULL || (scheme = find_name(variants, name, len)) != NULL)
+		return scheme;
 
 	for (size_t i = 0; bf_schemes[i] != NULL; i++)
 		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"", i > 0 ? ", " : "",

@@ -5,6 +5,9 @@
  * The form that writeTo() gives is the version, k and (from version 2) the
  * seed as big-endian 32-bit numbers, and then the array of jvm.c.  The seed is
  * kept as the header's options, so filters that differ in it do not merge.
+ *
+ * A new filter has version 1, which every release of Spark reads.  The variant
+ * spark_v2 makes the filter that Spark 4.1 would, so that the two can be merged.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -20,7 +23,12 @@ enum
 	FORM_SEED = 8
 };
 
+/* The defaults of spark.sql.optimizer.runtime.bloomFilter.maxNumItems and maxNumBits */
+#define DATAFRAME_MAX_KEYS UINT64_C(4000000)
+#define DATAFRAME_MAX_BITS (UINT64_C(1) << 26)
+
 extern const BfScheme bf_scheme_spark;
+extern const BfScheme bf_scheme_spark_v2;
 
 /* Spark widens every integer to a long. */
 static BfKind
@@ -94,7 +102,12 @@ spark_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, 
 	return true;
 }
 
-/* New filters have version 1, which every release of Spark reads. */
+static uint32_t
+hashes_for(uint64_t keys, uint64_t unrounded_bits)
+{
+	return (uint32_t) fmax(1, round((double) unrounded_bits / (double) keys * BF_LN2));
+}
+
 static void
 spark_complete(BfHeader *header, BfLayer *layer)
 {
@@ -109,10 +122,40 @@ spark_size(BfHeader *header, BfLayer *layer, BfError *error)
 
 	if (!bf_jvm_size(header, layer, &unrounded, error))
 		return false;
-	layer->hashes =
-		(uint32_t) fmax(1, round((double) unrounded / (double) header->capacity * BF_LN2));
+	layer->hashes = hashes_for(header->capacity, unrounded);
 	spark_complete(header, layer);
 	return true;
+}
+
+/* The default seed is 0. */
+static void
+v2_complete(BfHeader *header, BfLayer *layer)
+{
+	header->scheme = &bf_scheme_spark;
+	layer->options = BF_JVM_SIGNED_64;
+}
+
+/* Spark 4.1's DataFrame.stat.bloomFilter(), which limits the keys and bits before it derives k. */
+static bool
+v2_size(BfHeader *header, BfLayer *layer, BfError *error)
+{
+	uint64_t keys = header->capacity < DATAFRAME_MAX_KEYS ? header->capacity : DATAFRAME_MAX_KEYS;
+	uint64_t unrounded;
+
+	if (!bf_jvm_size(header, layer, &unrounded, error))
+		return false;
+	if (unrounded > DATAFRAME_MAX_BITS)
+		layer->bits = unrounded = DATAFRAME_MAX_BITS;
+	layer->hashes = hashes_for(keys, unrounded);
+	v2_complete(header, layer);
+	return true;
+}
+
+/* No filter that we write has a variant's id. */
+static const char *
+v2_fault(const BfHeader *header, const BfLayer *layer)
+{
+	return "a scheme that this release does not know";
 }
 
 static const char *
@@ -186,22 +229,35 @@ spark_export(const BfFilter *filter, uint8_t *out)
 	bf_jvm_write_array(filter, out + prefix_size(version));
 }
 
+static const BfBitSetting spark_bits = {.set = bf_jvm_set};
+
+static const BfWireFormat spark_wire = {.import = spark_import,
+										.export_size = spark_export_size,
+										.export = spark_export,
+										.needs_key_type = true};
+
+#define SPARK_PARTS \
+	.keys = {.kind_for = spark_kind_for, \
+			 .hash = spark_hash, \
+			 .hint = "Convert the key to what Spark was given: text, bytea or an integer."}, \
+	.probing = {.test = bf_jvm_test, \
+				.test_by_fetch = bf_jvm_test_by_fetch, \
+				.estimate = bf_jvm_estimate}, \
+	.bits = &spark_bits, .wire = &spark_wire
+
 const BfScheme bf_scheme_spark = {
 	.name = "spark",
 	.id = 9,
-	.keys = {.kind_for = spark_kind_for,
-			 .hash = spark_hash,
-			 .hint = "Convert the key to what Spark was given: text, bytea or an integer."},
 	.shapes = {.size = spark_size,
 			   .complete = spark_complete,
 			   .fault = spark_fault,
 			   .name_options = spark_name_options},
-	.probing = {.test = bf_jvm_test,
-				.test_by_fetch = bf_jvm_test_by_fetch,
-				.estimate = bf_jvm_estimate},
-	.bits = &(const BfBitSetting){.set = bf_jvm_set},
-	.wire = &(const BfWireFormat){.import = spark_import,
-								  .export_size = spark_export_size,
-								  .export = spark_export,
-								  .needs_key_type = true},
+	SPARK_PARTS,
+};
+
+const BfScheme bf_scheme_spark_v2 = {
+	.name = "spark_v2",
+	.id = BF_FIRST_VARIANT_ID,
+	.shapes = {.size = v2_size, .complete = v2_complete, .fault = v2_fault},
+	SPARK_PARTS,
 };

@@ -42,6 +42,7 @@ bf_shape(const BfScheme *scheme, double capacity, double fpp, int32 growth)
 {
 	static struct Remembered
 	{
+		const BfScheme *scheme; /* as asked for: a variant is not the shape's own */
 		double capacity;
 		double fpp;
 		BfShape shape;
@@ -51,12 +52,12 @@ bf_shape(const BfScheme *scheme, double capacity, double fpp, int32 growth)
 	BfShape shape;
 	BfError error;
 
-	if (slot->shape.header.scheme != scheme || slot->capacity != capacity || slot->fpp != fpp ||
+	if (slot->scheme != scheme || slot->capacity != capacity || slot->fpp != fpp ||
 		slot->shape.header.growth != (uint32) growth)
 	{
 		if (!bf_shape_for_capacity(&shape, scheme, capacity, fpp, growth, &error))
 			bf_raise(&error);
-		*slot = (struct Remembered){capacity, fpp, shape};
+		*slot = (struct Remembered){scheme, capacity, fpp, shape};
 	}
 	return slot->shape;
 }
