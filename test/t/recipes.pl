@@ -1,6 +1,6 @@
 #!/usr/bin/perl
 # The recipes of docs/tables.md and docs/forgetting.md, taken from the pages, lose no key however
-# their rows arrive.
+# their rows arrive.  Those of docs/exchange.md work on any rows.
 use strict;
 use warnings;
 
@@ -136,5 +136,24 @@ is(sql($publisher, $follows, 'target'), '272|t', 'a restore counts no name twice
 	CREATE TABLE late PARTITION OF members DEFAULT;/;
 new_database($publisher, 'target', "$partitioned $churn");
 is(sql($publisher, $follows, 'target'), '272|t', 'it follows rows that move between partitions');
+
+# Each recipe that exports the users' keys gives bytes, even if there are no keys.
+my @exports = grep { /FROM users/ } slurp_file('docs/exchange.md') =~ /^```sql\n(.*?)^```$/msg;
+
+is(scalar @exports, 7, 'every scheme has a recipe');
+for my $case ([ 'no rows', 'LIMIT 0' ], [ 'only NULLs', '' ])
+{
+	my ($name, $limit) = @$case;
+
+	new_database($publisher, 'target', "CREATE TABLE users AS SELECT NULL::int AS id, NULL::text AS name $limit");
+	for my $recipe (@exports)
+	{
+		my ($scheme) = $recipe =~ /'([a-z]+)'[,)]/;
+		my ($status, $output, $error) = $publisher->psql('target', "\\pset null NULL\n$recipe");
+
+		is($error, '', "$scheme, $name: no error");
+		like($output, qr/\A(?!.*NULL)./s, "$scheme, $name: a result");
+	}
+}
 
 done_testing();
