@@ -3,6 +3,7 @@ import random
 import struct
 import unittest
 from collections.abc import Sequence
+from uuid import UUID
 
 import psycopg
 from xxhash import xxh3_64_intdigest
@@ -14,12 +15,17 @@ ADDED = 1500
 
 # The first ADDED keys of each type are added.  The texts reach each of XXH3's ranges of length.
 rng = random.Random(1)
-KEYS: dict[str, Sequence[int | str]] = {
+KEYS: dict[str, Sequence[int | str | bytes | UUID]] = {
     "int8": [0, -1, 2**63 - 1, -2**63]
     + [rng.getrandbits(64) - 2**63 >> i % 48 for i in range(4000)],
     "text": ["", "a  ", " b", "c\t", "d\n", "e\xa0"]
     + ["".join(rng.choices("ab é€😀", k=i % 150)) + str(i) for i in range(4000)]
     + [" ", "a", "b", "c", "d", "e"],
+    "bytea": [b"", b"a ", b"b\0"]
+    + [rng.randbytes(2 + i % 300) for i in range(2500)]
+    + [b" ", b"a", b"b"],
+    "uuid": [UUID(int=0), UUID(int=2**128 - 1)]
+    + [UUID(int=rng.getrandbits(128)) for _ in range(2500)],
 }
 
 
@@ -51,15 +57,16 @@ class ReaderTest(unittest.TestCase):
         self.assertTrue(all(ours[:ADDED]))
         self.assertFalse(all(ours))
 
-    def check_shape(self, create):
-        for key_type, keys in KEYS.items():
+    def check_shape(self, create, key_types=("int8", "text")):
+        for key_type in key_types:
+            keys = KEYS[key_type]
             with self.subTest(create=create, key_type=key_type):
                 data = self.value(f"bf_add_all({create}, %s::{key_type}[])::bytea", keys[:ADDED])
                 self.check_answers(data, key_type)
 
     def test_rates(self):
         for rate in 0.5, 0.01, 1e-4, 1e-9, 1e-15:
-            self.check_shape(f"bf_create({ADDED}, {rate})")
+            self.check_shape(f"bf_create({ADDED}, {rate})", KEYS)
 
     def test_every_number_of_hashes(self):
         # These are crowded, so that the false positives must agree too.
@@ -86,7 +93,7 @@ class ReaderTest(unittest.TestCase):
     def test_no_keys(self):
         for expression in "bf_create(10)", "bf_union_agg(NULL)":
             local = Filter(self.value(f"{expression}::bytea"))
-            self.assertEqual(["a" in local, 1 in local], [False, False])
+            self.assertEqual([keys[0] in local for keys in KEYS.values()], [False] * len(KEYS))
 
     def test_other_keys_are_refused(self):
         texts = Filter(self.value("bf_agg('1'::text)::bytea"))
@@ -97,11 +104,18 @@ class ReaderTest(unittest.TestCase):
             self.assertRaises(TypeError, numbers.__contains__, not_integer)
         self.assertRaises(OverflowError, numbers.__contains__, 2**63)
 
+    def test_a_uuid_is_not_its_text_or_bytes(self):
+        key = UUID(int=1)
+        uuids = Filter(self.value("bf_agg(%s::uuid)::bytea", key))
+        binaries = Filter(self.value("bf_agg(%s::bytea)::bytea", key.bytes))
+        for local, other in (uuids, str(key)), (uuids, key.bytes), (binaries, key), (binaries, "a"):
+            self.assertRaises(TypeError, local.__contains__, other)
+
     def test_other_values_are_refused(self):
         schemes = "go", "subms", "redis", "parquet", "counting", "cuckoo"
         for expression in [
                 *(f"bf_add(bf_create(10, 0.01, '{scheme}'), 'a')" for scheme in schemes),
-                "bf_agg(1::float8)", "bf_agg(ROW(1))", "bf_agg('a'::bytea)",
+                "bf_agg(1::float8)", "bf_agg(ROW(1))", "bf_agg(true)",
                 "bf_cms_agg(1)", "bf_topk_agg(1, 1)", "bf_cms_merge_agg(NULL)"]:
             with self.subTest(expression):
                 self.assertRaises(ValueError, Filter, self.value(f"{expression}::bytea"))
