@@ -13,6 +13,7 @@
  */
 #include <math.h>
 
+#include "core/base/assert.h"
 #include "core/base/bits.h"
 #include "core/base/key_hash.h"
 #include "core/filter/filter.h"
@@ -53,6 +54,8 @@ geometry_of(const BfLayer *layer)
 		geometry.visits = bf_blocks_per_key(layer->hashes);
 		geometry.per_visit /= geometry.visits;
 	}
+	Assert(geometry.blocks >= 1 && geometry.visits * geometry.per_visit == layer->hashes);
+	Assert(geometry.per_visit >= 1 && geometry.per_visit <= BF_MAX_BITS_PER_BLOCK);
 	return geometry;
 }
 
@@ -86,6 +89,7 @@ first_visit(const Geometry *geometry, const BfHash *hash)
 		visit.segment = bf_pick_segment(&visit.selector, geometry->segments) * geometry->blocks *
 						BF_BLOCK_BYTES;
 	pick_block(geometry, &visit);
+	Assert(visit.block == first_block(geometry->segments * geometry->blocks * BF_BLOCK_BITS, hash));
 	return visit;
 }
 
@@ -102,6 +106,7 @@ set_batch(Geometry geometry, uint8_t *bits, const BfHash *hashes, size_t n, Bloc
 {
 	Visit visits[BF_BATCH];
 
+	Assert(n <= BF_BATCH);
 	for (uint32_t round = 0; round < geometry.visits; round++)
 	{
 		for (size_t i = 0; i < n; i++)
@@ -161,6 +166,7 @@ test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
 	uint64_t passed = 0; /* a bit for each layer */
 	size_t n = 0;
 
+	Assert(filter->header.nlayers <= BF_BLOCKED_MAX_LAYERS);
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer); n++)
 	{
 		first[n].block = filter->data + layer.offset + first_block(layer.bits, hash);

@@ -15,6 +15,8 @@
  */
 #include "core/schemes/blocked_model.h"
 
+#include "core/base/assert.h"
+
 /* Beyond this many bit settings a block is 92% full, and counts as all ones. */
 #define MAX_SETTINGS 1280
 
@@ -104,6 +106,8 @@ build_model(Model *model, uint32_t hashes)
 
 	model->visits = visits;
 	model->max_load = MAX_SETTINGS / per_visit;
+	Assert(hashes <= MAX_HASHES && visits * per_visit == hashes);
+	Assert((model->max_load + 1) * visits <= MAX_ENTRIES);
 
 	for (uint32_t m = 0; m < visits; m++)
 	{

@@ -9,6 +9,7 @@
 #ifndef BF_CLASSIC_H
 #define BF_CLASSIC_H
 
+#include "core/base/assert.h"
 #include "core/base/bits.h"
 #include "core/filter/layout.h"
 
@@ -35,6 +36,7 @@ bf_reduce(uint64_t x, uint64_t modulus, uint64_t reciprocal)
 {
 	uint64_t rest = x - bf_multiply_high(x, reciprocal) * modulus;
 
+	Assert(reciprocal == UINT64_MAX / modulus && rest / 2 < modulus);
 	return rest >= modulus ? rest - modulus : rest;
 }
 
@@ -45,6 +47,7 @@ bf_classic_set(BfSequence sequence, uint64_t modulus, uint32_t k, uint8_t *bits,
 	uint64_t reciprocal = UINT64_MAX / modulus;
 	uint64_t positions[BF_BATCH];
 
+	Assert(n <= BF_BATCH);
 	for (uint32_t round = 0; round < k; round++)
 	{
 		for (size_t i = 0; i < n; i++)
@@ -70,6 +73,7 @@ bf_classic_test(BfSequence sequence, uint64_t modulus, uint32_t k, const uint8_t
 	uint64_t positions[BF_BATCH];
 	uint16_t running[BF_BATCH] = {0};
 
+	Assert(n <= BF_BATCH);
 	for (size_t i = 0; i < n; i++)
 	{
 		running[i] = (uint16_t) i;

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/assert.h"
 #include "core/base/bits.h"
 #include "core/schemes/redis.h"
 
@@ -61,6 +62,7 @@ newest_table(const BfFilter *filter)
 static inline size_t
 bucket_offset(Table table, Entry entry)
 {
+	Assert(table.buckets > 0 && (table.buckets & (table.buckets - 1)) == 0);
 	return (entry.home & (table.buckets - 1)) * table.bucket_size;
 }
 
@@ -184,6 +186,7 @@ swap_with_slot(Table table, Entry *hand, uint32_t iteration)
 	uint8_t *slot = bucket_of(table, *hand) + iteration % table.bucket_size;
 	uint8_t evicted = *slot;
 
+	Assert(evicted != FREE);
 	*slot = hand->fingerprint;
 	hand->fingerprint = evicted;
 }

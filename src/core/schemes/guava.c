@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/assert.h"
 #include "core/schemes/jvm.h"
 #include "core/schemes/murmur.h"
 
@@ -144,6 +145,7 @@ guava_export_size(const BfFilter *filter)
 static void
 guava_export(const BfFilter *filter, uint8_t *out)
 {
+	Assert(filter->newest.hashes <= MAX_HASHES);
 	out[0] = strategy(filter);
 	out[1] = (uint8_t) filter->newest.hashes;
 	bf_jvm_write_array(filter, out + PREFIX_SIZE);

@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/assert.h"
+
 #define COUNT_SIZE 4
 
 /* Java has no unsigned numbers, so each rule has a way to be rid of the sign. */
@@ -46,6 +48,7 @@ signed_64(const BfHash *hash, uint32_t i)
 void
 bf_jvm_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
+	Assert(layer->options >= BF_JVM_SIGNED_32 && layer->options <= BF_JVM_SIGNED_64);
 	WITH_RULE(layer, bf_classic_set, layer->hashes, bits, hashes, n);
 }
 
@@ -144,6 +147,7 @@ bf_jvm_write_array(const BfFilter *filter, uint8_t *out)
 {
 	const BfLayer *layer = &filter->newest;
 
+	Assert(filter->header.nlayers == 1 && layer->bits % 64 == 0);
 	bf_store32_be(out, (uint32_t) (layer->bits / 64));
 	bf_bits_copy_swapped(out + COUNT_SIZE, filter->data + layer->offset, bf_layer_size(layer));
 }

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#include "core/base/assert.h"
+
 extern const BfScheme bf_scheme_blocked;
 extern const BfScheme bf_scheme_go;
 extern const BfScheme bf_scheme_subms;
@@ -60,8 +62,11 @@ bf_scheme_by_name(const char *name, size_t len, BfError *error)
 		return scheme;
 
 	for (size_t i = 0; bf_schemes[i] != NULL; i++)
+	{
 		used += snprintf(names + used, sizeof(names) - (size_t) used, "%s\"%s\"", i > 0 ? ", " : "",
 						 bf_schemes[i]->name);
+		Assert((size_t) used < sizeof(names));
+	}
 	bf_fail(error, BF_BAD_ARGUMENT, "unknown Bloom filter scheme", NULL, "The schemes are %s.",
 			names);
 	return NULL;

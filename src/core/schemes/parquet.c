@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/assert.h"
 #include "core/base/bits.h"
 #include "core/base/hash.h"
 #include "core/filter/layout.h"
@@ -187,6 +188,7 @@ parquet_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 		uint64_t hash = hashes[i].word[HASH];
 		uint8_t *block = bits + block_offset(layer, hash);
 
+		Assert(hashes[i].word[RULE] != NEVER);
 		BF_LOOK_AHEAD(i, n, prefetch_block(layer, bits, &hashes[ahead]));
 #pragma GCC unroll 8
 		for (size_t word = 0; word < WORDS; word++)
@@ -334,6 +336,7 @@ write_header(uint64_t array_bytes, uint8_t *out)
 	uint64_t zigzag = array_bytes * 2;
 	size_t size = 1;
 
+	Assert(array_bytes % BLOCK_BYTES == 0 && zigzag <= UINT32_MAX);
 	for (; zigzag >= 0x80; zigzag >>= 7)
 		header[size++] = (uint8_t) (zigzag | 0x80);
 	header[size++] = (uint8_t) zigzag;

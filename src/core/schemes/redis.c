@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/assert.h"
 #include "core/schemes/classic.h"
 
 /* Redis's own 15 digits, which decide k when the rate is a power of two. */
@@ -116,12 +117,14 @@ modulus(const BfLayer *layer)
 static void
 redis_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
+	Assert(modulus(layer) <= layer->bits);
 	bf_classic_set(redis_sequence, modulus(layer), layer->hashes, bits, hashes, n);
 }
 
 static void
 redis_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
+	Assert(modulus(layer) <= layer->bits);
 	bf_classic_test(redis_sequence, modulus(layer), layer->hashes, bits, hashes, n, found);
 }
 

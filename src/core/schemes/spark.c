@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/assert.h"
 #include "core/schemes/jvm.h"
 
 /* Offsets within the form */
@@ -222,6 +223,8 @@ spark_export(const BfFilter *filter, uint8_t *out)
 {
 	uint32_t version = version_of(filter);
 
+	Assert(filter->header.scheme == &bf_scheme_spark);
+	Assert(version == 2 || filter->header.options == 0);
 	bf_store32_be(out + FORM_VERSION, version);
 	bf_store32_be(out + FORM_HASHES, filter->newest.hashes);
 	if (version == 2)

@@ -13,6 +13,7 @@
 #ifndef BF_TABLE_ENTRIES_H
 #define BF_TABLE_ENTRIES_H
 
+#include "core/base/assert.h"
 #include "core/base/bytes.h"
 
 #define BF_MAX_VARINT_SIZE 9 /* of 7 bits each, so a varint is below 2^63 */
@@ -69,6 +70,7 @@ bf_read_varint(BfEntryCursor *cursor, uint64_t *value)
 BF_INLINE void
 bf_write_varint(BfEntryCursor *cursor, uint64_t value)
 {
+	Assert(value >> 7 * BF_MAX_VARINT_SIZE == 0);
 	for (; value >= 0x80; value >>= 7)
 		*cursor->at++ = (uint8_t) (value | 0x80);
 	*cursor->at++ = (uint8_t) value;
@@ -97,6 +99,7 @@ bf_write_entry(BfEntryCursor *cursor, BfEntry entry)
 	uint64_t all_set = (UINT64_C(1) << cursor->number_bits) - 1;
 	uint64_t gap = entry.place - cursor->next_place;
 
+	Assert(entry.place >= cursor->next_place && entry.place < BF_MAX_PLACES);
 	bf_write_varint(cursor,
 					gap << cursor->number_bits | (entry.number < all_set ? entry.number : all_set));
 	if (entry.number >= all_set)

@@ -76,6 +76,7 @@ expires(const BfTableMeta *meta)
 static uint64_t
 divide_up(uint64_t a, uint64_t b)
 {
+	Assert(a > 0 && b > 0);
 	return (a - 1) / b + 1;
 }
 
@@ -239,6 +240,8 @@ start_writing(const BfTableMeta *meta, const BfRow *row, const BfVisit *visit, u
 BF_INLINE void
 keep(Writer *writer, uint64_t place, uint64_t mark)
 {
+	Assert(mark > 0);
+	Assert(writer->data == NULL || writer->newest == 0 || mark <= writer->newest);
 	if (writer->data != NULL && writer->cursor.at <= writer->cursor.end)
 		bf_write_entry(&writer->cursor,
 					   (BfEntry){place, writer->newest > 0 ? writer->newest - mark : mark - 1});
@@ -292,6 +295,7 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 	Writer writer = {0};
 	bool changed = false;
 
+	Assert(meta->table_kind->actions & 1U << visit->action);
 	if (visit->action != BF_ACTION_FIND && visit->action != BF_ACTION_COUNT)
 		writer = start_writing(meta, row, visit, tick > reader.newest ? tick : reader.newest);
 
@@ -301,6 +305,8 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 		uint64_t old_mark = 0;
 		uint64_t mark;
 
+		Assert(place < reader.places);
+		Assert(i == 0 || place > requests[i - 1].place);
 		keep_until(&reader, &writer, place);
 		if (reader.place == place)
 		{

@@ -43,6 +43,7 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	const BfHeader *header = &meta->header;
 	size_t size = bf_meta_size(meta);
 
+	Assert(size <= BF_META_MAX_SIZE);
 	memset(out, 0, size);
 	bf_frame_start(&frame, meta->table_kind->version, out);
 	out[META_KEY_KIND] = (uint8_t) header->kind;
@@ -92,6 +93,7 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 {
 	const BfTableKind *kind;
 
+	Assert(bf_meta_is_ours(data, size));
 	if (!bf_frame_check_start(&frame, data, size, error))
 		return false;
 	if (size < BF_META_PLAN_OFFSET + BF_CHECKSUM_SIZE)

@@ -17,6 +17,7 @@ bf_rows_in_layer(const BfTableMeta *meta, uint32_t layer)
 {
 	uint64_t rows = meta->first_rows;
 
+	Assert(layer >= 1);
 	while (--layer > 0)
 		rows *= meta->header.growth;
 	return rows;
@@ -32,6 +33,9 @@ checksum(const BfTableMeta *meta, const BfRow *row)
 void
 bf_row_seal(const BfTableMeta *meta, const BfRow *row)
 {
+	Assert(row->size >= meta->table_kind->min_row_size &&
+		   row->size <= meta->table_kind->max_row_size);
+	Assert(meta->header.kind != BF_KIND_NONE);
 	bf_store64(row->data, checksum(meta, row));
 }
 

@@ -5,11 +5,13 @@
 #ifndef BF_TABLE_ROW_H
 #define BF_TABLE_ROW_H
 
+#include "core/base/assert.h"
 #include "core/table/kind.h"
 
 static inline int64_t
 bf_row_id(uint32_t layer, uint64_t index)
 {
+	Assert(layer >= 1 && layer <= BF_BLOCKED_MAX_LAYERS && index < BF_MAX_ROWS);
 	return (int64_t) ((uint64_t) layer << BF_ROW_INDEX_BITS | index);
 }
 

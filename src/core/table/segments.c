@@ -87,6 +87,7 @@ bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growt
 
 		if (layer == 0)
 			meta->first_rows = plan_first_segments(meta->header.capacity, segment_capacity);
+		Assert(segment_capacity >= 1 && segment_capacity <= UINT16_MAX);
 		meta->hashes[layer] = (uint16_t) hashes;
 		meta->segment_capacity[layer] = growth > 0 ? (uint16_t) segment_capacity : 0;
 		layer++;
@@ -149,6 +150,8 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 	const uint8_t *data = row->data != NULL ? row->data : no_keys;
 	uint8_t *copy = NULL;
 
+	Assert(visit->action == BF_ACTION_FIND || visit->action == BF_ACTION_ADD);
+	Assert(row->data == NULL || row->size == ROW_SIZE);
 	for (size_t i = 0; i < visit->nrequests; i++)
 	{
 		const BfRequest *request = &visit->requests[i];
@@ -156,6 +159,7 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 		uint32_t count = bf_load32(data + ROW_COUNT);
 		bool found;
 
+		Assert(request->row_id == row->id);
 		bf_poll_at(i + 1);
 		bf_pick_segment(&within.word[1], segments);
 		scheme->probing.test(&part, data + ROW_BITS, &within, 1, &found);
@@ -191,6 +195,7 @@ add_up(const BfTableMeta *meta, BfRowSource *rows)
 		BfEstimate estimate = meta->header.scheme->probing.estimate(&part, row->data + ROW_BITS);
 		BfEstimate *sum = &totals.estimates[layer - 1];
 
+		Assert(layer >= totals.nlayers && layer <= meta->header.nlayers);
 		totals.nlayers = layer;
 		totals.nrows++;
 		totals.counts[layer - 1] += bf_load32(row->data + ROW_COUNT);

@@ -38,6 +38,7 @@ check_end(const BfTable *table, ScanDirection direction)
 void
 bf_table_check_ends(BfTable *table)
 {
+	Assert(table->use == BF_TABLE_READ || table->meta.header.kind != BF_KIND_NONE);
 	if (table->ends_checked)
 		return;
 	check_end(table, ForwardScanDirection);

@@ -38,6 +38,7 @@ make_requests(const BfTable *table, BfHasher *hasher, const Datum *keys, size_t 
 	BfRequest *requests = palloc_extended(n * sizeof(BfRequest), MCXT_ALLOC_HUGE);
 	BfHash hashes[BF_BATCH];
 
+	Assert(n <= PG_INT32_MAX);
 	for (size_t i = 0; i < n; i++)
 	{
 		if (i % BF_BATCH == 0)
@@ -87,6 +88,7 @@ static void
 answer_keys(BfTable *table, BfHasher *hasher, BfTableAction action, const Datum *keys, size_t n,
 			int64 *copies)
 {
+	Assert(n > 0);
 	if (action == BF_ACTION_ADD)
 		bf_table_settle_kind(table, hasher, keys[0]);
 	if (table->meta.header.kind != BF_KIND_NONE)

@@ -271,6 +271,7 @@ next_row(BfRowSource *source)
 	const BfTable *table = scan->table;
 	HeapTuple tuple;
 
+	Assert(IsMVCCSnapshot(scan->snapshot));
 	CHECK_FOR_INTERRUPTS();
 	if (scan->scan == NULL)
 		scan->scan =

@@ -61,6 +61,8 @@ new_row_context(void)
 static bool
 store(const BfTable *table, const BfVisit *visit, BfRowVersion old)
 {
+	Assert(table->use != BF_TABLE_READ);
+	Assert(old.data != NULL || visit->action == BF_ACTION_ADD);
 	if (visit->action == BF_ACTION_EXPIRE && visit->emptied)
 		return bf_table_delete_row(table, old);
 	return bf_table_swap_row(table, &visit->changed, old);
@@ -155,7 +157,9 @@ bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, s
 					int64 *answers)
 {
 	MemoryContext row_context = new_row_context();
+	int64 last_id = BF_META_ID;
 
+	Assert(table->meta.header.kind != BF_KIND_NONE);
 	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
 	{
 		size_t overflowed = 0;
@@ -174,7 +178,9 @@ bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, s
 			while (end < n && requests[end].row_id == requests[start].row_id)
 				end++;
 			visit.nrequests = end - start;
-			visit_row(table, requests[start].row_id, &visit, row_context);
+			Assert(requests[start].row_id > last_id); /* or two calls could deadlock */
+			last_id = requests[start].row_id;
+			visit_row(table, last_id, &visit, row_context);
 		}
 
 		for (size_t i = 0; i < n; i++)
@@ -203,6 +209,7 @@ bf_table_expire_rows(BfTable *table)
 	BfRowScan scan;
 	int64 expired = 0;
 
+	Assert(table->use == BF_TABLE_EXPIRE && table->meta.lifetime > 0);
 	bf_table_begin_scan(&scan, table, ForwardScanDirection);
 	for (const BfRow *row; (row = scan.source.next(&scan.source)) != NULL;)
 	{

@@ -19,6 +19,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/hsearch.h"
@@ -190,6 +191,7 @@ swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
 	bool swapped;
 	bool isnull;
 
+	Assert(old.data != NULL ? ItemPointerIsValid(&old.tid) : new != NULL);
 	check_spi(SPI_connect());
 	check_spi(SPI_execute_plan(plan_for(relation, write), arguments, NULL, false, 0));
 	swapped = SPI_processed > 0;
@@ -217,6 +219,7 @@ encode_meta(BfTableMeta *meta)
 bool
 bf_table_swap_meta(BfTable *table)
 {
+	Assert(table->use != BF_TABLE_READ && table->meta_version.data != NULL);
 	return swap(table->relation, BF_META_ID, table->meta_version, encode_meta(&table->meta));
 }
 
@@ -227,6 +230,7 @@ bf_table_swap_meta(BfTable *table)
 bool
 bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old)
 {
+	Assert(table->use != BF_TABLE_READ && row->id > BF_META_ID);
 	return swap(table->relation, row->id, old,
 				(bytea *) DatumGetPointer(bf_finish_value(row->data, row->size)));
 }
@@ -244,6 +248,7 @@ bf_table_delete_rows(BfTable *table)
 {
 	const char *schema = get_namespace_name(RelationGetNamespace(table->relation));
 
+	Assert(CheckRelationLockedByMe(table->relation, ExclusiveLock, true));
 	run(psprintf(CLEAR_SQL,
 				 quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
 				 BF_META_ID));
