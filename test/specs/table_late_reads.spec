@@ -27,7 +27,7 @@ step look_in_parallel
 	SET LOCAL parallel_setup_cost = 0;
 	SET LOCAL parallel_tuple_cost = 0;
 	SET LOCAL min_parallel_table_scan_size = 0;
-	SELECT * FROM answers WHERE (SELECT count(*) FROM pg_proc) > 0;
+	SELECT * FROM answers WHERE (SELECT max(prosrc) FROM pg_proc) IS NOT NULL;
 }
 teardown { COMMIT; }
 
