@@ -102,6 +102,15 @@ within('topk, groups of long keys', 3 * 4 + $slack,
 	'SELECT sum((bf_topk_info(t)).total) FROM (SELECT bf_topk_agg(url, 10) AS t FROM urls GROUP BY site) g',
 	120_000);
 
+# The planner expects few rows to pass this condition, so only sorting them keeps the memory down.
+my $underestimated = q{
+	SELECT sum((bf_topk_info(t)).total)
+	FROM (SELECT bf_topk_agg(url, 10) AS t FROM urls WHERE site + 0 = site GROUP BY site) g};
+cmp_ok((peak_memory($node, "SET enable_sort = off; $underestimated"))[1], '>', 3 * 4 + $slack,
+	'topk, underestimated groups: hashing goes past work_mem, as the manual says');
+within('topk, underestimated groups, sorted', 3 * 4 + $slack,
+	"RESET enable_sort; SET enable_hashagg = off; $underestimated", 120_000);
+
 sql($node, q{
 	CREATE TABLE stored AS
 	SELECT i, bf_cms_agg(i) AS c, bf_topk_add_all(bf_topk_create(10), ARRAY(SELECT generate_series(i, i + 999))) AS t
