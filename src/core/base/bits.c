@@ -38,6 +38,7 @@ count_avx2(const uint8_t *bits, size_t size)
 uint64_t
 bf_bits_count(const uint8_t *bits, size_t size)
 {
+	Assert(size % 8 == 0);
 	return BF_KERNEL(count)(bits, size);
 }
 
@@ -66,6 +67,7 @@ bf_bits_copy(uint8_t *to, const uint8_t *from, size_t size)
 void
 bf_bits_copy_swapped(uint8_t *to, const uint8_t *from, size_t size)
 {
+	Assert(size % 8 == 0);
 	for (size_t i = 0; i < size;)
 		for (size_t end = stretch_end(i, size); i < end; i += 8)
 			bf_store64_be(to + i, bf_load64(from + i));
@@ -74,6 +76,7 @@ bf_bits_copy_swapped(uint8_t *to, const uint8_t *from, size_t size)
 void
 bf_bits_or(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 {
+	Assert(size % 8 == 0 && to != from);
 	for (size_t i = 0; i < size;)
 		for (size_t end = stretch_end(i, size); i < end; i += 8)
 			bf_store64(to + i, bf_load64(to + i) | bf_load64(from + i));
@@ -82,6 +85,7 @@ bf_bits_or(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 void
 bf_bits_and(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 {
+	Assert(size % 8 == 0 && to != from);
 	for (size_t i = 0; i < size;)
 		for (size_t end = stretch_end(i, size); i < end; i += 8)
 			bf_store64(to + i, bf_load64(to + i) & bf_load64(from + i));

@@ -13,6 +13,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/base/assert.h"
+
 #define BF_INLINE static inline __attribute__((always_inline))
 #define BF_NOINLINE __attribute__((noinline))
 #define BF_LENGTHOF(array) (sizeof(array) / sizeof((array)[0]))
@@ -66,6 +68,8 @@ bf_load64(const uint8_t *p)
 static inline uint64_t
 bf_load_partial(const uint8_t *p, size_t len)
 {
+	Assert(len <= 8);
+
 	/* The loads overlap, and bytes that are read twice land on themselves. */
 	if (len >= 4)
 		return bf_load32(p) | (uint64_t) bf_load32(p + len - 4) << (8 * (len - 4));

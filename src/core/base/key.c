@@ -36,6 +36,7 @@ bf_kind_name(BfKind kind)
 		[BF_KIND_DATE] = "date",
 	};
 
+	Assert((size_t) kind < BF_LENGTHOF(names));
 	return names[kind];
 }
 
@@ -64,6 +65,7 @@ bf_canonical_kind(BfKeyType type)
 		[BF_KEY_ROW] = BF_KIND_ROW,
 	};
 
+	Assert((size_t) type < BF_LENGTHOF(kinds));
 	return kinds[type];
 }
 

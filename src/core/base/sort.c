@@ -9,6 +9,7 @@
  */
 #include "core/base/sort.h"
 
+#include "core/base/assert.h"
 #include "core/base/error.h"
 
 #define FEW 24		 /* values that an insertion sort is best for */
@@ -54,6 +55,7 @@ sort_small(uint64_t *values, size_t n, int shared)
 	uint64_t copy[SMALL];
 	uint16_t start = 0;
 
+	Assert(n > FEW && n <= SMALL && shared < 64);
 	memset(next, 0, nbins * sizeof(next[0]));
 	memcpy(copy, values, n * sizeof(copy[0]));
 	for (size_t i = 0; i < n; i++)
@@ -84,6 +86,7 @@ deal_in_place(uint64_t *values, size_t n, int shared, int shift, size_t *ends)
 	size_t next[MAX_BINS];
 	size_t placed = 0;
 
+	Assert(nbins <= MAX_BINS && shared < 64);
 	for (size_t i = 0; i < n; i++)
 		ends[values[i] << shared >> shift]++;
 	for (size_t bin = 0; bin < nbins; bin++)

@@ -35,6 +35,7 @@ bf_format_text(const uint8_t *data, size_t size, char *out)
 		uint8_t byte = bytes[i];
 
 		bf_poll_at(i);
+		Assert((uint8_t *) out + 1 <= &bytes[i]);
 		*out++ = digits[byte >> 4];
 		*out++ = digits[byte & 15];
 	}
@@ -95,6 +96,7 @@ bf_parse_text(const BfFrame *frame, const char *text, size_t *size, BfResize res
 		const uint8_t *low = skip_space(high + 1);
 
 		bf_poll_at(i);
+		Assert((classes[*high] & classes[*low] & DIGIT) != 0);
 		bytes[i] = (uint8_t) (classes[*high] << 4 | (classes[*low] & 15));
 		p = low + 1;
 	}

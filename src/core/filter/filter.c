@@ -23,6 +23,7 @@ bf_require_shape(const BfFilter *filter, const char *message, BfError *error)
 bool
 bf_filter_create(BfFilter *filter, const BfShape *shape, BfResize resize, BfError *error)
 {
+	Assert(shape->header.scheme != NULL && shape->header.nlayers == 1);
 	if (!bf_filter_allocate(filter, &shape->header, bf_layer_size(&shape->layer), resize, error))
 		return false;
 	bf_filter_define_layer(filter, &shape->layer);
@@ -56,6 +57,7 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 void
 bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
 {
+	Assert(filter->header.scheme->bits != NULL && n <= BF_BATCH);
 	filter->header.scheme->bits->set(&filter->newest, filter->data + filter->newest.offset, hashes,
 									 n);
 }
@@ -100,6 +102,7 @@ make_room(BfFilter *filter, BfResize resize, BfError *error)
 bool
 bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize, BfError *error)
 {
+	Assert(filter->header.scheme != NULL && n <= BF_BATCH);
 	if (filter->header.scheme->copies != NULL)
 	{
 		uint64_t digests[BF_BATCH];
@@ -143,6 +146,7 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 	bool in_layer[BF_BATCH];
 	BfLayer layer = {0};
 
+	Assert(filter->header.scheme != NULL && n <= BF_BATCH);
 	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->lone != NULL)
 	{
 		*found = filter->header.scheme->lone->test_layers(filter, hashes);
@@ -200,6 +204,7 @@ bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void 
 {
 	uint64_t count = 0;
 
+	Assert(filter->header.scheme->copies != NULL);
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
 		count += filter->header.scheme->copies->count(&layer, hash, fetch, source);
 	return count;

@@ -108,6 +108,7 @@ bf_next_offset(const BfFilter *filter, const BfLayer *layer)
 bool
 bf_next_layer(const BfFilter *filter, BfLayer *layer)
 {
+	Assert(layer->number <= filter->header.nlayers);
 	if (layer->number == filter->header.nlayers)
 		return false;
 	layer->offset = bf_next_offset(filter, layer);
@@ -178,6 +179,8 @@ bf_filter_define_layer(BfFilter *filter, const BfLayer *layer)
 	size_t offset = bf_next_offset(filter, &filter->newest);
 	uint32_t number = filter->newest.number + 1;
 
+	Assert(number <= filter->header.nlayers && offset + bf_layer_size(layer) <= filter->size);
+	Assert(number < filter->header.nlayers || offset + bf_layer_size(layer) == filter->size);
 	filter->newest = *layer;
 	filter->newest.number = number;
 	filter->newest.offset = offset;
@@ -210,8 +213,10 @@ bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, 
 void
 bf_filter_drop_layer(BfFilter *filter)
 {
-	size_t metadata_size = bf_metadata_size(--filter->header.nlayers);
+	size_t metadata_size = bf_metadata_size(filter->header.nlayers - 1);
 
+	Assert(filter->header.nlayers > 1);
+	filter->header.nlayers--;
 	filter->size = filter->newest.offset - BF_DESCRIPTOR_SIZE;
 	memmove(filter->data + metadata_size, filter->data + metadata_size + BF_DESCRIPTOR_SIZE,
 			filter->size - metadata_size);

@@ -158,9 +158,13 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize res
 	BfHeader keyed = into->header.kind != BF_KIND_NONE ? into->header : from->header;
 	size_t offset = into->newest.offset;
 
+	Assert(into->header.scheme != NULL && from->header.scheme != NULL);
+	Assert(into->data != from->data);
 	if (!bf_check_mergeable(into, from, error))
 		return false;
 
+	Assert(keyed.scheme->tallies != NULL ||
+		   (into->size == from->size && offset == from->newest.offset));
 	if (keyed.scheme->tallies != NULL)
 	{
 		if (!keyed.scheme->tallies->merge(into, from, op, resize, error))

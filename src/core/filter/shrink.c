@@ -71,6 +71,7 @@ fold_bits(const BfFolding *folding, uint8_t *to, const uint8_t *from, size_t siz
 {
 	size_t block_size = folding->block_bits / 8;
 
+	Assert(folding->block_bits <= BF_MAX_FOLDED_BLOCK_BITS && size % (block_size * factor) == 0);
 	for (size_t offset = 0; offset < size; to += block_size)
 	{
 		uint64_t block[BF_MAX_FOLDED_BLOCK_BITS / 64] = {0};
@@ -91,6 +92,7 @@ fold(BfFilter *result, const BfFilter *filter, uint64_t factor, BfResize resize,
 {
 	BfShape shape = {filter->header, folded_layer(filter, factor)};
 
+	Assert(greatest_factor(filter) % factor == 0);
 	shape.header.capacity = folded_capacity(shape.header.capacity, factor);
 	if (!bf_filter_create(result, &shape, resize, error))
 		return false;

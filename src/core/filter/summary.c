@@ -62,6 +62,7 @@ hash_made_up_keys(const BfHeader *header, uint64_t first, uint64_t end, BfHash *
 	uint8_t bytes[BF_BATCH][MADE_UP_KEY_SIZE];
 	BfKey keys[BF_BATCH];
 
+	Assert(first < end);
 	bf_poll();
 	for (size_t i = 0; i < n; i++)
 	{

@@ -92,6 +92,9 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 	if (bf_next_offset(filter, &layer) != size)
 		return bf_frame_fail(&bf_filter_frame, error, "Extra bytes follow the last layer.");
 	filter->newest = layer;
+
+	/* A caller may have only this much in memory. */
+	Assert(bf_peek_metadata_size(data, size) == bf_metadata_size(filter->header.nlayers));
 	return true;
 }
 

@@ -39,6 +39,7 @@ select_portable(uint64_t word, uint64_t rank)
 	uint64_t sums = word - (word >> 1 & 0x55 * ones);
 	uint64_t skipped;
 
+	Assert(rank < (uint64_t) __builtin_popcountll(word));
 	/* Count the 1s up to the end of each byte, and skip the bytes that end too soon. */
 	sums = (sums & 0x33 * ones) + (sums >> 2 & 0x33 * ones);
 	sums = ((sums + (sums >> 4)) & 0x0f * ones) * ones;
@@ -55,6 +56,7 @@ peek(const BfGroup *group, uint64_t at, uint64_t nbits)
 {
 	uint64_t word = 0;
 
+	Assert(nbits <= BF_WINDOW);
 	if (at / 8 + 8 <= group->size)
 		word = bf_load64(group->data + at / 8);
 	else if (at / 8 < group->size)
@@ -163,6 +165,7 @@ bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *s
 	size_t size;
 	uint64_t index;
 
+	Assert(fingerprint < layer->extra);
 	if (!bf_body_find_group(layer, offsets, &start, &size))
 		return 1;
 	if (size == 0)
@@ -217,6 +220,7 @@ test_quickly(Select select, Lanes lanes, const uint8_t *group, uint64_t size, ui
 	uint64_t left;
 	uint64_t taken;
 
+	Assert(size >= 8);
 	before[2] = before[1] + (uint64_t) __builtin_popcountll(starts[1]);
 	word = (uint64_t) (bucket >= before[1]) + (bucket >= before[2]);
 	if (bucket >= before[2] + (uint64_t) __builtin_popcountll(starts[2]))
@@ -265,6 +269,7 @@ test_batch(Select select, const BfLayer *layer, const uint8_t *body, const BfHas
 	uint32_t starts[BF_BATCH];
 	uint32_t sizes[BF_BATCH]; /* 0 where the quick probe will not do */
 
+	Assert(n <= BF_BATCH);
 	lanes.bottoms = bf_low_mask(lanes.count * lanes.width) / bf_low_mask(lanes.width);
 	for (size_t i = 0; i < n; i++)
 	{
@@ -322,6 +327,7 @@ bf_body_test(const BfLayer *layer, const uint8_t *body, const BfHash *hashes, si
 BfBodyReader
 bf_body_reader(const BfLayer *layer, const uint8_t *body, uint64_t first_group, uint64_t end_group)
 {
+	Assert(first_group <= end_group && end_group <= bf_body_groups(layer));
 	return (BfBodyReader){
 		.layer = *layer, .body = body, .next_group = first_group, .end_group = end_group};
 }

@@ -72,6 +72,7 @@ typedef struct BfBodyReader
 static inline uint64_t
 bf_low_mask(uint64_t nbits)
 {
+	Assert(nbits < 64);
 	return (UINT64_C(1) << nbits) - 1;
 }
 

@@ -73,6 +73,7 @@ next_of_operand(Merger *merger)
 	if (operand->tallies != NULL)
 		return operand->tallies[merger->taken++];
 
+	Assert(first == 0 || operand->digests[first - 1] < operand->digests[first]);
 	fingerprint = bf_multiply_high(operand->digests[first], range);
 	while (end < operand->n && bf_multiply_high(operand->digests[end], range) == fingerprint)
 		end++;
@@ -165,6 +166,7 @@ check_merger(const Merger *merger, BfError *error)
 static inline uint64_t
 trailing_bits(uint64_t number)
 {
+	Assert(number > 0);
 	return 63 - (uint64_t) __builtin_clzll(number);
 }
 
@@ -211,6 +213,7 @@ put_gamma(uint8_t *data, uint64_t at, uint64_t number)
 static uint8_t *
 reserve(Writer *writer, uint64_t size)
 {
+	Assert(writer->used <= writer->room);
 	if (size > writer->room - writer->used)
 		return NULL;
 	writer->used += size;
@@ -251,6 +254,7 @@ write_group(Writer *writer, Merger *merger, uint64_t limit)
 			repeated = i + 1;
 		}
 	}
+	Assert(repeats_at == BF_BUCKETS + measure.n + measure.repeat_bits);
 	return true;
 }
 
@@ -352,6 +356,8 @@ bf_counting_edit(BfFilter *filter, BfEditOp op, BfOperand operand, BfResize resi
 	uint64_t planned;
 	bool written;
 
+	Assert((operand.digests != NULL) + (operand.tallies != NULL) + (operand.filter != NULL) <= 1);
+	Assert(operand.filter == NULL || operand.filter->newest.extra == filter->newest.extra);
 	if (!sparing && !plan_by_merging(&writer, filter, merger, error))
 		return false;
 	planned = writer.room;

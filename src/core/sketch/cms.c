@@ -91,6 +91,7 @@ bf_cms_allocate(const BfSketchHeader *header, BfResize resize)
 {
 	BfSketch sketch = bf_sketch_create(&bf_cms_type, header, bf_cms_body_size(header), resize);
 
+	Assert(bf_sketch_has_shape(header));
 	bf_bits_clear(sketch.data + BF_SKETCH_HEADER_SIZE, bf_cms_body_size(header));
 	return sketch;
 }
@@ -104,6 +105,7 @@ counter_offset(const BfHash *hash, uint32_t width, uint32_t row)
 {
 	uint64_t column = bf_multiply_high(bf_mix(hash->word[0] + row * hash->word[1]), width);
 
+	Assert(column < width);
 	return BF_SKETCH_HEADER_SIZE + ((size_t) row * width + (size_t) column) * COUNTER_SIZE;
 }
 

@@ -134,8 +134,12 @@ bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize, BfEr
 		bf_topk_put_entry(
 			sketch, rank,
 			&(BfTopkEntry){bf_tally_key(tally, counter), counter->count, counter->error});
+		Assert(items[rank].position < header.nheld);
 		bf_topk_put_index(sketch, items[rank].position, rank);
 	}
+
+	/* This holds the counts to the invariant in tally.c. */
+	Assert(bf_topk_type.frame.validate(sketch->data, sketch->size, error));
 	return true;
 }
 

@@ -9,7 +9,6 @@
 #ifndef BF_SKETCH_H
 #define BF_SKETCH_H
 
-#include "core/base/assert.h"
 #include "core/base/frame.h"
 #include "core/base/key.h"
 
@@ -75,6 +74,7 @@ bf_sketch_has_shape(const BfSketchHeader *header)
 static inline bool
 bf_sketch_add_to_total(BfSketchHeader *header, uint64_t weight, BfError *error)
 {
+	Assert(header->total <= INT64_MAX);
 	if (weight > INT64_MAX - header->total)
 		return bf_sketch_fail_total(header, weight, error);
 	header->total += weight;

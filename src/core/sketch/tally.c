@@ -41,6 +41,8 @@ rebuild_slots(BfTally *tally)
 	uint32_t *slots = tally->slots;
 	uint32_t mask = tally->slot_mask;
 
+	Assert((mask & (mask + 1)) == 0 &&
+		   (size_t) tally->header.nheld * SLOTS_PER_KEY <= (size_t) mask + 1);
 	bf_bits_clear((uint8_t *) slots, ((size_t) mask + 1) * sizeof(uint32_t));
 	for (uint32_t i = 0, n = tally->header.nheld; i < n; i++)
 	{
@@ -158,6 +160,7 @@ purge(BfTally *tally)
 		used += counter.key_len;
 		tally->held[kept++] = counter;
 	}
+	Assert(kept == tally->header.counters && cutoff >= tally->header.max_error);
 	tally->header.max_error = cutoff;
 	tally->header.nheld = kept;
 	tally->keys_used = used;
@@ -229,6 +232,7 @@ counter_for(BfTally *tally, BfKey key, BfError *error)
 			return NULL;
 		slot = find_slot(tally, key, hash);
 	}
+	Assert(tally->header.nheld < tally->capacity && key.len <= tally->keys_size - tally->keys_used);
 	counter = &tally->held[tally->header.nheld++];
 	*slot = tally->header.nheld;
 	*counter = (BfCounter){.count = tally->header.max_error,
@@ -297,6 +301,7 @@ bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
 			return false;
 		counter->count += entry.count - unseen;
 		counter->error -= unseen - entry.error;
+		Assert(counter->error < counter->count && counter->error <= tally->header.max_error);
 	}
 	return true;
 }

@@ -227,6 +227,8 @@ bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry)
 	uint8_t *stored = sketch->data + entry_offset(rank);
 	uint32_t start = key_start(sketch, rank);
 
+	Assert(rank < sketch->header.nheld);
+	Assert(keys_offset(&sketch->header) + start + entry->key.len <= sketch->size);
 	bf_store64(stored + AT_COUNT, entry->count);
 	bf_store64(stored + AT_ERROR, entry->error);
 	bf_store32(stored + AT_KEY_END, start + (uint32_t) entry->key.len);

@@ -71,6 +71,7 @@ bf_topk_key(BfKeyType type, BfKey key, uint8_t scratch[8])
 static inline int64_t
 bf_topk_integer(BfKey key)
 {
+	Assert(key.len == 8);
 	return (int64_t) (bf_load64_be(key.bytes) ^ (UINT64_C(1) << 63));
 }
 

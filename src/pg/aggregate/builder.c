@@ -37,7 +37,7 @@
 
 struct BfBuilder
 {
-	BfSizing sizing; /* must be first */
+	BfSizing sizing;
 
 	/*
 	 * Single rows are gathered into batches, whose cache misses overlap.  Keys
@@ -67,6 +67,8 @@ struct BfBuilder
 
 	MemoryContext context;
 };
+
+StaticAssertDecl(offsetof(BfBuilder, sizing) == 0, "bf_builder_sizing() needs the sizing first");
 
 /* How a packed builder starts.  Its filter's bits, its set or a whole filter of tallies follow. */
 typedef struct PackedHeader
@@ -178,6 +180,7 @@ make_filter(BfBuilder *builder, const BfShape *shape)
 static void
 replace_set_by_filter(BfBuilder *builder)
 {
+	Assert(builder->set != NULL && !builder->sizing.automatic);
 	make_filter(builder, &builder->shape);
 	bf_hash_set_free(builder->set);
 	builder->set = NULL;
@@ -189,6 +192,8 @@ add_hashes(void *arg, const BfHash *hashes, size_t n)
 {
 	BfBuilder *builder = arg;
 
+	Assert(builder->collector != NULL ? builder->set == NULL && builder->filter == NULL :
+										builder->set != NULL || builder->filter != NULL);
 	if (builder->collector != NULL)
 		bf_collector_add(builder->collector, hashes, n);
 	else if (builder->set == NULL)
@@ -254,6 +259,8 @@ hash_row(BfBuilder *builder, BfHasher *hasher, Datum value, BfHash *hash)
 void
 bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key)
 {
+	Assert(builder->nqueued < BF_BATCH);
+	Assert(builder->hasher == NULL || builder->hasher == hasher);
 	if (builder->queued_keys != NULL)
 		builder->queued_keys[builder->nqueued++] = key;
 	else if (builder->queued_hashes != NULL)
@@ -287,6 +294,7 @@ update_running_filter(BfBuilder *builder)
 {
 	size_t count;
 
+	Assert(builder->set != NULL && builder->sizing.automatic);
 	bf_hash_set_expect_recounts(builder->set);
 	count = bf_hash_set_count(builder->set);
 	if (count > builder->filter_room)
@@ -419,6 +427,7 @@ bf_builder_absorb(BfBuilder *builder, const bytea *packed)
 	}
 	if (builder->set != NULL)
 		replace_set_by_filter(builder);
+	Assert((uint64) (in.len - in.cursor) == bf_layer_size(&builder->filter->newest));
 	bf_bits_or(builder->filter->data + builder->filter->newest.offset,
 			   (const uint8_t *) in.data + in.cursor, (size_t) (in.len - in.cursor));
 }

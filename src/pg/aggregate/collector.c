@@ -95,6 +95,7 @@ add_waiting(BfCollector *collector)
 void
 bf_collector_add(BfCollector *collector, const BfHash *hashes, size_t n)
 {
+	Assert(n <= BF_BATCH);
 	if (collector->ndigests + n > collector->lot)
 		add_waiting(collector);
 	if (collector->ndigests + n > collector->room)
@@ -107,6 +108,7 @@ bf_collector_add(BfCollector *collector, const BfHash *hashes, size_t n)
 				MemoryContextAlloc(collector->context, collector->room * sizeof(uint64)) :
 				repalloc(collector->digests, collector->room * sizeof(uint64));
 	}
+	Assert(collector->ndigests + n <= collector->room && collector->room <= collector->lot);
 	bf_digest_each(hashes, n, collector->digests + collector->ndigests);
 	collector->ndigests += n;
 }

@@ -75,6 +75,7 @@ bf_hash_set_create(MemoryContext context, int nwords)
 {
 	BfHashSet *set = MemoryContextAllocZero(context, sizeof(BfHashSet));
 
+	Assert(nwords == 2 || nwords == 4);
 	set->context = context;
 	set->partitions = MemoryContextAllocZero(context, sizeof(Partition));
 	set->npartitions = 1;
@@ -110,6 +111,7 @@ bf_hash_set_free(BfHashSet *set)
 static pg_attribute_always_inline uint64 *
 element(const Partition *partition, uint32 i, size_t nwords)
 {
+	Assert(i < partition->room);
 	return partition->chunks[i / CHUNK_LENGTH] + i % CHUNK_LENGTH * nwords;
 }
 
@@ -141,6 +143,7 @@ allocate_chunk(BfHashSet *set, uint32 length)
 		set->slab = bf_allocate_aligned(set->context, set->slab_left, 0, NULL);
 		set->allocated += set->slab_left;
 	}
+	Assert(set->slab_left >= size);
 	set->slab_left -= size;
 	set->slab += size;
 	return (uint64 *) (set->slab - size);
@@ -198,6 +201,7 @@ index_hashes(const Partition *partition, uint32 start, size_t nwords)
 	size_t size = nwords * sizeof(uint64);
 	uint32 kept = start;
 
+	Assert(partition->length < partition->index_size && start <= partition->length);
 	for (uint32 i = start; i < partition->length; i++)
 	{
 		const uint64 *hash = element(partition, i, nwords);
@@ -235,6 +239,7 @@ remove_repeats(BfHashSet *set, Partition *partition)
 	/* The index is sparse while it is small, as a collision costs a mispredicted branch. */
 	size_t wanted = (size_t) partition->length * (partition->length < SPLIT_AT ? 4 : 2);
 
+	Assert(partition->visited <= partition->distinct && partition->distinct <= partition->length);
 	if (partition->length == start)
 		return;
 
@@ -261,6 +266,7 @@ split(BfHashSet *set)
 {
 	Partition *whole = set->partitions;
 
+	Assert(set->npartitions == 1);
 	set->context = AllocSetContextCreate(set->context, "bloomfilter hashes", ALLOCSET_SMALL_SIZES);
 	set->partitions = MemoryContextAllocZero(set->context, NPARTITIONS * sizeof(Partition));
 	set->npartitions = NPARTITIONS;

@@ -37,6 +37,7 @@ bf_allocate_aligned(MemoryContext context, size_t size, size_t metadata_size, vo
 {
 	uint8_t *start = MemoryContextAlloc(context, size + BF_CACHE_LINE_SIZE - 1);
 
+	Assert(metadata_size <= size);
 	if (chunk != NULL)
 		*chunk = start;
 	advise_huge_pages(start, size);

@@ -64,6 +64,7 @@ bf_map_chunks(BfChunkMap *map, struct varlena *value)
 
 	map->nchunks = 0;
 	VARATT_EXTERNAL_GET_POINTER(pointer, value);
+	Assert(VARATT_IS_EXTERNAL_ONDISK(value) && !VARATT_EXTERNAL_IS_COMPRESSED(pointer));
 	if (VARATT_EXTERNAL_GET_EXTSIZE(pointer) > BF_MAX_MAPPED_CHUNKS * TOAST_MAX_CHUNK_SIZE)
 		return;
 
@@ -90,6 +91,7 @@ read_chunk(Relation table, const BfChunkMap *map, Oid value_id, size_t number, s
 	const struct varlena *data;
 	bool as_mapped;
 
+	Assert(offset + len <= TOAST_MAX_CHUNK_SIZE);
 	if (number >= (size_t) map->nchunks)
 		return false;
 	tuple.t_self = map->chunks[number];

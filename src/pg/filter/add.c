@@ -52,6 +52,7 @@ add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)
 	BfHash hashes[BF_BATCH];
 	BfError error;
 
+	Assert(present == NULL || n <= 1);
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 						errmsg("cannot add to a null Bloom filter"),

@@ -91,6 +91,7 @@ probe_batch(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *fou
 	BfTarget target = bf_probe_open(probe, filter);
 	BfHash hashes[BF_BATCH];
 
+	Assert(n > 0 && n <= BF_BATCH);
 	/* A filter without a kind has no keys, but refuses those that it could never have. */
 	if (unlikely(target.filter->header.kind == BF_KIND_NONE))
 	{

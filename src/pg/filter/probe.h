@@ -42,6 +42,7 @@ bf_probe_view(BfProbe *probe, struct varlena *value)
 	char *data = VARDATA_ANY(value);
 	size_t size = VARSIZE_ANY_EXHDR(value);
 
+	Assert(!bf_is_toasted(value));
 	/* Comparing the metadata is cheaper than validating it, and trusts no address. */
 	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
 				 memcmp(data, probe->metadata, bf_metadata_size(probe->filter.header.nlayers)) !=

@@ -54,6 +54,7 @@ bf_key_read_some(BfKeyReader *reader, const Datum *values, size_t n, BfKey *keys
 {
 	size_t count;
 
+	Assert(n > 0 && reader->form != BF_FORM_UNSUPPORTED);
 	/* The commonest forms get loops of their own. */
 	if (reader->form == BF_FORM_INT64)
 		count = read_in_place(BF_FORM_INT64, false, values, n, keys);

@@ -190,6 +190,7 @@ bf_key_read_row(BfKeyReader *reader, Datum value)
 {
 	RowKey row = {0};
 
+	Assert(reader->form == BF_FORM_ROW);
 	initStringInfo(&row.bytes);
 	initStringInfo(&row.kinds);
 	append_row(&row, reader, value, false);
@@ -264,6 +265,7 @@ bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nu
 	BfKey *built = palloc(n * sizeof(BfKey));
 	StringInfoData out;
 
+	Assert(reader->form == BF_FORM_BUILT && n <= stride);
 	for (size_t i = 0; i < n; i++)
 		keys[i] = PointerGetDatum(&built[i]);
 	if (build_whole_numbers(fields, values, nulls, stride, n, built))

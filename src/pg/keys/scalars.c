@@ -123,6 +123,7 @@ bf_key_read_scalar(const BfKeyReader *reader, Datum value)
 {
 	BfKey key = {0};
 
+	Assert(reader->form != BF_FORM_ROW && reader->form != BF_FORM_UNSUPPORTED);
 	if (bf_key_is_rebuilt(reader))
 		return rebuild(reader->form, value);
 	if (!bf_key_read_in_place(reader->form, value, &key))

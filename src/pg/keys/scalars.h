@@ -18,6 +18,7 @@ bf_key_read_varlena(BfDatumForm form, const struct varlena *value)
 {
 	BfKey key = {.bytes = (const uint8_t *) VARDATA_ANY(value), .len = VARSIZE_ANY_EXHDR(value)};
 
+	Assert(!bf_is_toasted(value));
 	while (form == BF_FORM_PADDED && key.len > 0 && key.bytes[key.len - 1] == ' ')
 		key.len--;
 	return key;

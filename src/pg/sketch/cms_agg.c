@@ -89,6 +89,7 @@ count_list(const CmsGroup *group)
 {
 	BfSketch sketch = bf_cms_allocate(&group->sketch.header, bf_resize_value);
 
+	Assert(group->list != NULL && group->nlisted <= group->list_capacity);
 	for (size_t i = 0; i < group->nlisted; i++)
 	{
 		const ListedKey *key = &group->list[i];
@@ -297,6 +298,8 @@ bf_cms_agg_combine(PG_FUNCTION_ARGS)
 	if (!bf_sketch_merge_headers(&group->sketch.header, &theirs.sketch.header, &error))
 		bf_raise(&error);
 	group->nkeys += theirs.nkeys;
+	Assert(theirs.sketch.header.width == group->sketch.header.width &&
+		   theirs.sketch.header.depth == group->sketch.header.depth);
 	if (theirs.list == NULL)
 	{
 		require_counters(group);

@@ -46,6 +46,7 @@ bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 void
 bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header)
 {
+	Assert(header->kind != keys->kind || header->fingerprint != keys->reader.fingerprint);
 	if (header->kind == keys->kind)
 		bf_key_refuse_fields(&keys->holder);
 	if (header->kind != BF_KIND_NONE)
