@@ -199,13 +199,6 @@ bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey
 	return search(sketch, fetch, source, key, rank, count, error);
 }
 
-/* At most.  Each step of the search fetches a rank and its entry. */
-size_t
-bf_topk_fetches_to_find(const BfSketchHeader *header)
-{
-	return (size_t) (32 - __builtin_clz(header->nheld | 1)) * (1 + BF_TOPK_FETCHES_PER_ENTRY);
-}
-
 bool
 bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes, BfResize resize,
 				 BfError *error)

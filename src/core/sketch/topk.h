@@ -40,13 +40,19 @@ extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *sou
 								BfTopkEntry *entry, BfError *error);
 extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
 								  uint32_t *rank, uint64_t *count, BfError *error);
-extern size_t bf_topk_fetches_to_find(const BfSketchHeader *header);
 
 /* To write a sketch, allocate it, put each entry in order of rank, and index each. */
 extern bool bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes,
 							 BfResize resize, BfError *error);
 extern void bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry);
 extern void bf_topk_put_index(BfSketch *sketch, uint32_t position, uint32_t rank);
+
+/* At most.  Each step of the search fetches a rank and its entry. */
+static inline size_t
+bf_topk_fetches_to_find(const BfSketchHeader *header)
+{
+	return (size_t) (32 - __builtin_clz(header->nheld | 1)) * (1 + BF_TOPK_FETCHES_PER_ENTRY);
+}
 
 static inline bool
 bf_topk_takes(BfKeyType type)
