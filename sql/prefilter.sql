@@ -28,7 +28,7 @@ SET bloomfilter.prefilter_joins = on;
 \set star 'SELECT id FROM fact JOIN dim USING (k) JOIN other ON other.j = fact.j'
 EXPLAIN (COSTS OFF) SELECT id FROM fact JOIN dim USING (k) WHERE tenth = 0;
 SELECT node -> 'Prefilter Key' AS key, node -> 'Prefilter Size' > '0' AS has_size,
-       node -> 'Rows Removed by Prefilter' > '1000' AS removed, node -> 'Rested' AS rested
+       node -> 'Rows Removed by Prefilter' > '100' AS removed, node -> 'Rested' AS rested
 FROM jsonb_path_query(analyzed(:'star'), 'strict $.** ? (@."Custom Plan Provider" == "BloomBuild")') node ORDER BY 1;
 SELECT jsonb_array_length(jsonb_path_query_first(analyzed(:'star'), 'strict $.**.Prefilters')) AS on_one_scan;
 CREATE FUNCTION pg_temp.lines(command text) RETURNS SETOF text LANGUAGE plpgsql AS $$
@@ -120,7 +120,7 @@ RESET work_mem;
 CREATE TABLE clustered AS SELECT CASE WHEN i <= 5000 THEN 20 ELSE -i END AS k FROM generate_series(1, 200000) i;
 ANALYZE clustered;
 SELECT jsonb_path_query_first(plan, 'strict $.**.Rested') AS rested,
-       jsonb_path_query_first(plan, 'strict $.**."Rows Removed by Prefilter"') BETWEEN '50000' AND '100000' AS tried_again
+       jsonb_path_query_first(plan, 'strict $.**."Rows Removed by Prefilter"') BETWEEN '190000' AND '195000' AS tried_again
 FROM analyzed('SELECT * FROM clustered JOIN dim USING (k)') plan;
 RESET bloomfilter.prefilter_joins;
 

@@ -18,12 +18,14 @@
 #include "core/base/error.h"
 #include "pg/base/cache.h"
 #include "pg/base/workers.h"
-#include "pg/executor/agg.h"
-#include "pg/executor/connect.h"
-#include "pg/executor/scan.h"
 #include "pg/planner/agg_path.h"
 #include "pg/planner/joins.h"
 #include "pg/planner/scan_path.h"
+#include "pg/prefilter/build.h"
+#include "pg/prefilter/connect.h"
+#include "pg/scan/agg.h"
+#include "pg/scan/check.h"
+#include "pg/scan/scan.h"
 
 PG_MODULE_MAGIC;
 
@@ -53,6 +55,7 @@ _PG_init(void)
 	MarkGUCPrefixReserved("bloomfilter");
 
 	RegisterCustomScanMethods(&bf_scan_methods);
+	RegisterCustomScanMethods(&bf_check_methods);
 	RegisterCustomScanMethods(&bf_build_methods);
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);

@@ -20,6 +20,7 @@
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #define bf_query_relids(root) ((root)->all_query_rels)
 #define bf_function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
+#define bf_ask_for_heap_slot(node) ((node)->slotOps = &TTSOpsBufferHeapTuple)
 
 #else
 
@@ -46,6 +47,10 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
 #define bf_query_relids(root) ((root)->all_baserels)
 #define bf_function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
+#define bf_ask_for_heap_slot(node) ((void) 0)
+
+/* No join is of this type yet. */
+#define JOIN_RIGHT_ANTI ((JoinType) 100)
 
 #endif
 
@@ -54,25 +59,41 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 
+#define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
+#define BF_RUN_ARGUMENTS query, direction, count
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
-#define bf_is_right_join(type) \
-	((type) == JOIN_RIGHT || (type) == JOIN_RIGHT_ANTI || (type) == JOIN_RIGHT_SEMI)
+#define bf_pruning_of(append) ((append)->part_prune_index)
+#define BF_NO_PRUNING (-1)
+
+/*
+ * EXPLAIN calls a node disabled if it counts more disabled nodes than its children
+ * do, and for a custom scan it looks only at custom_plans.  This one is never run.
+ */
+#define bf_account_for_disabled_input(custom) \
+	do \
+	{ \
+		Plan *stand_in = &makeNode(Result)->plan; \
+		stand_in->disabled_nodes = (custom)->scan.plan.disabled_nodes; \
+		(custom)->custom_plans = list_make1(stand_in); \
+	} while (0)
 
 #else
 
+#define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
+#define BF_RUN_ARGUMENTS query, direction, count, once
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, nkeys, 0)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
+#define bf_pruning_of(append) ((append)->part_prune_info)
+#define BF_NO_PRUNING NULL
+#define bf_account_for_disabled_input(custom) ((void) 0)
 
-#if PG_VERSION_NUM >= 160000
-#define bf_is_right_join(type) ((type) == JOIN_RIGHT || (type) == JOIN_RIGHT_ANTI)
-#else
-#define bf_is_right_join(type) ((type) == JOIN_RIGHT)
-#endif
+/* No join is of this type yet. */
+#define JOIN_RIGHT_SEMI ((JoinType) 101)
 
 #endif
 

@@ -27,14 +27,6 @@
 #include "pg/base/cache.h"
 #include "pg/base/workers.h"
 
-#if PG_VERSION_NUM >= 180000
-#define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
-#define BF_RUN_ARGUMENTS query, direction, count
-#else
-#define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
-#define BF_RUN_ARGUMENTS query, direction, count, once
-#endif
-
 /* A Gather or Gather Merge that sends the results of subqueries.  It is freed with its query. */
 typedef struct Sender
 {

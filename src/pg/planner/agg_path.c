@@ -23,9 +23,9 @@
 #include "utils/syscache.h"
 
 #include "pg/aggregate/aggregate.h"
-#include "pg/executor/agg.h"
-#include "pg/executor/key_source.h"
-#include "pg/executor/scan.h"
+#include "pg/scan/agg.h"
+#include "pg/scan/key_source.h"
+#include "pg/scan/scan.h"
 #include "pg/planner/agg_path.h"
 #include "pg/planner/scan_path.h"
 

@@ -16,13 +16,18 @@
 
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/clauses.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "pg/executor/join_keys.h"
-#include "pg/executor/key_source.h"
-#include "pg/executor/scan.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+
+#include "pg/prefilter/build.h"
+#include "pg/prefilter/join_keys.h"
+#include "pg/prefilter/relay.h"
+#include "pg/scan/key_source.h"
+#include "pg/scan/scan.h"
 #include "pg/planner/pushdown.h"
 #include "pg/planner/scan_path.h"
 
@@ -32,6 +37,7 @@ typedef struct Descent
 	BfPushdown *pushdown;
 	HashJoin *join;
 	Plan *hash;
+	List *build_keys;
 } Descent;
 
 /*
@@ -74,94 +80,91 @@ keep_built_in_keys(const Descent *descent, const List *columns)
 	List *kept = NIL;
 
 	for (int i = 0; i < list_length(columns); i++)
-		kept = lappend_int(kept,
-						   bf_join_key_is_built_in(list_nth_oid(descent->join->hashoperators, i)) ?
-							   list_nth_int(columns, i) :
-							   0);
+		kept =
+			lappend_int(kept, list_nth_oid(descent->join->hashoperators, i) < FirstGenbkiObjectId ?
+								  list_nth_int(columns, i) :
+								  0);
 	return kept;
 }
 
-static CustomScan *
-make_build(const Descent *descent, List *operators)
+static int
+new_parameter(PlannedStmt *statement, Oid type)
 {
-	Plan *input = outerPlan(descent->hash);
-	CustomScan *build = makeNode(CustomScan);
-	Plan *plan = &build->scan.plan;
-	int nkeys = list_length(operators);
-	double rows = Max(input->plan_rows, ((Hash *) descent->hash)->rows_total);
-
-	/* The Hash node's own output is a plain list of its input's columns, as ours must be. */
-	*plan = *input;
-	NodeSetTag(plan, T_CustomScan);
-	plan->plan_node_id = ++descent->pushdown->last_node_id;
-	plan->parallel_aware = descent->hash->parallel_aware;
-	plan->async_capable = false;
-	plan->targetlist = copyObject(descent->hash->targetlist);
-	plan->qual = plan->initPlan = NIL;
-	plan->lefttree = input;
-	plan->righttree = NULL;
-
-	build->methods = &bf_build_methods;
-	build->custom_exprs = list_truncate(copyObject(((Hash *) descent->hash)->hashkeys), nkeys);
-	build->custom_private = list_make4(
-		makeInteger(++descent->pushdown->last_filter_id), makeInteger((int) Min(rows, INT_MAX)),
-		operators, list_truncate(list_copy(descent->join->hashcollations), nkeys));
-	return build;
+	statement->paramExecTypes = lappend_oid(statement->paramExecTypes, type);
+	return list_length(statement->paramExecTypes) - 1;
 }
 
-/* The id of the join's filter of these keys.  Its BloomBuild is added if it has none yet. */
-static Node *
-filter_id(const Descent *descent, const List *columns)
+/* The join's filter of these keys.  Its BloomBuild is added if it has none yet. */
+static BfBuildData
+own_filter(const Descent *descent, BfBuildData data)
 {
-	List *operators = NIL;
-	CustomScan *build = (CustomScan *) outerPlan(descent->hash);
+	Hash *hash = (Hash *) descent->hash;
+	CustomScan *build = (CustomScan *) outerPlan(hash);
 
-	for (int i = 0; i < list_length(columns); i++)
-		operators = lappend_oid(operators, list_nth_int(columns, i) > 0 ?
-											   list_nth_oid(descent->join->hashoperators, i) :
-											   InvalidOid);
-	while (!OidIsValid(llast_oid(operators)))
-		operators = list_delete_last(operators);
-
+	data.computes_keys = true;
 	for (; IsA(build, CustomScan) && build->methods == &bf_build_methods;
 		 build = (CustomScan *) outerPlan(build))
-		if (equal(list_nth(build->custom_private, BF_BUILD_OPERATORS), operators))
-			return copyObject(list_nth(build->custom_private, BF_BUILD_ID));
+	{
+		if (bf_unpack_build_data(build).key_set == data.key_set)
+			return bf_unpack_build_data(build);
+		data.computes_keys = false;
+		data.first_parameter = bf_unpack_build_data(build).first_parameter;
+	}
 
-	build = make_build(descent, operators);
-	outerPlan(descent->hash) = &build->scan.plan;
-	return copyObject(list_nth(build->custom_private, BF_BUILD_ID));
+	data.id = ++descent->pushdown->last_filter_id;
+	data.handle = new_parameter(descent->pushdown->statement, InvalidOid);
+	data.expected_rows = (int) Min(Max(hash->plan.plan_rows, hash->rows_total), INT_MAX);
+	data.keeps_null_keys = descent->join->join.jointype == JOIN_RIGHT ||
+						   descent->join->join.jointype == JOIN_RIGHT_ANTI;
+	for (int i = 0; data.computes_keys && i < data.keys.count; i++)
+	{
+		Param *value = makeNode(Param);
+
+		value->paramkind = PARAM_EXEC;
+		value->paramtype = exprType(list_nth(hash->hashkeys, i));
+		value->paramid = new_parameter(descent->pushdown->statement, value->paramtype);
+		data.first_parameter = value->paramid - i;
+		if (data.keys.column[i].position == 0)
+			lfirst(list_nth_cell(hash->hashkeys, i)) = value;
+	}
+
+	build = bf_relay_plan(outerPlan(hash), &bf_build_methods, ++descent->pushdown->last_node_id);
+	build->scan.plan.parallel_aware = hash->plan.parallel_aware;
+	build->custom_exprs = descent->build_keys;
+	bf_pack_build_data(build, &data);
+	outerPlan(hash) = &build->scan.plan;
+	return data;
 }
 
-/*
- * A batch runs ahead of the scan's conditions.  So its hashing must be unable to
- * fail, and also be cheap unless there are none.
- */
+/* A page is tested ahead of the scan's conditions, so its hashing must be unable to fail. */
 static void
 add_prefilter(const Descent *descent, CustomScan *scan, const List *columns)
 {
-	ListCell *prefilters = list_nth_cell(scan->custom_private, BF_SCAN_PREFILTERS);
-	List *used = NIL;
-	List *operators = NIL;
-	List *collations = NIL;
-	bool batched = true;
+	BfScanData data = bf_unpack_scan_data(scan);
+	BfFilterUse use = {0};
+	BfBuildData build = {.keys.count = list_length(columns)};
 
 	for (int i = 0; i < list_length(columns); i++)
 	{
 		Oid opno = list_nth_oid(descent->join->hashoperators, i);
-		Oid collation = list_nth_oid(descent->join->hashcollations, i);
+		BfKeyColumn probe;
 
-		if (list_nth_int(columns, i) == 0)
+		bf_join_key_describe(opno, list_nth_oid(descent->join->hashcollations, i), &probe,
+							 &build.keys.column[i]);
+		build.keys.column[i].position =
+			(AttrNumber) position_of(list_nth(descent->build_keys, i), OUTER_VAR);
+		probe.position = (AttrNumber) list_nth_int(columns, i);
+		if (probe.position == 0)
 			continue;
-		used = lappend_int(used, list_nth_int(columns, i));
-		operators = lappend_oid(operators, opno);
-		collations = lappend_oid(collations, collation);
-		batched &= scan->custom_exprs == NIL ? bf_join_key_is_built_in(opno) :
-											   bf_join_key_is_common(opno, collation);
+		build.key_set |= 1 << i;
+		use.keys.column[use.keys.count++] = probe;
+		use.comes_last |= opno >= FirstGenbkiObjectId;
 	}
-	lfirst(prefilters) =
-		lappend(lfirst(prefilters), list_make5(filter_id(descent, columns), makeBoolean(batched),
-											   used, operators, collations));
+	build = own_filter(descent, build);
+	use.id = build.id;
+	use.handle = build.handle;
+	data.filters = lappend(data.filters, &use);
+	bf_pack_scan_data(scan, &data);
 }
 
 /* To prepare a table for a write, an extension may look for the server's own scan nodes. */
@@ -233,19 +236,19 @@ static bool
 drops_unmatched_probe_rows(const Join *join)
 {
 	return join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI ||
-		   bf_is_right_join(join->jointype);
+		   join->jointype == JOIN_RIGHT || join->jointype == JOIN_RIGHT_ANTI ||
+		   join->jointype == JOIN_RIGHT_SEMI;
 }
 
 void
 bf_push_down_keys(BfPushdown *pushdown, HashJoin *join)
 {
-	Descent descent = {pushdown, join, innerPlan(join)};
+	Descent descent = {pushdown, join, innerPlan(join),
+					   list_copy(castNode(Hash, innerPlan(join))->hashkeys)};
 	List *columns = NIL;
 	ListCell *cell;
 
-	/* BloomBuild evaluates the build side's keys again, which would run a subquery twice. */
-	if (!drops_unmatched_probe_rows(&join->join) ||
-		contain_subplans((Node *) castNode(Hash, descent.hash)->hashkeys))
+	if (!drops_unmatched_probe_rows(&join->join))
 		return;
 
 	/* An operator that is not strict could match NULL keys. */
@@ -255,5 +258,5 @@ bf_push_down_keys(BfPushdown *pushdown, HashJoin *join)
 
 	foreach (cell, join->hashkeys)
 		columns = lappend_int(columns, position_of(lfirst(cell), OUTER_VAR));
-	descend(&descent, &outerPlan(join), columns);
+	descend(&descent, &outerPlan(join), list_truncate(columns, BF_MAX_KEYS));
 }

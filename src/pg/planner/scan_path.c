@@ -18,8 +18,9 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/spccache.h"
 
-#include "pg/executor/condition.h"
-#include "pg/executor/scan.h"
+#include "pg/prefilter/plan_data.h"
+#include "pg/scan/probe_predicate.h"
+#include "pg/scan/scan.h"
 #include "pg/planner/barrier.h"
 #include "pg/planner/scan_path.h"
 
@@ -49,20 +50,19 @@ static const CustomPathMethods path_methods = {
 static bool
 can_batch(RestrictInfo *clause, RelOptInfo *rel)
 {
-	BfCondition condition;
+	BfProbeClause probe;
 	ListCell *cell;
 
-	if (!bf_match_condition(clause->clause, &condition) ||
-		!restriction_is_securely_promotable(clause, rel))
+	if (!bf_match_probe(clause->clause, &probe) || !restriction_is_securely_promotable(clause, rel))
 		return false;
-	foreach (cell, condition.columns)
+	foreach (cell, probe.columns)
 		if ((Index) lfirst_node(Var, cell)->varno != rel->relid)
 			return false;
 
 	/* Another relation's column will arrive as a parameter of a nested loop. */
-	if (IsA(condition.filter, Var))
-		return (Index) ((Var *) condition.filter)->varno != rel->relid;
-	return IsA(condition.filter, Const) || IsA(condition.filter, Param);
+	if (IsA(probe.filter, Var))
+		return (Index) ((Var *) probe.filter)->varno != rel->relid;
+	return IsA(probe.filter, Const) || IsA(probe.filter, Param);
 }
 
 /*
@@ -226,7 +226,7 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 			List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	List *flags = NIL;
+	BfScanData data = {0};
 	ListCell *cell;
 
 	foreach (cell, clauses)
@@ -235,10 +235,11 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 
 		if (clause->pseudoconstant)
 			continue;
+		if (can_batch(clause, rel))
+			data.batchable = lappend_int(data.batchable, list_length(plan->custom_exprs));
 		plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
-		flags = lappend(flags, makeBoolean(can_batch(clause, rel)));
 	}
-	plan->custom_private = list_make2(flags, NIL);
+	bf_pack_scan_data(plan, &data);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.scanrelid = rel->relid;
 	plan->flags = path->flags;
@@ -265,7 +266,7 @@ CustomScan *
 bf_as_bloom_scan(Plan *sequential)
 {
 	CustomScan *scan;
-	List *batched = NIL;
+	BfScanData data = {0};
 
 	if (!IsA(sequential, SeqScan))
 		return (CustomScan *) sequential;
@@ -275,9 +276,7 @@ bf_as_bloom_scan(Plan *sequential)
 	NodeSetTag(scan, T_CustomScan);
 	scan->custom_exprs = scan->scan.plan.qual;
 	scan->scan.plan.qual = NIL;
-	while (list_length(batched) < list_length(scan->custom_exprs))
-		batched = lappend(batched, makeBoolean(false));
-	scan->custom_private = list_make2(batched, NIL);
+	bf_pack_scan_data(scan, &data);
 	scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	scan->methods = &bf_scan_methods;
 	return scan;

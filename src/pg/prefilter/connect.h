@@ -1,6 +1,6 @@
 /*
  * connect.h
- *		Connect each BloomBuild to its join and to the scans that use its filter.
+ *		Connect each BloomBuild to its join.
  */
 #ifndef BF_CONNECT_H
 #define BF_CONNECT_H

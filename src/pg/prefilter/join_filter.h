@@ -1,6 +1,6 @@
 /*
  * join_filter.h
- *		The filter of one hash join's keys.
+ *		The bits of a join's filter.
  */
 #ifndef BF_JOIN_FILTER_H
 #define BF_JOIN_FILTER_H
@@ -14,6 +14,7 @@ typedef struct BfJoinFilter
 
 	uint64 *words; /* NULL until the buffer overflows or the filter is finished */
 	size_t nwords; /* a power of two */
+	size_t nkeys;  /* the hashes that have gone into them */
 
 	size_t max_hashes;
 	size_t overflow_words; /* the size to take if the buffer overflows */
@@ -24,10 +25,15 @@ extern void bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size
 								MemoryContext context);
 extern void bf_join_filter_clear(BfJoinFilter *filter);
 extern void bf_join_filter_make_room(BfJoinFilter *filter);
-extern void bf_join_filter_add_words(BfJoinFilter *filter, const uint64 *words);
 extern void bf_join_filter_finish(BfJoinFilter *filter);
 extern void bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n,
 								bool *found);
+
+/* For putting together the keys of several processes */
+extern size_t bf_join_filter_words_for(const BfJoinFilter *filter, size_t nkeys);
+extern void bf_join_filter_flush(BfJoinFilter *filter, size_t nkeys);
+extern void bf_join_filter_merge(uint64 *to, size_t nto, const uint64 *from, size_t nfrom);
+extern void bf_join_filter_load(BfJoinFilter *filter, const uint64 *words, size_t nwords);
 
 static inline void
 bf_join_filter_add(BfJoinFilter *filter, uint64 hash)

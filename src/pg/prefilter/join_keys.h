@@ -8,12 +8,7 @@
 #include "fmgr.h"
 
 #include "pg/keys/types.h"
-
-typedef enum BfJoinSide
-{
-	BF_PROBE_SIDE,
-	BF_BUILD_SIDE
-} BfJoinSide;
+#include "pg/prefilter/plan_data.h"
 
 /* One column of a key, on one side. */
 typedef struct BfJoinKey
@@ -26,13 +21,12 @@ typedef struct BfJoinKey
 	FmgrInfo function;
 	Oid collation;
 
-	bool can_be_toasted;
+	bool is_varlena;
 } BfJoinKey;
 
-extern bool bf_join_key_is_common(Oid opno, Oid collation);
-extern bool bf_join_key_is_built_in(Oid opno);
+extern void bf_join_key_describe(Oid opno, Oid collation, BfKeyColumn *left, BfKeyColumn *right);
 
-extern void bf_join_key_init(BfJoinKey *key, Oid opno, Oid collation, BfJoinSide side);
+extern void bf_join_key_init(BfJoinKey *key, const BfKeyColumn *column);
 extern uint64 bf_join_key_hash_one(BfJoinKey *key, Datum value, uint64 hash);
 extern void bf_join_key_hash(BfJoinKey *key, const Datum *values, size_t n, uint64 *hashes);
 

@@ -2,11 +2,10 @@
  * scan.c
  *		Execute BloomScan.
  *
- * Probing row by row pays the executor's cost for every row, and a cache miss
- * that nothing hides.  This node is an ordinary heap scan that, on reaching a
- * page, probes for the keys of all its visible rows at once.  Then it skips the
- * rows that failed.  The filters are those of its own conditions, and those of
- * any hash joins above it.
+ * Testing row by row pays the executor's cost for every row, and for a probe a
+ * cache miss that nothing hides.  This node is an ordinary heap scan that, on
+ * reaching a page, tests all its visible rows at once.  Then it skips the rows
+ * that failed.  The tests are its own conditions, and the filters of joins.
  *
  * BloomFeed is the same node under a BloomAgg, to which it hands each page's
  * qualifying rows together.
@@ -19,19 +18,17 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
-#include "pg/executor/quals.h"
-#include "pg/executor/scan.h"
+#include "pg/scan/predicates.h"
+#include "pg/scan/scan.h"
 
 typedef struct BloomScanState
 {
 	CustomScanState css;
-	BfQuals *quals;
-	BfPrefilters *prefilters; /* or NULL */
-	bool checks_rows;		  /* is there anything to check in a row that the batch passed? */
+	BfPredicates *predicates;
 
-	/* The page that was last judged, a BfVerdict for each of its rows, and the scan's place. */
-	BfPage page;
-	uint8 verdicts[BF_PAGE_ROWS];
+	/* The page that was last tested, a BfOutcome for each of its rows, and the scan's place. */
+	BfBatch batch;
+	uint8 outcomes[BF_PAGE_ROWS];
 	int row;
 
 	/* For a BloomFeed */
@@ -39,47 +36,30 @@ typedef struct BloomScanState
 	void *sink_arg;
 } BloomScanState;
 
-static pg_noinline void
-judge_page(BloomScanState *state)
-{
-	BfSelection selection;
-
-	bf_page_select_all(&state->page, &selection);
-	if (state->prefilters != NULL)
-		bf_prefilters_judge_page(state->prefilters, &state->page, &selection);
-	bf_quals_judge_page(state->quals, &state->page, &selection, state->verdicts);
-}
-
 /* Move to the last of the failed rows that come next on this page. */
 static pg_noinline void
 skip_failed_rows(BloomScanState *state, int direction)
 {
-	int end = direction > 0 ? state->page.nrows - 1 : 0;
+	int end = direction > 0 ? state->batch.page.nrows - 1 : 0;
 	int row = state->row;
 
-	while (row != end && state->verdicts[row + direction] == BF_FAILED)
+	while (row != end && state->outcomes[row + direction] == BF_FAILED)
 		row += direction;
-	InstrCountFiltered2(state, abs(row - state->row));
-	bf_page_skip_to(&state->page, row);
+	bf_page_skip_to(&state->batch.page, row);
 	state->row = row;
 }
 
 static inline bool
 is_on_page(const BloomScanState *state, int row)
 {
-	return (unsigned) row < (unsigned) state->page.nrows;
+	return (unsigned) row < (unsigned) state->batch.page.nrows;
 }
 
-static pg_noinline bool
-check_row(BloomScanState *state, TupleTableSlot *slot, BfVerdict verdict)
+/* Must a row with this outcome be tested by itself? */
+static inline bool
+needs_testing(const BloomScanState *state, BfOutcome outcome)
 {
-	if (verdict != BF_FAILED && !bf_quals_check_row(state->quals, slot, verdict))
-		return false;
-	if (verdict != BF_FAILED &&
-		(state->prefilters == NULL || bf_prefilters_check_row(state->prefilters, slot)))
-		return true;
-	InstrCountFiltered2(state, 1);
-	return false;
+	return outcome == BF_UNDECIDED || (outcome == BF_PASSED && state->predicates->npending > 0);
 }
 
 static pg_attribute_always_inline TupleTableSlot *
@@ -95,7 +75,7 @@ fetch_row(BloomScanState *state)
 
 	for (;;)
 	{
-		BfVerdict verdict = BF_UNDECIDED;
+		BfOutcome outcome = BF_UNDECIDED;
 
 		CHECK_FOR_INTERRUPTS();
 		if (!node->ps.ps_ExprContext->ecxt_per_tuple_memory->isReset)
@@ -103,25 +83,30 @@ fetch_row(BloomScanState *state)
 
 		/* A direction is 1 or -1. */
 		if (is_on_page(state, state->row + direction) &&
-			state->verdicts[state->row + direction] == BF_FAILED)
+			state->outcomes[state->row + direction] == BF_FAILED)
 			skip_failed_rows(state, direction);
 		if (!table_scan_getnextslot(node->ss_currentScanDesc, direction, slot))
 		{
-			state->page.nrows = 0;
+			state->batch.page.nrows = 0;
 			return NULL;
 		}
 
 		state->row += direction;
 		if (likely(is_on_page(state, state->row)))
-			verdict = state->verdicts[state->row];
-		else if (bf_page_read(&state->page, node->ss_currentScanDesc, &state->row))
+			outcome = state->outcomes[state->row];
+		else if (bf_batch_start(&state->batch, node->ss_currentScanDesc, &state->row))
 		{
-			judge_page(state);
-			verdict = state->verdicts[state->row];
+			bf_predicates_test_page(state->predicates, &state->batch, state->outcomes);
+			outcome = state->outcomes[state->row];
 		}
 
-		if ((verdict == BF_PASSED && !state->checks_rows) || check_row(state, slot, verdict))
+		if (needs_testing(state, outcome) ?
+				bf_predicates_test_row(state->predicates, slot, outcome) :
+				outcome == BF_PASSED)
+		{
+			state->predicates->returned++;
 			return slot;
+		}
 	}
 }
 
@@ -131,11 +116,11 @@ next_row(ScanState *node)
 	return fetch_row((BloomScanState *) node);
 }
 
-/* A row that was changed concurrently belongs to no page that was judged. */
+/* A row that was changed concurrently belongs to no page that was tested. */
 static bool
 recheck_row(ScanState *node, TupleTableSlot *slot)
 {
-	return bf_quals_check_row(((BloomScanState *) node)->quals, slot, BF_UNDECIDED);
+	return bf_predicates_test_row(((BloomScanState *) node)->predicates, slot, BF_UNDECIDED);
 }
 
 static TupleTableSlot *
@@ -161,32 +146,29 @@ static void
 take_rest_of_page(BloomScanState *state, BfSelection *selection)
 {
 	ScanState *node = &state->css.ss;
-	int nrows = state->page.nrows;
+	int nrows = state->batch.page.nrows;
 	size_t count = 0;
-	int failed = 0;
 
 	selection->rows[count++] = (uint16) state->row;
 	for (int row = state->row + 1; row < nrows; row++)
 	{
-		BfVerdict verdict = state->verdicts[row];
-		bool qualifies = verdict != BF_FAILED;
+		BfOutcome outcome = state->outcomes[row];
+		bool qualifies = outcome != BF_FAILED;
 
-		failed += !qualifies;
-		if (qualifies && (verdict == BF_UNDECIDED || state->checks_rows))
+		if (needs_testing(state, outcome))
 		{
 			ResetExprContext(node->ps.ps_ExprContext);
-			bf_page_skip_to(&state->page, row - 1);
+			bf_page_skip_to(&state->batch.page, row - 1);
 			table_scan_getnextslot(node->ss_currentScanDesc, ForwardScanDirection,
 								   node->ss_ScanTupleSlot);
-			qualifies = check_row(state, node->ss_ScanTupleSlot, verdict);
+			qualifies = bf_predicates_test_row(state->predicates, node->ss_ScanTupleSlot, outcome);
 		}
 		selection->rows[count] = (uint16) row;
 		count += qualifies;
 	}
 	selection->count = count;
 	state->row = nrows - 1;
-	bf_page_skip_to(&state->page, state->row);
-	InstrCountFiltered2(state, failed);
+	bf_page_skip_to(&state->batch.page, state->row);
 }
 
 /* Hand every page to the sink.  Rows are returned only if the heap does not list them. */
@@ -196,12 +178,12 @@ exec_feed(PlanState *node)
 	BloomScanState *state = (BloomScanState *) node;
 	TupleTableSlot *slot;
 
-	while ((slot = exec_directly(node)) != NULL && state->page.nrows > 0)
+	while ((slot = exec_directly(node)) != NULL && state->batch.page.nrows > 0)
 	{
 		BfSelection selection;
 
 		take_rest_of_page(state, &selection);
-		state->sink(state->sink_arg, &state->page, &selection);
+		state->sink(state->sink_arg, &state->batch, &selection);
 		if (node->instrument != NULL)
 			InstrUpdateTupleCount(node->instrument, (double) selection.count);
 	}
@@ -226,28 +208,36 @@ bf_feed_connect(PlanState *node, BfPageSink sink, void *arg)
 		ExecSetExecProcNode(node, exec_feed);
 }
 
+/*
+ * PostgreSQL 15 gives a custom scan a virtual slot, and has compiled the projection
+ * for that.  The new projection is not compiled, lest JIT do its work twice.
+ */
+static void
+change_to_heap_slot(ScanState *node)
+{
+	EState *estate = node->ps.state;
+	int jit_flags = estate->es_jit_flags;
+
+	node->ps.subPlan = NIL;
+	ExecInitScanTupleSlot(estate, node, RelationGetDescr(node->ss_currentRelation),
+						  &TTSOpsBufferHeapTuple);
+	estate->es_jit_flags = 0;
+	ExecAssignScanProjectionInfo(node);
+	estate->es_jit_flags = jit_flags;
+}
+
 static void
 begin_scan(CustomScanState *node, EState *estate, int eflags)
 {
 	BloomScanState *state = (BloomScanState *) node;
-	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
-	Relation table = node->ss.ss_currentRelation;
-	List *prefilters = list_nth(plan->custom_private, BF_SCAN_PREFILTERS);
 
-	/* The executor compiled the projection for a virtual slot; start again. */
-	node->ss.ps.subPlan = NIL;
-	ExecInitScanTupleSlot(estate, &node->ss, RelationGetDescr(table), table_slot_callbacks(table));
-	ExecAssignScanProjectionInfo(&node->ss);
-
+	Assert(node->ss.ss_currentRelation->rd_tableam == GetHeapamTableAmRoutine());
+	if (!TTS_IS_BUFFERTUPLE(node->ss.ss_ScanTupleSlot))
+		change_to_heap_slot(&node->ss);
 	if (estate->es_epq_active == NULL)
 		node->ss.ps.ExecProcNode = exec_directly;
-
-	state->quals = bf_quals_start(plan->custom_exprs,
-								  list_nth(plan->custom_private, BF_SCAN_BATCHED), &node->ss);
-	if (prefilters != NIL)
-		state->prefilters = bf_prefilters_start(prefilters, &node->ss);
-	state->checks_rows = bf_quals_check_rows(state->quals) ||
-						 (prefilters != NIL && bf_prefilters_check_rows(state->prefilters));
+	state->batch.context = CurrentMemoryContext;
+	state->predicates = bf_predicates_start(&node->ss);
 }
 
 static void
@@ -260,7 +250,10 @@ end_scan(CustomScanState *node)
 static void
 rescan(CustomScanState *node)
 {
-	((BloomScanState *) node)->page.nrows = 0;
+	BloomScanState *state = (BloomScanState *) node;
+
+	state->batch.page.nrows = 0;
+	bf_predicates_rescan(state->predicates);
 	if (node->ss.ss_currentScanDesc != NULL)
 		table_rescan(node->ss.ss_currentScanDesc, NULL);
 	ExecScanReScan(&node->ss);
@@ -295,11 +288,7 @@ reinitialize_shared(CustomScanState *node, ParallelContext *context, void *share
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {
-	BloomScanState *state = (BloomScanState *) node;
-
-	if (state->prefilters != NULL)
-		bf_prefilters_explain(state->prefilters, es);
-	bf_quals_explain(state->quals, state->prefilters != NULL, ancestors, es);
+	bf_predicates_explain(((BloomScanState *) node)->predicates, ancestors, es);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -315,21 +304,13 @@ static const CustomExecMethods exec_methods = {
 	.ExplainCustomScan = explain_scan,
 };
 
-/* NULL if the node is of another kind, or serves no join. */
-BfPrefilters *
-bf_scan_prefilters(PlanState *node)
-{
-	if (IsA(node, CustomScanState) && ((CustomScanState *) node)->methods == &exec_methods)
-		return ((BloomScanState *) node)->prefilters;
-	return NULL;
-}
-
 static Node *
 create_state(CustomScan *plan)
 {
 	BloomScanState *state = (BloomScanState *) newNode(sizeof(BloomScanState), T_CustomScanState);
 
 	state->css.methods = &exec_methods;
+	bf_ask_for_heap_slot(&state->css);
 	return (Node *) state;
 }
 

@@ -17,61 +17,54 @@
 #include "utils/lsyscache.h"
 
 #include "core/base/hash.h"
-#include "pg/executor/join_keys.h"
+#include "pg/prefilter/join_keys.h"
 #include "pg/keys/scalars.h"
 
-/* Is it the server's own, with hash functions that raise no error for any value? */
-bool
-bf_join_key_is_built_in(Oid opno)
-{
-	return opno < FirstGenbkiObjectId;
-}
-
-/* Fill in how each side's values are read, and tell whether we may hash them ourselves. */
+/* Is it the server's own operator, and one that compares integers or bytes? */
 static bool
-find_readers(Oid opno, Oid collation, BfKeyReader sides[2])
+is_common(Oid opno, const BfKeyColumn *left, const BfKeyColumn *right)
 {
-	Oid types[2];
-	BfKeyType type;
+	BfKeyReader first;
+	BfKeyReader second;
 
-	op_input_types(opno, &types[BF_PROBE_SIDE], &types[BF_BUILD_SIDE]);
-	for (int side = 0; side < 2; side++)
-		bf_key_reader_init(&sides[side], NULL, types[side], collation, NULL);
-
-	type = sides[0].type;
-	if (!bf_join_key_is_built_in(opno) || !bf_key_is_supported(&sides[0]) ||
-		!bf_key_is_supported(&sides[1]) || bf_key_is_rebuilt(&sides[0]) ||
-		bf_key_type_is_real(type))
+	bf_key_reader_init(&first, NULL, left->type, left->collation, NULL);
+	bf_key_reader_init(&second, NULL, right->type, right->collation, NULL);
+	if (opno >= FirstGenbkiObjectId || !bf_key_is_supported(&first) ||
+		!bf_key_is_supported(&second) || bf_key_is_rebuilt(&first) ||
+		bf_key_type_is_real(first.type))
 		return false;
-	return type == sides[1].type ||
-		   (bf_key_type_is_whole_number(type) && bf_key_type_is_whole_number(sides[1].type));
+	return first.type == second.type ||
+		   (bf_key_type_is_whole_number(first.type) && bf_key_type_is_whole_number(second.type));
 }
 
-bool
-bf_join_key_is_common(Oid opno, Oid collation)
+/* Say how each side of a hashable operator is hashed.  The positions are left at 0. */
+void
+bf_join_key_describe(Oid opno, Oid collation, BfKeyColumn *left, BfKeyColumn *right)
 {
-	BfKeyReader sides[2];
-
-	return find_readers(opno, collation, sides);
+	*left = *right = (BfKeyColumn){.collation = collation};
+	op_input_types(opno, &left->type, &right->type);
+	if (!is_common(opno, left, right) &&
+		!get_op_hash_functions(opno, &left->hash_function, &right->hash_function))
+		elog(ERROR, "could not find hash function for hash operator %u", opno);
 }
 
 void
-bf_join_key_init(BfJoinKey *key, Oid opno, Oid collation, BfJoinSide side)
+bf_join_key_init(BfJoinKey *key, const BfKeyColumn *column)
 {
-	BfKeyReader sides[2];
-	Oid functions[2];
+	BfKeyReader reader;
 
-	*key = (BfJoinKey){.form = BF_FORM_UNSUPPORTED, .collation = collation};
-	if (find_readers(opno, collation, sides))
+	*key = (BfJoinKey){.form = BF_FORM_UNSUPPORTED,
+					   .collation = column->collation,
+					   .is_varlena = get_typlen(column->type) == -1};
+	if (OidIsValid(column->hash_function))
 	{
-		key->form = sides[side].form;
-		key->is_integer = bf_key_type_is_integer(sides[side].type);
+		fmgr_info(column->hash_function, &key->function);
+		return;
 	}
-	else if (get_op_hash_functions(opno, &functions[BF_PROBE_SIDE], &functions[BF_BUILD_SIDE]))
-		fmgr_info(functions[side], &key->function);
-	else
-		elog(ERROR, "could not find hash function for hash operator %u", opno);
-	key->can_be_toasted = !key->is_integer && get_typlen(sides[side].typid) == -1;
+	bf_key_reader_init(&reader, NULL, column->type, column->collation, NULL);
+	Assert(bf_key_is_supported(&reader));
+	key->form = reader.form;
+	key->is_integer = bf_key_type_is_integer(reader.type);
 }
 
 static pg_attribute_always_inline uint64

@@ -21,7 +21,7 @@
 #include "pgstat.h"
 #include "storage/buf_internals.h"
 
-#include "pg/executor/page.h"
+#include "pg/scan/page.h"
 
 /* The caller must have a lock on the table. */
 bool

@@ -1,6 +1,6 @@
 /*
  * join_filter.c
- *		The filter of one hash join's keys.
+ *		The bits of a join's filter.
  *
  * It is never stored, and a false positive costs only one look-up in the hash
  * table, so its layout is chosen for speed alone: a key has four bits, all in
@@ -22,7 +22,7 @@
 #include "core/base/batch.h"
 #include "core/base/bits.h"
 #include "core/base/cpu.h"
-#include "pg/executor/join_filter.h"
+#include "pg/prefilter/join_filter.h"
 
 #ifdef BF_HAVE_AVX2
 #include <immintrin.h>
@@ -72,7 +72,7 @@ bf_join_filter_clear(BfJoinFilter *filter)
 	if (filter->words != NULL)
 		pfree(filter->words);
 	filter->words = NULL;
-	filter->nwords = 0;
+	filter->nwords = filter->nkeys = 0;
 }
 
 /*
@@ -105,6 +105,7 @@ empty_buffer(BfJoinFilter *filter)
 		BF_LOOK_AHEAD(i, n, __builtin_prefetch(&words[hashes[ahead] & mask]));
 		words[hashes[i] & mask] |= BITS_OF(hashes[i]);
 	}
+	filter->nkeys += n;
 	filter->nhashes = 0;
 }
 
@@ -134,12 +135,43 @@ bf_join_filter_make_room(BfJoinFilter *filter)
 	}
 }
 
-/* Add the words of a filter that was set up like this one, and has overflowed. */
-void
-bf_join_filter_add_words(BfJoinFilter *filter, const uint64 *words)
+/* The size that suits this many keys, within the filter's limit. */
+size_t
+bf_join_filter_words_for(const BfJoinFilter *filter, size_t nkeys)
 {
-	allocate_words(filter, filter->overflow_words);
-	bf_bits_or((uint8_t *) filter->words, (const uint8_t *) words, filter->nwords * sizeof(uint64));
+	size_t wanted = Max(nkeys / KEYS_PER_WORD, Min(nkeys + 1, SMALL_WORDS));
+
+	return Min(pg_nextpower2_size_t(wanted), filter->overflow_words);
+}
+
+/* Move any buffered keys into the words.  If there are none yet, they are sized for nkeys. */
+void
+bf_join_filter_flush(BfJoinFilter *filter, size_t nkeys)
+{
+	allocate_words(filter, bf_join_filter_words_for(filter, nkeys));
+	empty_buffer(filter);
+	free_buffer(filter);
+}
+
+/* Add the keys of one array of words to another.  Their sizes may be any two powers of two. */
+void
+bf_join_filter_merge(uint64 *to, size_t nto, const uint64 *from, size_t nfrom)
+{
+	size_t step = Min(nto, nfrom);
+
+	Assert(pg_nextpower2_size_t(nto) == nto && pg_nextpower2_size_t(nfrom) == nfrom);
+	for (size_t i = 0; i < Max(nto, nfrom); i += step)
+		bf_bits_or((uint8_t *) (to + i % nto), (const uint8_t *) (from + i % nfrom),
+				   step * sizeof(uint64));
+}
+
+/* Replace the filter's keys with those of an array of words. */
+void
+bf_join_filter_load(BfJoinFilter *filter, const uint64 *words, size_t nwords)
+{
+	bf_join_filter_clear(filter);
+	allocate_words(filter, nwords);
+	memcpy(filter->words, words, nwords * sizeof(uint64));
 }
 
 static bool
@@ -154,16 +186,12 @@ is_foldable(const BfJoinFilter *filter)
 void
 bf_join_filter_finish(BfJoinFilter *filter)
 {
-	size_t wanted = Max(filter->nhashes / KEYS_PER_WORD, Min(filter->nhashes + 1, SMALL_WORDS));
-
-	allocate_words(filter, Min(pg_nextpower2_size_t(wanted), filter->overflow_words));
-	empty_buffer(filter);
-	free_buffer(filter);
+	bf_join_filter_flush(filter, filter->nhashes);
 	while (is_foldable(filter))
 	{
 		filter->nwords /= 2;
-		bf_bits_or((uint8_t *) filter->words, (uint8_t *) (filter->words + filter->nwords),
-				   filter->nwords * sizeof(uint64));
+		bf_join_filter_merge(filter->words, filter->nwords, filter->words + filter->nwords,
+							 filter->nwords);
 		filter->words = repalloc(filter->words, filter->nwords * sizeof(uint64));
 	}
 }
@@ -211,5 +239,6 @@ test_avx2(const uint64 *words, size_t mask, const uint64 *hashes, size_t n, bool
 void
 bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, bool *found)
 {
+	Assert(filter->words != NULL && filter->nhashes == 0);
 	BF_KERNEL(test)(filter->words, filter->nwords - 1, hashes, n, found);
 }

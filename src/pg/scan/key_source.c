@@ -13,7 +13,7 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 
-#include "pg/executor/key_source.h"
+#include "pg/scan/key_source.h"
 #include "pg/keys/read.h"
 #include "pg/keys/rows.h"
 
@@ -81,33 +81,24 @@ find_unsafe(const BfKeyReader *reader, const Datum *values, const bool *nulls, s
 	return any;
 }
 
-static void
-set_aside(const bool *safe, BfSelection *selection, BfSelection *unsafe)
-{
-	for (size_t i = 0; i < selection->count; i++)
-		if (!safe[i])
-			unsafe->rows[unsafe->count++] = selection->rows[i];
-	bf_selection_keep(selection, safe, true);
-}
-
 /* Read a column.  Returns false if some rows left the selection, so that it must be read again. */
 static bool
-read_field(const BfKeyReader *reader, AttrNumber column, const BfPage *page, BfSelection *selection,
+read_field(const BfKeyReader *reader, AttrNumber column, BfBatch *batch, BfSelection *selection,
 		   BfSelection *unsafe, Datum *values, bool *nulls)
 {
-	bool any_null = bf_page_read_column(page, column, selection, values, nulls);
+	bool any_null = bf_batch_read_column(batch, column, selection, values, nulls);
 	bool safe[BF_PAGE_ROWS];
 
 	memset(safe, true, selection->count);
 	if (unsafe == NULL ||
 		!find_unsafe(reader, values, any_null ? nulls : NULL, selection->count, safe))
 		return true;
-	set_aside(safe, selection, unsafe);
+	bf_selection_set_aside(selection, safe, unsafe);
 	return false;
 }
 
 static void
-read_row_keys(BfKeyReader *reader, const List *columns, const BfPage *page, BfSelection *selection,
+read_row_keys(BfKeyReader *reader, const List *columns, BfBatch *batch, BfSelection *selection,
 			  BfSelection *unsafe, Datum *keys)
 {
 	size_t stride = selection->count;
@@ -120,7 +111,7 @@ read_row_keys(BfKeyReader *reader, const List *columns, const BfPage *page, BfSe
 		settled = true;
 		for (int i = 0; i < list_length(columns); i++)
 			settled &= read_field(bf_key_field_reader(reader, i),
-								  (AttrNumber) list_nth_int(columns, i), page, selection, unsafe,
+								  (AttrNumber) list_nth_int(columns, i), batch, selection, unsafe,
 								  values + (size_t) i * stride, nulls + (size_t) i * stride);
 	} while (!settled);
 	bf_key_build_rows(reader, values, nulls, stride, selection->count, keys);
@@ -132,19 +123,19 @@ read_row_keys(BfKeyReader *reader, const List *columns, const BfPage *page, BfSe
  * raise an error move there, in no particular order.
  */
 void
-bf_read_page_keys(BfKeyReader *reader, const List *columns, const BfPage *page,
-				  BfSelection *selection, BfSelection *unsafe, Datum *keys)
+bf_read_page_keys(BfKeyReader *reader, const List *columns, BfBatch *batch, BfSelection *selection,
+				  BfSelection *unsafe, Datum *keys)
 {
 	bool nulls[BF_PAGE_ROWS];
 	size_t kept = 0;
 
 	if (reader->form == BF_FORM_BUILT)
 	{
-		read_row_keys(reader, columns, page, selection, unsafe, keys);
+		read_row_keys(reader, columns, batch, selection, unsafe, keys);
 		return;
 	}
 
-	while (!read_field(reader, (AttrNumber) linitial_int(columns), page, selection, unsafe, keys,
+	while (!read_field(reader, (AttrNumber) linitial_int(columns), batch, selection, unsafe, keys,
 					   nulls))
 		continue;
 	if (likely(memchr(nulls, true, selection->count) == NULL))

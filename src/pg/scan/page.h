@@ -49,4 +49,14 @@ bf_selection_keep(BfSelection *selection, const bool *flags, bool wanted)
 	selection->count = kept;
 }
 
+/* Keep the selected rows whose flag is set, and append the others to another selection. */
+static inline void
+bf_selection_set_aside(BfSelection *selection, const bool *keep, BfSelection *others)
+{
+	for (size_t i = 0; i < selection->count; i++)
+		if (!keep[i])
+			others->rows[others->count++] = selection->rows[i];
+	bf_selection_keep(selection, keep, true);
+}
+
 #endif

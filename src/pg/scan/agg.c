@@ -24,9 +24,9 @@
 #include "utils/memutils.h"
 
 #include "pg/aggregate/sizing.h"
-#include "pg/executor/agg.h"
-#include "pg/executor/key_source.h"
-#include "pg/executor/scan.h"
+#include "pg/scan/agg.h"
+#include "pg/scan/key_source.h"
+#include "pg/scan/scan.h"
 #include "pg/filter/value.h"
 
 typedef struct Call
@@ -80,17 +80,16 @@ enter_row_context(BloomAggState *state)
 }
 
 static void
-add_keys(Call *call, const List *columns, const BfPage *page, BfSelection *rows,
-		 BfSelection *unsafe)
+add_keys(Call *call, const List *columns, BfBatch *batch, BfSelection *rows, BfSelection *unsafe)
 {
 	Datum keys[BF_PAGE_ROWS];
 
-	bf_read_page_keys(&call->hasher.reader, columns, page, rows, unsafe, keys);
+	bf_read_page_keys(&call->hasher.reader, columns, batch, rows, unsafe, keys);
 	bf_builder_add_batch(call->builder, &call->hasher, keys, rows->count);
 }
 
 static void
-add_page(void *arg, const BfPage *page, const BfSelection *rows)
+add_page(void *arg, BfBatch *batch, const BfSelection *rows)
 {
 	const Feed *feed = arg;
 	BloomAggState *state = feed->state;
@@ -105,7 +104,7 @@ add_page(void *arg, const BfPage *page, const BfSelection *rows)
 
 		builder_of(state, call);
 		large.count = 0;
-		add_keys(call, columns, page, &selection, &large);
+		add_keys(call, columns, batch, &selection, &large);
 
 		/* A page's worth of toasted values could take gigabytes. */
 		for (size_t j = 0; j < large.count; j++)
@@ -113,7 +112,7 @@ add_page(void *arg, const BfPage *page, const BfSelection *rows)
 			ResetExprContext(state->css.ss.ps.ps_ExprContext);
 			selection.count = 1;
 			selection.rows[0] = large.rows[j];
-			add_keys(call, columns, page, &selection, NULL);
+			add_keys(call, columns, batch, &selection, NULL);
 		}
 	}
 	MemoryContextSwitchTo(caller_context);

@@ -1,0 +1,131 @@
+/*
+ * plan_data.c
+ *		Pack a node's data into a list of integers, and unpack it again.
+ *
+ * One function for each struct serves both directions, so they cannot disagree.
+ */
+#include "postgres.h"
+
+#include "pg/prefilter/plan_data.h"
+
+typedef struct Codec
+{
+	bool packing;
+	List *integers;
+	int next; /* when unpacking */
+} Codec;
+
+/* Append the value and return it, or return the next one of the list in its place. */
+static int
+transfer(Codec *codec, int value)
+{
+	if (!codec->packing)
+		return list_nth_int(codec->integers, codec->next++);
+	codec->integers = lappend_int(codec->integers, value);
+	return value;
+}
+
+#define FIELD(field) ((field) = (__typeof__(field)) transfer(codec, (int) (field)))
+
+static void
+transfer_keys(Codec *codec, BfKeyColumns *keys)
+{
+	FIELD(keys->count);
+	Assert(keys->count > 0 && keys->count <= BF_MAX_KEYS);
+	for (int i = 0; i < keys->count; i++)
+	{
+		FIELD(keys->column[i].position);
+		FIELD(keys->column[i].type);
+		FIELD(keys->column[i].collation);
+		FIELD(keys->column[i].hash_function);
+	}
+}
+
+static void
+transfer_filter_use(Codec *codec, BfFilterUse *use)
+{
+	FIELD(use->id);
+	FIELD(use->handle);
+	transfer_keys(codec, &use->keys);
+	FIELD(use->leeway);
+	FIELD(use->comes_last);
+}
+
+static void
+transfer_scan(Codec *codec, BfScanData *data)
+{
+	int nbatchable = transfer(codec, list_length(data->batchable));
+	int nfilters = transfer(codec, list_length(data->filters));
+
+	for (int i = 0; i < nbatchable; i++)
+	{
+		if (!codec->packing)
+			data->batchable = lappend_int(data->batchable, 0);
+		FIELD(lfirst_int(list_nth_cell(data->batchable, i)));
+	}
+	for (int i = 0; i < nfilters; i++)
+	{
+		if (!codec->packing)
+			data->filters = lappend(data->filters, palloc0(sizeof(BfFilterUse)));
+		transfer_filter_use(codec, list_nth(data->filters, i));
+	}
+	FIELD(data->hides_rows);
+}
+
+static void
+transfer_build(Codec *codec, BfBuildData *data)
+{
+	FIELD(data->id);
+	FIELD(data->handle);
+	FIELD(data->expected_rows);
+	transfer_keys(codec, &data->keys);
+	FIELD(data->key_set);
+	FIELD(data->first_parameter);
+	FIELD(data->computes_keys);
+	FIELD(data->keeps_null_keys);
+	FIELD(data->is_side);
+	FIELD(data->rows_before_build);
+	FIELD(data->widens_locks);
+}
+
+void
+bf_pack_scan_data(CustomScan *plan, const BfScanData *data)
+{
+	Codec codec = {.packing = true};
+	BfScanData copy = *data;
+
+	transfer_scan(&codec, &copy);
+	plan->custom_private = codec.integers;
+}
+
+BfScanData
+bf_unpack_scan_data(const CustomScan *plan)
+{
+	Codec codec = {.integers = plan->custom_private};
+	BfScanData data = {0};
+
+	transfer_scan(&codec, &data);
+	Assert(codec.next == list_length(codec.integers));
+	return data;
+}
+
+void
+bf_pack_build_data(CustomScan *plan, const BfBuildData *data)
+{
+	Codec codec = {.packing = true};
+	BfBuildData copy = *data;
+
+	transfer_build(&codec, &copy);
+	plan->custom_private = codec.integers;
+}
+
+BfBuildData
+bf_unpack_build_data(const CustomScan *plan)
+{
+	Codec codec = {.integers = plan->custom_private};
+	BfBuildData data = {0};
+
+	transfer_build(&codec, &data);
+	Assert(codec.next == list_length(codec.integers));
+	return data;
+}

@@ -1,0 +1,16 @@
+/*
+ * relay.h
+ *		What BloomBuild and BloomCheck share: each passes on its input's rows as they are.
+ */
+#ifndef BF_RELAY_H
+#define BF_RELAY_H
+
+#include "nodes/extensible.h"
+
+extern List *bf_same_columns(const Plan *plan, int varno);
+extern CustomScan *bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id);
+extern void bf_relay_begin(CustomScanState *node, int eflags);
+extern void bf_relay_rescan(CustomScanState *node);
+extern void bf_relay_end(CustomScanState *node);
+
+#endif

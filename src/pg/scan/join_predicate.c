@@ -1,0 +1,300 @@
+/*
+ * join_predicate.c
+ *		A join's filter, as a predicate.
+ *
+ * The join will drop an unmatched row anyway, so as far as the plan's BfLeeway
+ * allows, rows are let through untested when that is quicker:
+ *
+ * - While the filter is not built.
+ *
+ * - While it removes too few rows to pay.  Rows often lie in order of the key, so
+ *   a run of matches says little about the rest.  The filter is therefore set aside
+ *   for only a small share of the rows for which it has been useless, and sampled
+ *   again after each such pause.
+ *
+ * - When the node has returned no row yet, or none for a long time.  The join above
+ *   may need just one more row to find that it can stop, and should not have to
+ *   wait for the rest of the table.
+ *
+ * The pauses and counts would show in EXPLAIN what the rows that row-level security
+ * hides are like.  So a filter that sees such rows has neither.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "pg/base/varlena.h"
+#include "pg/prefilter/handle.h"
+#include "pg/prefilter/join_keys.h"
+#include "pg/scan/join_predicate.h"
+
+/* In rows.  Testing one row in 65 costs less than can be measured. */
+#define SAMPLE_LENGTH 256
+#define LONGEST_PAUSE ((size_t) 64 * SAMPLE_LENGTH)
+#define USELESS_ROWS_PER_PAUSED_ROW 8
+
+/* A filter pays if it passes at most this share.  Testing single rows costs more. */
+#define PAGE_BREAK_EVEN 0.8
+#define ROW_BREAK_EVEN 0.5
+
+/* A row is let through once this many have been removed in a row, plus a quarter of all before. */
+#define SHORTEST_SILENCE 2048
+
+/* In the units of a predicate's cost */
+#define COLUMN_COST 3
+#define HASH_FUNCTION_COST 25
+#define BYTE_COST 0.125
+
+typedef struct JoinPredicate
+{
+	BfPredicate predicate;
+	const BfFilterUse *use;
+	BfJoinKey keys[BF_MAX_KEYS];
+	double fixed_cost;
+	bool adapts;
+	bool counts_rows;
+	BfPrefilter *prefilter; /* NULL until it is first needed */
+
+	size_t sampled; /* rows in this sample */
+	size_t sample_passed;
+	size_t useless; /* rows since the last sample that paid */
+	size_t pause;	/* rows left to let through */
+
+	const uint64 *returned; /* by the node */
+	uint64 returned_before;
+	size_t removed;
+	size_t removed_before; /* the node last returned a row */
+
+	/* For BF_MAY_PASS_RUNS: the last row's key, and whether its run is being tested */
+	uint64 run_hash;
+	bool run_is_null;
+	bool run_is_tested;
+} JoinPredicate;
+
+/* Is there a filter, or might there be one later? */
+static bool
+find_prefilter(JoinPredicate *self)
+{
+	if (unlikely(self->prefilter == NULL))
+		self->prefilter =
+			bf_prefilter_find(self->predicate.context->ecxt_estate, self->use->handle);
+	return self->prefilter != NULL && !self->prefilter->given_up;
+}
+
+/* If the filter is set aside, account for this many rows going by. */
+static bool
+is_paused(JoinPredicate *self, size_t nrows)
+{
+	if (self->pause == 0)
+		return false;
+	self->pause -= Min(nrows, self->pause);
+	self->useless += nrows;
+	bf_prefilter_count(self->prefilter, 0, nrows);
+	return true;
+}
+
+static bool
+owes_a_row(JoinPredicate *self)
+{
+	if (self->use->leeway == BF_MAY_PASS_NONE)
+		return false;
+	if (*self->returned != self->returned_before)
+	{
+		self->returned_before = *self->returned;
+		self->removed_before = self->removed;
+	}
+	return *self->returned == 0 ||
+		   self->removed - self->removed_before > SHORTEST_SILENCE + self->removed_before / 4;
+}
+
+static void
+record(JoinPredicate *self, size_t tested, size_t passed, double break_even)
+{
+	if (!self->counts_rows)
+		return;
+	bf_prefilter_count(self->prefilter, tested - passed, 0);
+	self->removed += tested - passed;
+	self->sampled += tested;
+	self->sample_passed += passed;
+	if (self->sampled < SAMPLE_LENGTH || !self->adapts)
+		return;
+
+	if ((double) self->sample_passed > break_even * (double) self->sampled)
+		self->useless += self->sampled;
+	else
+		self->useless = 0;
+	self->pause = Min(self->useless / USELESS_ROWS_PER_PAUSED_ROW, LONGEST_PAUSE);
+	self->sampled = self->sample_passed = 0;
+}
+
+/* Long keys are expensive mostly for the memory that they are read from. */
+static void
+measure_cost(JoinPredicate *self, size_t bytes, size_t nrows)
+{
+	self->predicate.cost = self->fixed_cost + BYTE_COST * (double) bytes / (double) nrows;
+}
+
+/* A page is left to test_row() if the answer could change partway through it. */
+static BfApproach
+prepare(BfPredicate *predicate, size_t nrows)
+{
+	JoinPredicate *self = (JoinPredicate *) predicate;
+
+	Assert(self->use->leeway != BF_MAY_PASS_RUNS);
+	if (!find_prefilter(self) || is_paused(self, nrows))
+		return BF_SKIPPED;
+	if (self->use->comes_last || self->prefilter->get(self->prefilter, 0) == NULL ||
+		owes_a_row(self))
+		return BF_BY_ROW;
+	return BF_BY_PAGE;
+}
+
+/*
+ * Mix a column into the hashes.  If some values are NULL or toasted, their rows
+ * leave the selection instead, and false is returned.
+ */
+static bool
+hash_column(BfJoinKey *key, AttrNumber column, BfBatch *batch, BfSelection *selection,
+			BfSelection *undecided, uint64 *hashes, size_t *bytes)
+{
+	Datum values[BF_PAGE_ROWS];
+	bool flags[BF_PAGE_ROWS];
+	bool all_plain = true;
+
+	if (bf_batch_read_column(batch, column, selection, values, flags))
+	{
+		bf_selection_keep(selection, flags, false);
+		return false;
+	}
+	for (size_t i = 0; key->is_varlena && i < selection->count; i++)
+	{
+		flags[i] = !bf_is_toasted(DatumGetPointer(values[i]));
+		all_plain &= flags[i];
+		*bytes += VARSIZE_ANY(DatumGetPointer(values[i]));
+	}
+	if (all_plain)
+		bf_join_key_hash(key, values, selection->count, hashes);
+	else
+		bf_selection_set_aside(selection, flags, undecided);
+	return all_plain;
+}
+
+static void
+test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSelection *undecided)
+{
+	JoinPredicate *self = (JoinPredicate *) predicate;
+	size_t before = selection->count + undecided->count;
+	uint64 hashes[BF_PAGE_ROWS];
+	bool found[BF_PAGE_ROWS];
+	size_t bytes = 0;
+	int hashed = 0;
+
+	/* Whenever rows leave the selection, start again from the first column. */
+	while (hashed < self->use->keys.count)
+	{
+		if (hashed == 0)
+			memset(hashes, 0, selection->count * sizeof(uint64));
+		hashed = hash_column(&self->keys[hashed], self->use->keys.column[hashed].position, batch,
+							 selection, undecided, hashes, &bytes) ?
+					 hashed + 1 :
+					 0;
+	}
+	measure_cost(self, bytes, before);
+
+	bf_join_filter_test(self->prefilter->get(self->prefilter, 0), hashes, selection->count, found);
+	bf_selection_keep(selection, found, true);
+	record(self, before - undecided->count, selection->count, PAGE_BREAK_EVEN);
+}
+
+/* Returns false if the key is NULL, and so matches nothing. */
+static bool
+hash_row(JoinPredicate *self, uint64 *hash)
+{
+	ExprContext *context = self->predicate.context;
+	MemoryContext caller_context = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	bool isnull = false;
+	size_t bytes = 0;
+
+	*hash = 0;
+	for (int i = 0; i < self->use->keys.count; i++)
+	{
+		Datum value =
+			slot_getattr(context->ecxt_scantuple, self->use->keys.column[i].position, &isnull);
+
+		if (isnull)
+			break;
+		if (self->keys[i].is_varlena)
+			bytes += VARSIZE_ANY(DatumGetPointer(value));
+		*hash = bf_join_key_hash_one(&self->keys[i], value, *hash);
+	}
+	measure_cost(self, bytes, 1);
+	MemoryContextSwitchTo(caller_context);
+	return !isnull;
+}
+
+/* The filter to test one row with, or NULL if the row is let through. */
+static const BfJoinFilter *
+filter_for_row(JoinPredicate *self)
+{
+	if (is_paused(self, 1) || owes_a_row(self))
+		return NULL;
+	return self->prefilter->get(self->prefilter,
+								self->use->leeway == BF_MAY_PASS_NONE ? PG_UINT32_MAX : 1);
+}
+
+/* The same, except that a run of equal keys is tested either throughout or not at all. */
+static const BfJoinFilter *
+filter_for_run(JoinPredicate *self, uint64 hash, bool isnull)
+{
+	const BfJoinFilter *filter = filter_for_row(self);
+
+	if (hash != self->run_hash || isnull != self->run_is_null)
+		self->run_is_tested = filter != NULL;
+	self->run_hash = hash;
+	self->run_is_null = isnull;
+	return self->run_is_tested ? self->prefilter->get(self->prefilter, 0) : NULL;
+}
+
+static bool
+test_row(BfPredicate *predicate)
+{
+	JoinPredicate *self = (JoinPredicate *) predicate;
+	bool by_runs = self->use->leeway == BF_MAY_PASS_RUNS;
+	const BfJoinFilter *filter = NULL;
+	uint64 hash;
+	bool found;
+
+	if (!find_prefilter(self) || (!by_runs && (filter = filter_for_row(self)) == NULL))
+		return true;
+	found = hash_row(self, &hash);
+	if (by_runs && (filter = filter_for_run(self, hash, !found)) == NULL)
+		return true;
+	if (found)
+		bf_join_filter_test(filter, &hash, 1, &found);
+	record(self, 1, found, ROW_BREAK_EVEN);
+	return found;
+}
+
+static const BfPredicateKind join_kind = {prepare, test_page, test_row, .is_bloom = true};
+
+/* "returned" is where the node counts the rows that it returns. */
+BfPredicate *
+bf_join_predicate_start(const BfFilterUse *use, bool sees_hidden_rows, const uint64 *returned)
+{
+	JoinPredicate *self = palloc0(sizeof(JoinPredicate));
+
+	self->predicate.kind = &join_kind;
+	self->use = use;
+	self->counts_rows = !sees_hidden_rows;
+	self->adapts = use->leeway != BF_MAY_PASS_NONE;
+	self->returned = returned;
+	for (int i = 0; i < use->keys.count; i++)
+	{
+		Assert(use->keys.column[i].position > 0);
+		bf_join_key_init(&self->keys[i], &use->keys.column[i]);
+		self->fixed_cost +=
+			OidIsValid(use->keys.column[i].hash_function) ? HASH_FUNCTION_COST : COLUMN_COST;
+	}
+	self->predicate.cost = self->fixed_cost;
+	return &self->predicate;
+}
