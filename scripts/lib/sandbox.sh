@@ -23,11 +23,16 @@ give_to_user() {
 	((EUID != 0)) || chown -R nobody: "$@"
 }
 
+# Enough for the user to add files.  Those already there may be links to files outside the sandbox.
+give_folders_to_user() {
+	((EUID != 0)) || find "$1" -type d -exec chown nobody: {} +
+}
+
 stop_all_servers() {
 	local pid_file
 
 	while IFS= read -r pid_file; do
-		as_user "$bindir/pg_ctl" stop -s -m immediate -D "${pid_file%/*}" || true
+		as_user "$("$PG_CONFIG" --bindir)/pg_ctl" stop -s -m immediate -D "${pid_file%/*}" || true
 	done < <(find "$sandbox" -ignore_readdir_race -name postmaster.pid)
 }
 
@@ -77,7 +82,13 @@ copy_project() {
 	give_to_user "$1"
 }
 
-# copy_installation PG_CONFIG DIRECTORY: sets bindir to that of the copy, and puts it on PATH.
+# use_installation PG_CONFIG DIRECTORY: sets bindir to that of the copy there, and puts it on PATH.
+use_installation() {
+	bindir=$2$("$1" --bindir)
+	PATH=$bindir:$PATH
+}
+
+# copy_installation PG_CONFIG DIRECTORY: make the copy, and use it.
 copy_installation() {
 	local option from
 
@@ -93,11 +104,10 @@ copy_installation() {
 	done
 	find "$2" -type l -name 'bloomfilter*' -delete
 	find "$2" -type d -exec chmod u+w {} +
-	((EUID != 0)) || find "$2" -type d -exec chown nobody: {} +
-	bindir=$2$("$1" --bindir)
+	give_folders_to_user "$2"
+	use_installation "$@"
 	[[ $("$bindir/pg_config" --pkglibdir) == "$2"/* ]] ||
 		fail "the installation of $1 does not work from a copy; use \"make install installcheck\""
-	PATH=$bindir:$PATH
 }
 
 # build_extension NAME [MAKE_ARGUMENT...]: install under $bindir from NAME/build, and go there.

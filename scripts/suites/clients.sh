@@ -6,6 +6,7 @@
 
 suite_clients() {
 	need_packages python3-psycopg python3-xxhash default-jdk-headless libpostgresql-jdbc-java
+	use_build default
 	extract_programs docs/clients.md "$sandbox/programs"
 	PROGRAMS=$sandbox/programs tap test/clients/clients.pl
 }

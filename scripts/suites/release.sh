@@ -6,7 +6,7 @@ check_readme() {
 	start_server "$sandbox/data-$1" 'fsync = off'
 	run_psql -c 'CREATE ROLE reader LOGIN' -c 'GRANT CREATE ON DATABASE postgres TO reader' \
 		-c 'GRANT CREATE ON SCHEMA public TO reader'
-	(cd "$sandbox/main/build" && check_page README.md -U reader)
+	(cd "$sandbox/sources" && check_page README.md -U reader)
 	stop_server
 	echo "ok - $1"
 }
@@ -33,23 +33,28 @@ install_from() {
 	quietly as_user make -s -C "$1" -j"$(nproc)" PG_CONFIG="$bindir/pg_config" install
 }
 
+# The archive is built once, for both the Debian package and "make install".
 suite_packages() {
 	need_packages git
-	copy_project "$sandbox/packages"
-	quietly as_user make -s -C "$sandbox/packages" -j"$(nproc)" PG_CONFIG="$PG_CONFIG" dist deb
+	copy_project sources
+	quietly as_user make -s -C sources PG_CONFIG="$PG_CONFIG" dist
+	as_user tar -xf sources/bloomfilter-*.tar.gz
+	quietly as_user make -s -C bloomfilter-[0-9]* -j"$(nproc)" PG_CONFIG="$PG_CONFIG" deb
 
-	tar -C "$sandbox" -xf "$sandbox"/packages/bloomfilter-*.tar.gz
-	install_from "$sandbox"/bloomfilter-[0-9]* archive
+	install_from bloomfilter-[0-9]* archive
 	check_readme archive
 
 	copy_installation "$PG_CONFIG" "$sandbox/deb/root"
-	dpkg-deb -x "$sandbox"/packages/*.deb "$sandbox/deb/root"
+	dpkg-deb -x bloomfilter-[0-9]*/*.deb "$sandbox/deb/root"
 	check_readme deb
 	[[ $(uname -m) != x86_64 ]] || check_old_processor
 
-	if git -C "$project" rev-parse -q --verify HEAD >/dev/null 2>&1; then
-		git clone -q --no-hardlinks "$project" "$sandbox/checkout"
-		install_from "$sandbox/checkout" clone
+	[[ -e $project/.git ]] || return 0
+	git clone -q --no-hardlinks "$project" checkout
+	if diff -rq -x '.*' -x '*.tar.gz' checkout sources >/dev/null; then
+		echo "ok - clone, which has the same files"
+	else
+		install_from checkout clone
 		check_readme clone
 	fi
 }
@@ -70,9 +75,15 @@ check_upgrade() {
 	echo "ok - pg_upgrade"
 }
 
-# check_version MAJOR: build for that server, once it has been fetched, and test.
+# check_version MAJOR: fetch that server, build for it, and test.
 check_version() {
-	bindir=$sandbox/conda-$1/bin
+	local server=$sandbox/conda-$1
+
+	# Two of micromamba at once could both be unpacking the same package in its cache.
+	quietly flock "$sandbox" micromamba create -y -p "$server" --override-channels -c conda-forge \
+		"postgresql=$1" gcc_linux-64 sysroot_linux-64=2.17 xxhash
+	give_folders_to_user "$server"
+	bindir=$server/bin
 	PATH=$bindir:$PATH
 	postgres --version
 	build_extension "$1" COPT=-Werror
@@ -87,17 +98,11 @@ check_version() {
 
 # pg_upgrade needs a new server that is patched no earlier than the old, so 15 is fetched too.
 suite_versions() {
-	local version
-
-	command -v micromamba >/dev/null || skip "micromamba is needed to fetch the servers"
-	for version in 15 16 17 18; do
-		quietly micromamba create -y -p "$sandbox/conda-$version" --always-copy --override-channels \
-			-c conda-forge "postgresql=$version" gcc_linux-64 sysroot_linux-64=2.17 xxhash
-		give_to_user "$sandbox/conda-$version"
-	done
-	side_by_side check_version 15 16 17 18
+	command -v micromamba >/dev/null || fail "micromamba is needed to fetch the servers"
+	side_by_side check_version 18 17 16 15
 
 	bindir=$sandbox/conda-18/bin
 	PATH=$bindir:$PATH
+	cd 18/build || exit
 	check_upgrade "$sandbox/conda-15/bin"
 }

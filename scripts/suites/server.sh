@@ -1,6 +1,21 @@
 # shellcheck shell=bash disable=SC2154
 # Suites of scripts/test that use the extension in a server.
 
+# use_build NAME: go to the "default" build, which users get, or to the one with "assertions".
+# The first suite that asks for one makes it, and any other waits.
+use_build() {
+	local build=$shared/$1 options=-Werror
+
+	[[ $1 == default ]] || options+=' -DUSE_ASSERT_CHECKING'
+	{
+		flock 9
+		[[ -e $build/installed ]] || sandbox=$shared install_extension "$PG_CONFIG" "$1" COPT="$options"
+		touch "$build/installed"
+	} 9>"$build.lock"
+	use_installation "$PG_CONFIG" "$build/root"
+	cd "$build/build" || exit
+}
+
 # The regression and isolation tests, from the current directory's build.
 installcheck() {
 	as_user make -s PG_CONFIG="$bindir/pg_config" installcheck || {
@@ -10,7 +25,8 @@ installcheck() {
 }
 
 suite_sql() {
-	start_server "$sandbox/sql" 'fsync = off'
+	use_build assertions
+	start_server "$sandbox/data" 'fsync = off'
 	installcheck
 }
 
@@ -19,18 +35,19 @@ tap() {
 	local source
 
 	need_packages perl libipc-run-perl
-	quietly as_user make -s -C test/module PG_CONFIG="$bindir/pg_config" COPT=-Werror install
 	source=$(dirname "$("$bindir/pg_config" --pgxs)")/..
-	as_user env PG_REGRESS="$source/test/regress/pg_regress" TESTDIR="$PWD" \
-		TESTDATADIR="$PWD/tmp_check" TESTLOGDIR="$PWD/tmp_check/log" \
+	as_user env PG_REGRESS="$source/test/regress/pg_regress" TESTDIR="$sandbox" \
+		TESTDATADIR="$sandbox/tmp_check" TESTLOGDIR="$sandbox/tmp_check/log" \
 		prove -I "$source/test/perl" -I test/t "$@" || {
-		tail -n 40 tmp_check/log/regress_log_*
+		tail -n 40 "$sandbox"/tmp_check/log/regress_log_*
 		return 1
 	}
 }
 
 suite_tap() {
 	need_packages golang-go golang-github-willf-bloom-dev default-jdk-headless libguava-java
+	use_build assertions
+	quietly as_user make -s -C test/module PG_CONFIG="$bindir/pg_config" COPT=-Werror install
 	as_user env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE="$sandbox/go" GOFLAGS= \
 		go build -o test/go/peer test/go/peer.go
 	as_user javac -Xlint:all -Werror -cp /usr/share/java/guava.jar:/usr/share/java/error_prone_annotations.jar \
@@ -39,6 +56,7 @@ suite_tap() {
 }
 
 suite_limits() {
+	use_build default
 	tap -v test/limits/*.pl
 }
 
@@ -58,58 +76,92 @@ check_page() {
 	} | run_psql "${@:2}" 2>&1 | sed 's/ *$//' | diff -u "$name.out" -
 }
 
+# use_new_database NAME: the commands that follow connect to it.
+use_new_database() {
+	run_psql -v name="$1" <<<'CREATE DATABASE :"name"'
+	export PGDATABASE=$1
+}
+
+# check_new_and_updated FUNCTION FILE: call it on a file whose SQL creates the extension.  Then for
+# each release, call it on the rest of that file, in a database that was updated from the release.
+check_new_and_updated() {
+	local rest=$sandbox/${2##*/} dump release
+
+	use_new_database new
+	"$1" "$2"
+	echo "ok - $2"
+
+	grep -vx 'CREATE EXTENSION bloomfilter;' "$2" >"$rest"
+	for dump in test/compat/*-dump.sql; do
+		release=$(basename "$dump" -dump.sql)
+		use_new_database "$release"
+		run_psql -c "CREATE EXTENSION bloomfilter VERSION '$release'" -c 'ALTER EXTENSION bloomfilter UPDATE'
+		"$1" "$rest"
+		echo "ok - $2, updated from $release"
+	done
+}
+
 suite_docs() {
 	local page
 
-	start_server "$sandbox/docs" 'fsync = off'
-	for page in README.md docs/*.md; do
+	use_build default
+	start_server "$sandbox/data" 'fsync = off'
+	check_new_and_updated check_page README.md
+	for page in docs/*.md; do
 		[[ -n $(sql_examples "$page") ]] || continue
-		run_psql -v name="$page" <<<'CREATE DATABASE :"name"'
-		[[ $page == README.md ]] || run_psql -d "$page" -c 'CREATE EXTENSION bloomfilter'
-		check_page "$page" -d "$page"
+		use_new_database "$page"
+		run_psql -c 'CREATE EXTENSION bloomfilter'
+		check_page "$page"
 		echo "ok - $page"
 	done
 }
 
-suite_demo() {
+# check_demo SCRIPT: the keys arrive as they are, both joins give the same rows, no key is missed,
+# and the shards merge into the whole.
+check_demo() {
 	local output
 
-	start_server "$sandbox/demo" 'fsync = off'
-	printf '\xef\xbb\xbfa\r\n\r\n \n"b",\x27c\r\nd\te\rf\\g\n\\.\n\\N\n\xc3\xa9' | read_keys sample
 	load_keys
 	run_psql -At -c 'SELECT json_agg(key) FROM keys' |
 		diff - <(printf '%s\n' '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
-	echo "ok - awkward keys"
+	output=$(run_psql -At -f "$1")
+	[[ $output == *'plain|30000|'*'prefiltered|30000|'*$'\n0|'*'|t' ]] || fail "the demo printed: $output"
+}
 
+suite_demo() {
+	use_build default
 	[[ $(printf 'a\n\xe9\n' | read_keys latin1 2>&1) == *"latin1 is not UTF-8 text (see line 2)"* ]]
 	[[ $(printf 'a\0\n\0' | read_keys utf16 2>&1) == *"utf16 is not UTF-8"* ]]
 	echo "ok - other encodings"
 
-	# Both joins give the same rows, no key is missed, and the shards merge into the whole.
-	output=$(run_psql -At -f scripts/demo.sql)
-	[[ $output == *'plain|30000|'*'prefiltered|30000|'*$'\n0|'*'|t' ]]
-	echo "ok - demo"
+	start_server "$sandbox/data" 'fsync = off'
+	printf '\xef\xbb\xbfa\r\n\r\n \n"b",\x27c\r\nd\te\rf\\g\n\\.\n\\N\n\xc3\xa9' | read_keys sample
+	check_new_and_updated check_demo scripts/demo.sql
 }
 
 # The sql suite runs the project's own selection; VECTORS names a directory with more.
 suite_vectors() {
-	local result
+	local apache
 
-	[[ -n ${VECTORS:-} ]] || required='' skip "VECTORS is not set"
-	mkdir "$sandbox/vectors"
-	cat "$VECTORS"/*.jsonl "$VECTORS"/1.1/*.jsonl >"$sandbox/vectors/all.jsonl"
-	start_server "$sandbox/vectors-data" 'fsync = off'
-	result=$(run_psql -At -v vectors="$sandbox/vectors/all.jsonl" \
-		-v apache="$(od -An -v -tx1 "$VECTORS/bloom_filter.xxhash.bin")" \
-		-c 'CREATE EXTENSION bloomfilter' -f test/vectors/check.sql -f test/vectors/apache.sql)
-	echo "$result"
-	[[ $result == *"|t" && $result != *"|f"* && $result != *failed* ]]
+	[[ -n ${VECTORS:-} ]] || fail "set VECTORS to the directory that test/vectors/README.md describes"
+	cat "$VECTORS"/*.jsonl "$VECTORS"/1.1/*.jsonl >all.jsonl
+	apache=$(od -An -v -tx1 "$VECTORS/bloom_filter.xxhash.bin")
+
+	use_build assertions
+	start_server "$sandbox/data" 'fsync = off'
+	run_psql -At -v vectors="$sandbox/all.jsonl" -v apache="$apache" -c 'CREATE EXTENSION bloomfilter' \
+		-f test/vectors/check.sql -f test/vectors/apache.sql | tee "$sandbox/results"
+
+	# A scheme that has no vectors would otherwise pass.
+	sed 's/|[0-9]*|/|/' "$sandbox/results" |
+		diff <(printf '%s|t\n' cuckoo go guava parquet redis spark subms apache) -
 }
 
 # Without a server built for it, Valgrind sees only the ends of whole blocks of memory.
 suite_valgrind() {
 	need_packages valgrind
-	start_server "$sandbox/valgrind" 'fsync = off' 'jit = off'
+	use_build default
+	start_server "$sandbox/data" 'fsync = off' 'jit = off'
 	stop_server
 	as_user valgrind -q --suppressions=test/valgrind.supp --log-file="$PGHOST/valgrind-%p" \
 		postgres -D "$PGHOST" >"$PGHOST/server.log" 2>&1 &
