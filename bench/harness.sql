@@ -13,6 +13,10 @@ BEGIN
     PERFORM pg_prewarm('fact'), pg_prewarm('dim');
 END $$;
 
+-- A number from 0 to n - 1 that depends only on a row's number and a salt.
+CREATE FUNCTION draw(i int, salt int, n int) RETURNS int IMMUTABLE
+RETURN (hashint4extended(i, salt) & 9223372036854775807) % n;
+
 -- The queries that several parts use.
 CREATE FUNCTION query(name text) RETURNS text
 RETURN CASE name

@@ -2,10 +2,6 @@
 CREATE SCHEMA star;
 SET search_path = star, public;
 
--- A number from 0 to n - 1 that depends only on a row's number and a salt.
-CREATE FUNCTION draw(i int, salt int, n int) RETURNS int IMMUTABLE
-RETURN (hashint4extended(i, salt) & 9223372036854775807) % n;
-
 CREATE TABLE days AS
 SELECT to_char(d, 'YYYYMMDD')::int AS day_id, to_char(d, 'FMDay, FMDD FMMonth YYYY') AS day_name,
        extract(year FROM d)::int AS year, extract(month FROM d)::int AS month, extract(week FROM d)::int AS week

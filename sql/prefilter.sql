@@ -43,6 +43,18 @@ SELECT format, string_agg(line, '') ~ 'Prefilters.*Prefilter.Key.*Prefilter.Size
 FROM unnest(ARRAY['text', 'json', 'xml', 'yaml']) format,
      pg_temp.lines(format('EXPLAIN (ANALYZE, VERBOSE, FORMAT %s) %s', format, :'star')) line
 GROUP BY format ORDER BY format;
+
+-- Our nodes add nothing else to a plan: no "Disabled" of their own, and no functions for JIT to compile.
+SET enable_seqscan = off;
+SELECT plan_has(:'star', 'BloomBuild') AS filtered,
+       analyzed(:'star') @? 'strict $.** ? (@.Disabled == true && !exists(@."Relation Name"))' AS disabled;
+RESET enable_seqscan;
+CREATE FUNCTION pg_temp.compiled(enabled bool) RETURNS int LANGUAGE sql SET jit = on SET jit_above_cost = 0 AS $$
+    SELECT set_config('bloomfilter.prefilter_joins', enabled::text, true);
+    SELECT (plan::jsonb -> 0 -> 'JIT' -> 'Functions')::int
+    FROM pg_temp.lines('EXPLAIN (ANALYZE, FORMAT JSON) SELECT id FROM divided JOIN dim USING (k)') plan
+$$;
+SELECT coalesce(pg_temp.compiled(true) <= pg_temp.compiled(false), true) AS compiles_no_more;
 RESET bloomfilter.prefilter_joins;
 
 -- Joins that are prefiltered
@@ -76,7 +88,6 @@ SELECT same, result FROM unnest(ARRAY['SELECT k FROM dim WHERE NOT EXISTS (SELEC
                          prefiltered(query);
 
 -- Faults that other systems have shipped, where a filter must not go
-CREATE SEQUENCE calls;
 SELECT what, result.* FROM (VALUES
     ('below a window function', 'SELECT r FROM (SELECT k, rank() OVER (ORDER BY id) r FROM fact) f JOIN dim USING (k)'),
     ('below LIMIT', 'SELECT id FROM (SELECT * FROM fact LIMIT 5000) f JOIN dim USING (k)'),
@@ -93,8 +104,7 @@ SELECT what, result.* FROM (VALUES
     ('a key before its guard', $$SELECT id FROM (SELECT id, CASE tenth WHEN 1 THEN 'x' ELSE k::text END s, tenth FROM fact) f
                                  JOIN dim ON s::int = dim.k WHERE tenth <> 1$$),
     ('a table being written', 'UPDATE fact SET tenth = 1 FROM dim WHERE fact.k = dim.k RETURNING id'),
-    ('or deleted from', 'DELETE FROM divided USING dim WHERE divided.k = dim.k RETURNING id'),
-    ('below a volatile condition', $$SELECT id FROM fact JOIN dim USING (k) WHERE setval('calls', id) > 0$$)
+    ('or deleted from', 'DELETE FROM divided USING dim WHERE divided.k = dim.k RETURNING id')
 ) v (what, query), prefiltered(query) result;
 
 -- No error appears that the plain plan does not raise.
@@ -116,7 +126,7 @@ SELECT jsonb_path_query_first(plan, 'strict $.**."Hash Batches"') > '1' AS spill
 FROM analyzed(:'query') plan;
 RESET work_mem;
 
--- A useless filter is rested, and tried again: here the first 5,000 rows all match, and no later one.
+-- A useless filter is set aside, and tried again: here the first 5,000 rows all match, and no later one.
 CREATE TABLE clustered AS SELECT CASE WHEN i <= 5000 THEN 20 ELSE -i END AS k FROM generate_series(1, 200000) i;
 ANALYZE clustered;
 SELECT jsonb_path_query_first(plan, 'strict $.**.Rested') AS rested,
@@ -184,4 +194,3 @@ SELECT jsonb_path_query_first(analyzed(:'query'), 'strict $.**."Rows Removed by 
 RESET ALL;
 
 DROP TABLE fact, dim, other, divided, divided_dim, large, larger, clustered;
-DROP SEQUENCE calls;

@@ -9,18 +9,19 @@ CREATE TYPE pair AS (a int, b text);
 CREATE DOMAIN positive AS int CHECK (VALUE >= 0);
 
 -- Join 1,000 keys made by one expression of i, from 0 to 999, to three made by another, from 0 to 2.
-CREATE FUNCTION pg_temp.join_on(probe text, build text, condition text = 'true')
+CREATE FUNCTION pg_temp.join_on(probe text, build text, condition text = 'true', method text = 'hash')
 RETURNS TABLE (filters int, removed bool, same bool, result text) LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('CREATE TABLE p AS SELECT i, %s AS k FROM generate_series(0, 999) i', probe);
     EXECUTE format('CREATE TABLE b AS SELECT %s AS k FROM generate_series(0, 2) i', build);
     ANALYZE p, b;
+    CALL set_local(join_by(method));
     RETURN QUERY SELECT * FROM prefiltered('SELECT i FROM p JOIN b ON p.k = b.k WHERE ' || condition);
     DROP TABLE p, b;
 END $$;
 
--- With a condition on the scan, keys of uncommon types are checked a row at a time.
-SELECT what, plain.*, guarded = plain AS same_after_a_condition FROM (VALUES
+-- Each is tried with a hash join's own filter, behind a cheaper condition, and with a side filter.
+SELECT what, plain.*, guarded = plain AS same_after_a_condition, side = plain AS same_by_side_filter FROM (VALUES
     ('int2 = int8', '(-i)::int2', '(-i)::int8'),
     ('int8 = int4', 'i::int8 * 4294967296 - 1', '-i'),
     ('domain = int2', 'i::positive', 'i::int2'),
@@ -44,7 +45,8 @@ SELECT what, plain.*, guarded = plain AS same_after_a_condition FROM (VALUES
     ('array', 'ARRAY[i % 500]::numeric(9, 2)[]', 'ARRAY[i]::numeric[]'),
     ('composite', $$ROW(i % 500, NULL)::pair$$, $$ROW(i, NULL)::pair$$),
     ('jsonb', 'to_jsonb((i % 500)::numeric(9, 2))', 'to_jsonb(i)')
-) v (what, probe, build), pg_temp.join_on(probe, build) plain, pg_temp.join_on(probe, build, 'i >= 0') guarded;
+) v (what, probe, build), pg_temp.join_on(probe, build) plain, pg_temp.join_on(probe, build, 'abs(i) >= 0') guarded,
+  pg_temp.join_on(probe, build, method => 'merge') side;
 
 -- Another extension's hash function meets no value that it would not have met.
 CREATE FUNCTION picky_hash(i int) RETURNS int IMMUTABLE STRICT LANGUAGE plpgsql AS $$
@@ -65,26 +67,7 @@ SELECT removed, same, result FROM unnest(ARRAY[
     'SELECT p.k FROM (SELECT k FROM p WHERE NOT EXISTS (SELECT FROM high WHERE k = p.k) OFFSET 0) p JOIN b ON p.k === b.k'
 ]) query, prefiltered(query);
 
--- Rows that the user may not see are not shown to a filter.
-CREATE ROLE regress_bf_user;
-CREATE TABLE guarded (k int) PARTITION BY RANGE (k);
-CREATE TABLE guarded_all PARTITION OF guarded DEFAULT;
-INSERT INTO guarded TABLE p;
-ANALYZE guarded;
-ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
-CREATE POLICY most ON guarded USING (k > 0);
-CREATE VIEW barrier WITH (security_barrier) AS SELECT k FROM p WHERE k > 0;
-CREATE VIEW branches WITH (security_barrier) AS SELECT k FROM p WHERE k > 0 UNION ALL SELECT k FROM p;
-GRANT SELECT ON p, b, barrier, branches, guarded TO regress_bf_user;
-SET ROLE regress_bf_user;
-SELECT source, result.*
-FROM unnest(ARRAY['barrier', 'branches', 'guarded', '(TABLE barrier UNION ALL TABLE guarded)', 'p']) source,
-     prefiltered(format('SELECT k FROM %s s JOIN b USING (k)', source)) result;
-RESET ROLE;
-
-DROP VIEW barrier, branches;
-DROP TABLE p, b, high, guarded;
-DROP ROLE regress_bf_user;
+DROP TABLE p, b, high;
 DROP OPERATOR FAMILY congruent_ops USING hash;
 DROP OPERATOR === (int, int);
 DROP FUNCTION picky_hash, congruent;

@@ -142,3 +142,47 @@ BEGIN
     EXCEPTION WHEN OTHERS THEN
     END;
 END $$;
+
+-- Apply settings that are given as 'name=value ...', until the transaction ends.
+CREATE PROCEDURE set_local(settings text) LANGUAGE sql AS $$
+    SELECT set_config(s[1], s[2], true) FROM regexp_matches(settings, '(\S+)=(\S+)', 'g') s
+$$;
+
+-- Run a query prefiltered and not, with such settings.  Tells which kinds of
+-- filter took rows out: the join's "own" or a "side" filter, with "idle" for one that took none.
+CREATE FUNCTION filtered(query text, settings text = '', OUT filters text, OUT same bool, OUT result text)
+LANGUAGE plpgsql SET bloomfilter.prefilter_joins = on AS $$
+BEGIN
+    PERFORM bf_create(1); -- loads the library
+    CALL set_local(settings);
+    SELECT * INTO same, result FROM compare_runs(query, 'bloomfilter.prefilter_joins');
+    SELECT coalesce(string_agg(kind, ' ' ORDER BY kind), 'none') INTO filters
+    FROM jsonb_path_query(analyzed(query), 'strict $.** ? (exists(@.Prefilter))') node,
+         LATERAL (SELECT CASE WHEN node -> 'Rows Removed by Prefilter' = '0' THEN 'idle'
+                              WHEN node ? 'Built' THEN 'side' ELSE 'own' END) k (kind);
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN OTHERS THEN
+END $$;
+
+-- The settings that leave the planner one method of joining.
+CREATE FUNCTION join_by(method text) RETURNS text
+RETURN (SELECT string_agg(format('enable_%s=%s ', name, name ^@ method), '')
+        FROM unnest(ARRAY['hashjoin', 'mergejoin', 'nestloop']) name);
+
+-- One account in twenty is in each region, and has ten orders.  Tests that change these undo it.
+CREATE SCHEMA shop;
+CREATE TABLE shop.regions AS SELECT i AS region, 'region' || i AS title FROM generate_series(0, 19) i;
+CREATE TABLE shop.accounts AS SELECT i AS k, 'name' || i AS name, i % 20 AS region FROM generate_series(1, 1000) i;
+CREATE TABLE shop.orders AS
+SELECT i AS id, nullif(1 + i % 1000, 8) AS k, 'name' || 1 + i % 1000 AS name, i / 1000 AS batch
+FROM generate_series(0, 9999) i;
+CREATE TABLE shop.indexed AS TABLE shop.orders;
+CREATE INDEX ON shop.indexed (k);
+CREATE INDEX ON shop.indexed (id);
+CREATE TABLE shop.divided (LIKE shop.orders) PARTITION BY RANGE (id);
+CREATE TABLE shop.divided_low PARTITION OF shop.divided FOR VALUES FROM (0) TO (5000);
+CREATE TABLE shop.divided_high (batch int, name text, k int, id int);
+ALTER TABLE shop.divided ATTACH PARTITION shop.divided_high DEFAULT;
+INSERT INTO shop.divided TABLE shop.orders;
+CREATE VIEW shop.few AS SELECT * FROM shop.accounts WHERE region = 7;
+VACUUM ANALYZE shop.regions, shop.accounts, shop.orders, shop.indexed, shop.divided;

@@ -18,8 +18,8 @@
 #include "core/base/error.h"
 #include "pg/base/cache.h"
 #include "pg/base/workers.h"
+#include "pg/joins/hook.h"
 #include "pg/planner/agg_path.h"
-#include "pg/planner/joins.h"
 #include "pg/planner/scan_path.h"
 #include "pg/prefilter/build.h"
 #include "pg/prefilter/connect.h"
@@ -50,8 +50,13 @@ _PG_init(void)
 							 "Enables the planner's use of nodes that read a page at a time.", NULL,
 							 &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
-		BF_PREFILTER_JOINS_SETTING, "Prefilters the probe side of hash joins with Bloom filters.",
-		NULL, &bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+		BF_PREFILTER_JOINS_SETTING,
+		"Drops rows that a join will not match as they are read, with Bloom filters.", NULL,
+		&bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"bloomfilter.explain_joins",
+		"Says which tables each join prefilters, or why none, when a query is planned.", NULL,
+		&bf_explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("bloomfilter");
 
 	RegisterCustomScanMethods(&bf_scan_methods);

@@ -13,6 +13,7 @@
 #include "optimizer/planner.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #if PG_VERSION_NUM < 170000
 #define TransamVariables ShmemVariableCache
@@ -49,17 +50,38 @@ claim_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 												 ForwardScanDirection, false, NULL, 1, false));
 }
 
-/* As Citus does, keep a copy of whatever plan the hooks before ours have made. */
+/*
+ * As Citus does, keep a copy of whatever plan the hooks before ours have made.  A comment
+ * in the query can have a setting changed meanwhile, as pg_hint_plan does, or have the
+ * planner's memory freed afterwards.
+ */
 static PlannedStmt *
 copy_plan(Query *query, const char *text, int options, ParamListInfo parameters)
 {
-	PlannedStmt *statement = next_planner_hook != NULL ?
-								 next_planner_hook(query, text, options, parameters) :
-								 standard_planner(query, text, options, parameters);
+	MemoryContext caller_context = CurrentMemoryContext;
+	MemoryContext scratch = NULL;
+	int level = NewGUCNestLevel();
+	PlannedStmt *statement;
 
-	if (strstr(text != NULL ? text : "", "/* report */") != NULL)
+	if (text != NULL && strstr(text, "/* hint */") != NULL)
+		set_config_option("bloomfilter.prefilter_joins", "off", PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
+	if (text != NULL && strstr(text, "/* scratch */") != NULL)
+	{
+		scratch = AllocSetContextCreate(caller_context, "bf_neighbor", ALLOCSET_DEFAULT_SIZES);
+		MemoryContextSwitchTo(scratch);
+	}
+	statement = next_planner_hook != NULL ? next_planner_hook(query, text, options, parameters) :
+											standard_planner(query, text, options, parameters);
+	AtEOXact_GUC(true, level);
+	MemoryContextSwitchTo(caller_context);
+	statement = copyObject(statement);
+	if (scratch != NULL)
+		MemoryContextDelete(scratch);
+
+	if (text != NULL && strstr(text, "/* report */") != NULL)
 		elog(NOTICE, "bf_neighbor planned this");
-	return copyObject(statement);
+	return statement;
 }
 
 /* The heap's own function refuses the tables of other methods.  Ours are indexed while empty. */

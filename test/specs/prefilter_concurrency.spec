@@ -23,11 +23,13 @@ step change
 	UPDATE dim SET k = CASE k WHEN 500 THEN 7 ELSE k END, hits = 10 WHERE k <= 1000;
 	UPDATE fact SET k = CASE id WHEN 1500 THEN 8 ELSE k END WHERE id IN (1500, 2000);
 }
+step move { BEGIN; UPDATE dim SET k = 7 WHERE k = 500; UPDATE fact SET k = 7 WHERE id = 500; }
 step commit { COMMIT; }
 
 session joiner
-setup { SET enable_nestloop = off; SELECT bf_prefilter_joins(); }
+setup { SET enable_nestloop = off; RESET enable_hashjoin; SELECT bf_prefilter_joins(); }
 step off { SET bloomfilter.prefilter_joins = off; }
+step side { SET enable_hashjoin = off; }
 step plans
 {
 	SELECT is_prefiltered('UPDATE dim SET hits = hits + 1 FROM fact WHERE fact.k = dim.k') AS update,
@@ -37,12 +39,23 @@ step plans
 step update { UPDATE dim SET hits = hits + 1 FROM fact WHERE fact.k = dim.k RETURNING id, dim.*; }
 step merge { MERGE INTO dim USING fact ON fact.k = dim.k WHEN MATCHED THEN UPDATE SET hits = hits + 1; }
 step lock { SELECT * FROM fact JOIN dim USING (k) FOR UPDATE; }
+step lock_left
+{
+	SELECT dim.k, id FROM dim LEFT JOIN (SELECT k, min(id) AS id FROM fact GROUP BY k) f USING (k) ORDER BY 1 FOR UPDATE OF dim;
+}
 step show { SELECT * FROM dim ORDER BY k; }
 
 permutation plans change update commit
 permutation change merge commit show
 permutation change lock commit
 
+# With a side filter, and new keys that no filter holds
+permutation side plans change update commit
+permutation side move lock_left commit
+permutation side move lock commit
+
 permutation off plans change update commit
 permutation off change merge commit show
 permutation off change lock commit
+permutation off side move lock_left commit
+permutation off side move lock commit

@@ -36,6 +36,8 @@ for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
 	like($plan, qr/Rows Removed by Prefilter: 19\d\d\d/, "@$order: a join is prefiltered");
 	like($notice, qr/bf_neighbor planned this/, "@$order: the other planner hook runs");
 	unlike(sql($node, "$claim $on EXPLAIN $join"), qr/Bloom/, "@$order: but not over a claimed table");
+	unlike(sql($node, "$load $on EXPLAIN $join /* hint */;"), qr/Bloom/, "@$order: nor against a hint");
+	is(sql($node, "$load $on $join /* scratch */;"), 200, "@$order: the planner's memory may be freed");
 }
 
 # Preloaded for a role, in a database that never had the extension, and in parallel workers

@@ -7,7 +7,8 @@ use Bloom qw(new_node sql peak_memory);
 use Test::More;
 
 # Shared buffers would count towards a process's memory as it touched them.
-my $node = new_node('resources', 'shared_buffers = 2MB', 'max_parallel_workers_per_gather = 0');
+my $node = new_node('resources', 'shared_buffers = 2MB', 'max_parallel_workers_per_gather = 0',
+	'dynamic_shared_memory_type = mmap');
 
 sub within
 {
@@ -67,6 +68,29 @@ within('planning 32 partitions with a 6 MB filter', 4 * 6 + $slack,
 within('a 1.2 MB parameter for 32 partitions, passed as the manual advises', 8 * 1.2 + $slack, q{
 	PREPARE matches (bloomfilter) AS SELECT count(*) FROM divided WHERE (SELECT $1) @> k;
 	EXECUTE matches (bf_add(bf_create(1e6), 1))}, 1);
+
+# The last branch of a UNION ALL of parallel joins sees how much shared memory the others still hold.
+sql($node, q{
+	CREATE TABLE probed AS SELECT generate_series(1, 200000) AS k;
+	CREATE TABLE hashed AS SELECT generate_series(1, 150000) AS k;
+	ANALYZE probed, hashed;
+	CREATE FUNCTION shared_kilobytes() RETURNS int8 STABLE LANGUAGE sql AS
+	$$SELECT sum((pg_stat_file('pg_dynshmem/' || name)).size) / 1024 FROM pg_ls_dir('pg_dynshmem') name$$;
+	ALTER FUNCTION shared_kilobytes PARALLEL SAFE});
+my $joins = '(SELECT count(*) * 0 AS n FROM probed JOIN hashed USING (k)) UNION ALL ' x 6;
+my %shared;
+for my $setting (qw(off on))
+{
+	my $setup = qq{
+		LOAD 'bloomfilter'; SET bloomfilter.prefilter_joins = $setting; SET work_mem = '32MB';
+		SET max_parallel_workers_per_gather = 1; SET parallel_setup_cost = 0; SET enable_parallel_append = off;
+		SET min_parallel_table_scan_size = 0;};
+	my $query = "SELECT max(n) FROM ($joins SELECT shared_kilobytes()) s";
+
+	like(sql($node, "$setup EXPLAIN $query"), qr/Parallel Hash\n|Parallel Hash  /, "parallel joins, $setting");
+	$shared{$setting} = sql($node, "$setup $query");
+}
+cmp_ok($shared{on}, '<', $shared{off} + 256, 'a parallel join frees its shared filter');
 
 # A filter that cannot be read to its end stands in for one whose reading is cancelled.
 is( sql($node, q{

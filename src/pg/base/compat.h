@@ -64,9 +64,15 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#define bf_begin_index_scan_of(node) \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
+					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
+					(node)->iss_NumScanKeys, 0)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
-#define bf_pruning_of(append) ((append)->part_prune_index)
+#define BF_PRUNING part_prune_index
 #define BF_NO_PRUNING (-1)
+#define bf_pruning_steps(statement, pruning) \
+	(list_nth_node(PartitionPruneInfo, (statement)->partPruneInfos, pruning)->prune_infos)
 
 /*
  * EXPLAIN calls a node disabled if it counts more disabled nodes than its children
@@ -87,9 +93,13 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, nkeys, 0)
+#define bf_begin_index_scan_of(node) \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
+					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, 0)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
-#define bf_pruning_of(append) ((append)->part_prune_info)
+#define BF_PRUNING part_prune_info
 #define BF_NO_PRUNING NULL
+#define bf_pruning_steps(statement, pruning) ((pruning)->prune_infos)
 #define bf_account_for_disabled_input(custom) ((void) 0)
 
 /* No join is of this type yet. */

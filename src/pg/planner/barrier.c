@@ -1,6 +1,6 @@
 /*
  * barrier.c
- *		Find the tables of a security-barrier view that the planner has flattened.
+ *		Find the tables that are inside a security-barrier view.
  *
  * A view that is a UNION ALL is split into its branches even if it is a barrier.
  * The user's conditions then stand beside the view's own, with nothing to tell
@@ -34,5 +34,22 @@ bf_may_be_in_flattened_barrier(const PlannerInfo *root, const RelOptInfo *rel)
 		foreach (cell, root->parse->rtable)
 			if (is_flattened_barrier(lfirst(cell)))
 				return true;
+	return false;
+}
+
+/* Is a query level part of a barrier view that was not flattened?  Ask once it is planned. */
+bool
+bf_is_in_barrier_subquery(const PlannerInfo *root)
+{
+	for (const PlannerInfo *level = root; level->parent_root != NULL; level = level->parent_root)
+	{
+		const PlannerInfo *parent = level->parent_root;
+
+		for (int i = 1; i < parent->simple_rel_array_size; i++)
+			if (parent->simple_rel_array[i] != NULL &&
+				parent->simple_rel_array[i]->subroot == level &&
+				parent->simple_rte_array[i]->security_barrier)
+				return true;
+	}
 	return false;
 }

@@ -22,6 +22,7 @@
 #include "pg/scan/probe_predicate.h"
 #include "pg/scan/scan.h"
 #include "pg/planner/barrier.h"
+#include "pg/planner/safety.h"
 #include "pg/planner/scan_path.h"
 
 /*
@@ -239,6 +240,10 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 			data.batchable = lappend_int(data.batchable, list_length(plan->custom_exprs));
 		plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
 	}
+
+	/* A policy's probe must come first, or its count would tell what the hidden rows hold. */
+	if (!bf_has_hidden_rows(root, rel))
+		data.batchable = bf_add_batchable_comparisons(data.batchable, plan->custom_exprs);
 	bf_pack_scan_data(plan, &data);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.scanrelid = rel->relid;
@@ -276,6 +281,7 @@ bf_as_bloom_scan(Plan *sequential)
 	NodeSetTag(scan, T_CustomScan);
 	scan->custom_exprs = scan->scan.plan.qual;
 	scan->scan.plan.qual = NIL;
+	data.batchable = bf_add_batchable_comparisons(NIL, scan->custom_exprs);
 	bf_pack_scan_data(scan, &data);
 	scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	scan->methods = &bf_scan_methods;

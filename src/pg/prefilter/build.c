@@ -7,10 +7,9 @@
  * hash table: a join may fetch one probe row before it builds, and a rescan that
  * will rebuild the table does not reach this node until after that.
  *
- * For a side filter, it is the top of a subplan of its own, which scans the
- * source table.  Nothing runs that subplan until the scans that want the filter
- * have shown that it is worth building.  It depends on no parameter that can
- * change, so it is built at most once in each process.
+ * For a side filter, its input is a separate scan of the source table.  Nothing runs
+ * it until the scans that want the filter have shown that it is worth building.  It
+ * depends on no parameter that can change, so it is built at most once in each process.
  */
 #include "postgres.h"
 

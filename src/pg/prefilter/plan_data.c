@@ -35,6 +35,7 @@ transfer_keys(Codec *codec, BfKeyColumns *keys)
 	for (int i = 0; i < keys->count; i++)
 	{
 		FIELD(keys->column[i].position);
+		FIELD(keys->column[i].index_position);
 		FIELD(keys->column[i].type);
 		FIELD(keys->column[i].collation);
 		FIELD(keys->column[i].hash_function);

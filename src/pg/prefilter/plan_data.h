@@ -16,8 +16,9 @@
 /* One column of a join's key, on one side of the join. */
 typedef struct BfKeyColumn
 {
-	AttrNumber position; /* in the rows at hand, or 0 if they do not have it */
-	Oid type;			 /* as the join's operator declares it */
+	AttrNumber position;	   /* in the rows at hand, or 0 if they do not have it */
+	AttrNumber index_position; /* in the index, if its entries are tested; otherwise 0 */
+	Oid type;				   /* as the join's operator declares it */
 	Oid collation;
 	Oid hash_function; /* the operator's, or InvalidOid for a type that we hash ourselves */
 } BfKeyColumn;
@@ -77,6 +78,14 @@ typedef struct BfBuildData
 	int rows_before_build; /* the rows that its targets must return first */
 	bool widens_locks;	   /* under SERIALIZABLE, it would lock more than the plan does */
 } BfBuildData;
+
+/* A BloomCheck's filters are either all for the entries of an index, or none. */
+static inline bool
+bf_tests_entries(const BfScanData *data)
+{
+	return data->filters != NIL &&
+		   ((BfFilterUse *) linitial(data->filters))->keys.column[0].index_position > 0;
+}
 
 extern void bf_pack_scan_data(CustomScan *plan, const BfScanData *data);
 extern BfScanData bf_unpack_scan_data(const CustomScan *plan);

@@ -55,6 +55,30 @@ bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id)
 	return relay;
 }
 
+/*
+ * Any of our nodes can hold side filters, as BloomBuilds in its custom_plans.  It
+ * never runs or rescans them: the scans that want a filter do, through its handle.
+ */
+void
+bf_begin_side_filters(CustomScanState *node, int eflags)
+{
+	ListCell *cell;
+
+	foreach (cell, ((CustomScan *) node->ss.ps.plan)->custom_plans)
+		if (IsA(lfirst(cell), CustomScan))
+			node->custom_ps = lappend(node->custom_ps, ExecInitNode(lfirst(cell), node->ss.ps.state,
+																	eflags & ~EXEC_FLAG_REWIND));
+}
+
+void
+bf_end_side_filters(CustomScanState *node)
+{
+	ListCell *cell;
+
+	foreach (cell, node->custom_ps)
+		ExecEndNode(lfirst(cell));
+}
+
 void
 bf_relay_begin(CustomScanState *node, int eflags)
 {
@@ -66,6 +90,7 @@ bf_relay_begin(CustomScanState *node, int eflags)
 	self->ps_ResultTupleDesc = ExecGetResultType(input);
 	self->resultops = ExecGetResultSlotOps(input, &self->resultopsfixed);
 	self->resultopsset = true;
+	bf_begin_side_filters(node, eflags);
 }
 
 void
@@ -79,4 +104,5 @@ void
 bf_relay_end(CustomScanState *node)
 {
 	ExecEndNode(outerPlanState(node));
+	bf_end_side_filters(node);
 }

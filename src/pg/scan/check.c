@@ -3,15 +3,20 @@
  *		BloomCheck, which applies joins' filters to the rows of another node.
  *
  * It serves where there is no page to test, as above an index scan.  Testing rows
- * one by one pays only if something expensive is about to be done with them.
+ * one by one pays only if something expensive is about to be done with them, such
+ * as fetching them for an index's entries.
+ *
+ * Above an Append it may have no filter to apply, and only hold the branches' side filter.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
+#include "utils/snapmgr.h"
+
 #include "pg/prefilter/relay.h"
 #include "pg/scan/check.h"
-#include "pg/scan/predicates.h"
+#include "pg/scan/index_entries.h"
 
 #define NODE_NAME "BloomCheck"
 
@@ -19,35 +24,36 @@ typedef struct CheckState
 {
 	CustomScanState css;
 	BfPredicates *predicates;
+	TupleTableSlot *entry; /* NULL unless it tests the entries of an index */
 } CheckState;
 
+/* The server's own loop knows how to recheck a row that has changed. */
 static void
 begin_check(CustomScanState *node, EState *estate, int eflags)
 {
+	CheckState *state = (CheckState *) node;
+
 	bf_relay_begin(node, eflags);
-	((CheckState *) node)->predicates = bf_predicates_start(&node->ss);
+	state->predicates = bf_predicates_start(&node->ss);
+	if (bf_tests_entries(&state->predicates->data) && estate->es_epq_active == NULL &&
+		IsMVCCSnapshot(estate->es_snapshot))
+		state->entry = bf_entry_slot(castNode(IndexScanState, outerPlanState(node)));
 }
 
 /* The input checks for interrupts. */
 static TupleTableSlot *
 exec_check(CustomScanState *node)
 {
-	BfPredicates *predicates = ((CheckState *) node)->predicates;
+	CheckState *state = (CheckState *) node;
+	TupleTableSlot *slot;
 
-	for (;;)
-	{
-		TupleTableSlot *slot = ExecProcNode(outerPlanState(node));
-
-		if (TupIsNull(slot))
-			return slot;
-		if (!node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory->isReset)
-			ResetExprContext(node->ss.ps.ps_ExprContext);
-		if (bf_predicates_test_row(predicates, slot, BF_UNDECIDED))
-		{
-			predicates->returned++;
-			return slot;
-		}
-	}
+	if (state->entry != NULL)
+		return bf_next_passing_row((IndexScanState *) outerPlanState(node), state->predicates,
+								   state->entry);
+	do
+		slot = ExecProcNode(outerPlanState(node));
+	while (!TupIsNull(slot) && !bf_predicates_test_lone_row(state->predicates, slot));
+	return slot;
 }
 
 static void

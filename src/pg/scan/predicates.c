@@ -264,6 +264,20 @@ bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome
 	return true;
 }
 
+/* Test a row that is not part of a page, and count it as returned if it passes. */
+bool
+bf_predicates_test_lone_row(BfPredicates *predicates, TupleTableSlot *slot)
+{
+	ExprContext *context = predicates->node->ps.ps_ExprContext;
+	bool passes;
+
+	if (!context->ecxt_per_tuple_memory->isReset)
+		ResetExprContext(context);
+	passes = bf_predicates_test_row(predicates, slot, BF_UNDECIDED);
+	predicates->returned += passes;
+	return passes;
+}
+
 /* As in "Prefilters: 1 on (customer_id), 2 on (year, month)". */
 static void
 explain_filters(const BfPredicates *predicates, List *context, ExplainState *es)

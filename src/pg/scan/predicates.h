@@ -42,6 +42,7 @@ extern void bf_predicates_rescan(BfPredicates *predicates);
 extern void bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, uint8 *outcomes);
 extern bool bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot,
 								   BfOutcome outcome);
+extern bool bf_predicates_test_lone_row(BfPredicates *predicates, TupleTableSlot *slot);
 extern void bf_predicates_explain(const BfPredicates *predicates, List *ancestors,
 								  ExplainState *es);
 

@@ -18,6 +18,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
+#include "pg/prefilter/relay.h"
 #include "pg/scan/predicates.h"
 #include "pg/scan/scan.h"
 
@@ -238,6 +239,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 		node->ss.ps.ExecProcNode = exec_directly;
 	state->batch.context = CurrentMemoryContext;
 	state->predicates = bf_predicates_start(&node->ss);
+	bf_begin_side_filters(node, eflags);
 }
 
 static void
@@ -245,6 +247,7 @@ end_scan(CustomScanState *node)
 {
 	if (node->ss.ss_currentScanDesc != NULL)
 		table_endscan(node->ss.ss_currentScanDesc);
+	bf_end_side_filters(node);
 }
 
 static void

@@ -1,0 +1,34 @@
+-- bloomfilter.explain_joins says what each equality join filters, or why nothing.
+SET search_path = shop, public;
+SET max_parallel_workers_per_gather = 0;
+SELECT bf_prefilter_joins(false);
+SHOW bloomfilter.explain_joins;
+
+-- Plan a query with one method of joining.
+CREATE PROCEDURE pg_temp.say(method text, query text) LANGUAGE plpgsql SET bloomfilter.explain_joins = off AS $$
+BEGIN
+    CALL set_local(join_by(method));
+    SET LOCAL bloomfilter.explain_joins = on;
+    EXECUTE 'EXPLAIN ' || query;
+END $$;
+
+CALL pg_temp.say('hash', 'SELECT FROM orders JOIN few USING (k)');
+SELECT bf_prefilter_joins();
+CALL pg_temp.say('hash', 'SELECT FROM orders JOIN few USING (k)');
+CALL pg_temp.say('hash', 'SELECT FROM divided JOIN few USING (k, name)');
+CALL pg_temp.say('merge', 'SELECT FROM orders JOIN few USING (k)');
+CALL pg_temp.say('nest', 'SELECT batch FROM few JOIN indexed USING (k)');
+CALL pg_temp.say('nest', 'SELECT batch FROM few JOIN (TABLE indexed UNION ALL TABLE indexed) i USING (k)');
+CALL pg_temp.say('nest', 'SELECT FROM orders o JOIN few f ON o.k < f.k');
+
+CALL pg_temp.say('hash', 'SELECT FROM orders LEFT JOIN few USING (k)');
+CALL pg_temp.say('hash', 'SELECT FROM orders o JOIN few f ON o.k + 1 = f.k');
+CALL pg_temp.say('hash', 'SELECT FROM (SELECT * FROM orders LIMIT 9000) o JOIN few USING (k)');
+CALL pg_temp.say('hash', 'SELECT r FROM (SELECT k, rank() OVER (ORDER BY id) r FROM orders) o JOIN few USING (k)');
+CALL pg_temp.say('hash', 'SELECT r FROM (SELECT k, random() r FROM orders) o JOIN few USING (k)');
+CALL pg_temp.say('hash', 'WITH o AS MATERIALIZED (TABLE orders) SELECT FROM o JOIN few USING (k)');
+CALL pg_temp.say('hash', 'DELETE FROM orders o USING few f WHERE o.k = f.k');
+CALL pg_temp.say('merge', 'SELECT FROM orders JOIN accounts USING (k)');
+CALL pg_temp.say('merge', 'SELECT FROM orders a JOIN orders b USING (k) WHERE b.batch = 1');
+CALL pg_temp.say('merge', 'SELECT FROM orders JOIN generate_series(1, 9) k USING (k)');
+CALL pg_temp.say('merge', 'SELECT FROM orders o JOIN few f ON o.k::money = f.k::money');

@@ -1,0 +1,80 @@
+-- A filter never changes how often a volatile function is called, or which rows are locked.
+SET search_path = shop, public;
+SET max_parallel_workers_per_gather = 0;
+SET jit = off;
+CREATE SEQUENCE calls;
+CREATE FUNCTION called(value int) RETURNS int VOLATILE COST 1 LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM nextval('calls');
+    RETURN value;
+END $$;
+
+-- How many calls a query makes and how many of the orders it locks, with the setting on and off.
+CREATE FUNCTION pg_temp.effects(query text, method text, OUT filtered bool, OUT same bool, OUT calls int8, OUT locked int8)
+LANGUAGE plpgsql AS $$
+DECLARE
+    enabled text;
+    seen text[];
+BEGIN
+    FOREACH enabled IN ARRAY ARRAY['on', 'off'] LOOP
+        DECLARE
+            old xid[] := ARRAY(SELECT DISTINCT ON (xmax::text) xmax FROM indexed);
+        BEGIN
+            CALL set_local(join_by(method));
+            PERFORM bf_create(1), setval('calls', 1), set_config('bloomfilter.prefilter_joins', enabled, true);
+            filtered := analyzed(query) @? 'strict $.** ? (@."Rows Removed by Prefilter" > 0)' OR filtered IS TRUE;
+            SELECT currval('calls') - 1, count(*) INTO calls, locked FROM indexed WHERE xmax <> ALL (old);
+            seen := seen || concat(calls, ' ', locked);
+            RAISE SQLSTATE 'UNDO0';
+        EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
+        END;
+    END LOOP;
+    same := seen[1] = seen[2];
+END $$;
+
+SELECT what, result.* FROM (VALUES
+    ('above the join', 'SELECT count(*) FROM (SELECT called(id) FROM orders JOIN few USING (k)) s', 'hash'),
+    ('in the join''s other condition', 'SELECT FROM orders JOIN few f USING (k) WHERE called(id + f.k) > 0', 'merge'),
+    ('on the build side', 'SELECT FROM orders JOIN few f USING (k) WHERE called(f.k) > 0', 'hash'),
+    ('in the target''s condition', 'SELECT FROM orders JOIN few USING (k) WHERE called(id) >= 0', 'hash'),
+    ('in another branch', 'SELECT n FROM (SELECT k, id n FROM orders UNION ALL SELECT k, called(id) FROM orders) u JOIN few USING (k)', 'hash'),
+    ('in another subquery', 'SELECT (SELECT sum(called(k)) FROM accounts), count(*) FROM orders JOIN few USING (k)', 'merge'),
+    ('locks above the join', 'SELECT FROM indexed i JOIN few USING (k) FOR UPDATE OF i', 'hash')
+) v (what, query, method), pg_temp.effects(query, method) result;
+
+\set below 'SELECT s.* FROM few JOIN (%s OFFSET 0) s USING (k)'
+SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
+    ('in the target''s output', format(:'below', 'SELECT k, called(id) FROM orders'), 'hash'),
+    ('in an aggregate', format(:'below', 'SELECT k, sum(called(id)) FROM orders GROUP BY k'), 'hash'),
+    ('in HAVING', format(:'below', 'SELECT k FROM orders GROUP BY k HAVING called(max(id)) > 0'), 'hash'),
+    ('in a subquery', format(:'below', 'SELECT k, (SELECT called(o.k)) FROM orders o GROUP BY k'), 'hash'),
+    ('in a subquery that runs once',
+     format(:'below', 'SELECT k, CASE WHEN k = 900 THEN (SELECT called(1)) END FROM orders GROUP BY k'), 'hash'),
+    ('in a lower join', format(:'below', 'SELECT o.k FROM orders o JOIN regions ON region = batch AND called(id + region) > 0'), 'hash'),
+    ('on a lower join''s other side', format(:'below', 'SELECT k, n FROM orders, generate_series(1, called(batch * 0 + 1)) n'), 'hash'),
+    ('in a CTE', format(:'below', 'WITH c AS MATERIALIZED (SELECT called(k) n FROM accounts)
+                                   SELECT k, (SELECT n FROM c WHERE n = o.k LIMIT 1) FROM orders o WHERE id < 1000'), 'hash'),
+    ('in a key', 'SELECT FROM orders o JOIN few f ON o.k = f.k AND (SELECT called(o.batch)) = f.region', 'hash'),
+    ('in a nested loop''s condition', 'SELECT FROM orders o JOIN few f ON called(o.id + f.k) > 0 AND o.k = f.k WHERE id < 2000', 'nest'),
+    ('under a merge join', 'SELECT FROM (SELECT k, called(id) FROM indexed ORDER BY k) i JOIN few USING (k) ORDER BY called', 'merge'),
+    ('beside an emptied hash table', 'SELECT FROM (SELECT k, called(k) FROM few WHERE k > 500) f
+                                      WHERE EXISTS (SELECT FROM orders WHERE k = f.k AND k < 500 AND id > f.called)', 'hash'),
+    ('locks below the join', format(:'below', '(SELECT k FROM indexed FOR UPDATE)'), 'hash'),
+    ('locks beside the target', format(:'below', 'SELECT b.k FROM orders b, LATERAL (SELECT FROM indexed WHERE id = b.id FOR UPDATE) l'), 'hash')
+) v (what, query, method), pg_temp.effects(query, method) result;
+
+-- A key that is an expression is computed once for each row.
+CREATE FUNCTION counted(value int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN called(value); END';
+\set large '(TABLE orders UNION ALL TABLE divided UNION ALL TABLE indexed) o'
+SELECT what, result.* FROM (VALUES
+    ('one filter', 'SELECT FROM ' || :'large' || ' JOIN few f ON o.k = counted(f.k)'),
+    ('two filters', $$SELECT FROM (SELECT k, name FROM orders UNION ALL SELECT k, 'name7' FROM orders) o
+                      JOIN few f ON o.k = counted(f.k) AND o.name = f.name$$),
+    ('after a NULL that the join keeps', 'SELECT FROM few f LEFT JOIN ' || :'large' || '
+                                         ON o.k = nullif(f.k, 7) AND o.batch = counted(f.region)'),
+    ('after a NULL that it drops', 'SELECT FROM few f JOIN ' || :'large' || '
+                                   ON o.k = nullif(f.k, 7) AND o.batch = counted(f.region)')
+) v (what, query), pg_temp.effects(query, 'hash') result;
+
+DROP FUNCTION called, counted;
+DROP SEQUENCE calls;

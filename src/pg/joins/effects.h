@@ -1,0 +1,18 @@
+/*
+ * effects.h
+ *		Does it matter how often a part of a plan is run?
+ */
+#ifndef BF_EFFECTS_H
+#define BF_EFFECTS_H
+
+#include "pg/joins/statement.h"
+
+#define BF_EFFECTS_OBSTACLE \
+	"it would change how often a volatile function is called or a row is locked"
+
+extern void bf_find_effects(BfStatement *statement);
+extern bool bf_expression_has_effects(const BfStatement *statement, void *expression);
+extern bool bf_node_has_effects(const BfStatement *statement, Plan *plan);
+extern bool bf_plan_has_effects(const BfStatement *statement, Plan *plan);
+
+#endif

@@ -1,0 +1,128 @@
+/*
+ * hook.c
+ *		Prefilter the joins of a finished plan.
+ *
+ * The planner runs first and is told nothing, so the order and methods of the
+ * joins stay as they were, and the worst case is a little wasted work.  Then:
+ *
+ *		join.c		lists the equality joins and their keys;
+ *		targets.c	finds where each could drop rows sooner;
+ *		sources.c	finds the tables that its keys come from;
+ *		choice.c	chooses a filter for each target;
+ *		rewrite.c	puts the nodes into the plan.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
+
+#include "pg/joins/effects.h"
+#include "pg/joins/hook.h"
+#include "pg/joins/notices.h"
+#include "pg/joins/rewrite.h"
+
+PG_FUNCTION_INFO_V1(bf_prefilter_joins);
+
+/* One call of the planner.  They nest, when a function is run while planning. */
+typedef struct Planning
+{
+	MemoryContext context;
+	bool enabled; /* was the setting on while it ran? */
+	List *tables; /* of BfTable */
+} Planning;
+
+bool bf_prefilter_joins_enabled = false;
+bool bf_explain_joins = false;
+
+static Planning *planning;
+static planner_hook_type next_planner_hook;
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+/*
+ * The setting is read here, since a hint can change it just while the planner runs.
+ * What another extension plans in memory of its own may be gone when we want it, and
+ * a table that is alone in the outermost query has no join above it.
+ */
+static void
+examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+	if (!bf_prefilter_joins_enabled || planning == NULL)
+		return;
+	planning->enabled = true;
+	if (rte->rtekind == RTE_RELATION && !rte->inh && CurrentMemoryContext == planning->context &&
+		(root->parent_root != NULL || bms_membership(root->all_baserels) == BMS_MULTIPLE))
+		planning->tables = lappend(planning->tables, bf_examine_table(root, rel));
+}
+
+static void
+prefilter_statement(PlannedStmt *plan, const Planning *finished)
+{
+	BfStatement statement = {plan};
+	List *joins;
+
+	bf_find_joins(&statement);
+	if (statement.joins == NIL)
+		return;
+	if (!finished->enabled)
+	{
+		bf_report_all_joins(&statement, BF_PREFILTER_JOINS_SETTING " is off");
+		return;
+	}
+
+	statement.tables = bf_match_tables(finished->tables, plan);
+	bf_find_effects(&statement);
+	joins = bf_choose_filters(&statement);
+	if (bf_explain_joins)
+		bf_report_choices(&statement, joins);
+	bf_rewrite_plan(&statement, joins);
+}
+
+static PlannedStmt *
+plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
+{
+	Planning *outer_planning = planning;
+	Planning this_planning = {CurrentMemoryContext};
+	PlannedStmt *plan;
+
+	planning = &this_planning;
+	PG_TRY();
+	{
+		plan = next_planner_hook != NULL ? next_planner_hook(query, text, options, parameters) :
+										   standard_planner(query, text, options, parameters);
+	}
+	PG_FINALLY();
+	{
+		planning = outer_planning;
+	}
+	PG_END_TRY();
+
+	if (this_planning.enabled || bf_explain_joins)
+		prefilter_statement(plan, &this_planning);
+	return plan;
+}
+
+/* Calling this is what loads the library.  Prepared statements are planned again. */
+Datum
+bf_prefilter_joins(PG_FUNCTION_ARGS)
+{
+	if (PG_GETARG_BOOL(0) != bf_prefilter_joins_enabled)
+		ResetPlanCache();
+	SetConfigOption(BF_PREFILTER_JOINS_SETTING, PG_GETARG_BOOL(0) ? "on" : "off", PGC_USERSET,
+					PGC_S_SESSION);
+	PG_RETURN_VOID();
+}
+
+void
+bf_install_join_hooks(void)
+{
+	next_planner_hook = planner_hook;
+	planner_hook = plan_query;
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = examine_table;
+}

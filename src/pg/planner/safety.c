@@ -1,0 +1,257 @@
+/*
+ * safety.c
+ *		Which conditions can be tested on rows that the server's plan would have spared.
+ *
+ * Testing a whole page, or scanning a table a second time for a filter, shows a
+ * condition rows that it might never have met.  It must raise no error for them.
+ * The catalog does not say which functions can fail, so we go by what is known of
+ * the server's own, and take any other to be unsafe.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "pg/planner/safety.h"
+#include "pg/scan/comparison.h"
+
+/* The first family of an access method that has the operator, or InvalidOid. */
+Oid
+bf_operator_family(Oid opno, Oid access_method)
+{
+	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(opno));
+	Oid family = InvalidOid;
+
+	for (int i = 0; i < members->n_members && !OidIsValid(family); i++)
+	{
+		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
+
+		if (member->amopmethod == access_method)
+			family = member->amopfamily;
+	}
+	ReleaseSysCacheList(members);
+	return family;
+}
+
+/*
+ * Is it written in C?  An operator class's function that is must take every value
+ * of its type, or no index could be built.  Nobody holds one in SQL to that.
+ */
+bool
+bf_function_is_compiled(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	Oid language;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+	ReleaseSysCache(tuple);
+	return language == INTERNALlanguageId || language == ClanguageId;
+}
+
+/* Arrays and rows are left out, as their elements may have no comparison. */
+static bool
+is_ordering_operator(Oid opno, Oid type)
+{
+	return OidIsValid(opno) && bf_function_is_compiled(get_opcode(opno)) &&
+		   !OidIsValid(get_base_element_type(type)) && !type_is_rowtype(type) &&
+		   (OidIsValid(bf_operator_family(opno, BTREE_AM_OID)) ||
+			OidIsValid(bf_operator_family(get_negator(opno), BTREE_AM_OID)));
+}
+
+/* A pattern is refused if it ends in the escape character. */
+static bool
+is_safe_pattern(const Const *pattern, Oid collation)
+{
+	const char *chars;
+
+	if (!IsA(pattern, Const) || pattern->constisnull || type_is_array(pattern->consttype))
+		return false;
+	chars = TextDatumGetCString(pattern->constvalue);
+	return (chars[0] == '\0' || chars[strlen(chars) - 1] != '\\') &&
+		   get_collation_isdeterministic(collation);
+}
+
+static bool
+is_safe_divisor(const Const *divisor)
+{
+	return IsA(divisor, Const) && !divisor->constisnull &&
+		   (divisor->constlen == sizeof(int64) ? DatumGetInt64(divisor->constvalue) :
+												 DatumGetInt32(divisor->constvalue)) > 0;
+}
+
+static bool
+is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
+{
+	Oid type = exprType(linitial(arguments));
+	Oid collation = exprInputCollation(call);
+
+	/* The parser lets a conflict of collations through, to fail when it matters. */
+	if (!OidIsValid(collation) && type_is_collatable(type))
+		return false;
+
+	switch (function)
+	{
+		case F_TEXTLIKE:
+		case F_TEXTNLIKE:
+		case F_TEXTICLIKE:
+		case F_TEXTICNLIKE:
+		case F_BPCHARLIKE:
+		case F_BPCHARNLIKE:
+			return is_safe_pattern(lsecond(arguments), collation);
+		case F_INT4MOD:
+		case F_INT8MOD:
+		case F_INT4DIV:
+		case F_INT8DIV:
+		case F_INT84DIV:
+			return is_safe_divisor(lsecond(arguments));
+		case F_LOWER_TEXT:
+		case F_UPPER_TEXT:
+		case F_TEXT_BPCHAR:
+		case F_NUMERIC_INT4:
+		case F_NUMERIC_INT8:
+		case F_JSONB_OBJECT_FIELD:
+		case F_JSONB_OBJECT_FIELD_TEXT:
+		case F_JSONB_CONTAINS:
+		case F_JSONB_EXISTS:
+			return true;
+		default:
+			/* A leakproof function raises no error that depends on its arguments. */
+			return (function < FirstGenbkiObjectId && get_func_leakproof(function)) ||
+				   is_ordering_operator(opno, type);
+	}
+}
+
+static bool
+has_parameter(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
+}
+
+/*
+ * The context says whether the caller waits until the server's executor has
+ * evaluated an operand, one that is the same for every row.  If not, an operand
+ * without parameters, such as now() - '1 day', is still taken: the planner has
+ * evaluated it for its estimates.
+ */
+static bool
+can_fail(Node *node, void *context)
+{
+	bool waits_for_operands = *(const bool *) context;
+	bool safe;
+
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List) && !contain_var_clause(node) && !contain_subplans(node) &&
+		!contain_volatile_functions(node) && (waits_for_operands || !has_parameter(node, NULL)))
+		return false;
+
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			return ((Var *) node)->varattno <= 0;
+		case T_Param:
+			return ((Param *) node)->paramkind != PARAM_EXTERN;
+		case T_FuncExpr:
+			safe = ((FuncExpr *) node)->args != NIL &&
+				   is_safe_call(node, ((FuncExpr *) node)->funcid, InvalidOid,
+								((FuncExpr *) node)->args);
+			break;
+		case T_OpExpr:
+		case T_DistinctExpr:
+			safe = is_safe_call(node, get_opcode(((OpExpr *) node)->opno), ((OpExpr *) node)->opno,
+								((OpExpr *) node)->args);
+			break;
+		case T_ScalarArrayOpExpr:
+			safe = is_safe_call(node, get_opcode(((ScalarArrayOpExpr *) node)->opno),
+								((ScalarArrayOpExpr *) node)->opno,
+								((ScalarArrayOpExpr *) node)->args);
+			break;
+		case T_ArrayExpr:
+			safe = !((ArrayExpr *) node)->multidims;
+			break;
+		case T_List:
+		case T_BoolExpr:
+		case T_BooleanTest:
+		case T_NullTest:
+		case T_CoalesceExpr:
+		case T_RelabelType:
+			safe = true;
+			break;
+		default:
+			return true;
+	}
+	return !safe || expression_tree_walker(node, can_fail, context);
+}
+
+/* Do the table's conditions include row-level security? */
+bool
+bf_has_hidden_rows(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	return rel->baserestrict_min_security < root->qual_security_level;
+}
+
+/*
+ * Add to a list the index of each of a scan's conditions that is a comparison
+ * which may be tested for a whole page.  One that follows a condition that can fail
+ * is not, since going ahead of it would hide the error, or spare it some calls.
+ */
+List *
+bf_add_batchable_comparisons(List *batchable, List *clauses)
+{
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		bool is_comparison = bf_is_comparison(lfirst(cell));
+
+		if (list_member_int(batchable, foreach_current_index(cell)))
+			continue;
+		if (can_fail(lfirst(cell), &is_comparison))
+			break;
+		if (is_comparison)
+			batchable = lappend_int(batchable, foreach_current_index(cell));
+	}
+	return batchable;
+}
+
+/*
+ * The RestrictInfos of a table that a separate scan of it may apply, at any time
+ * while the statement runs.  Leaving the others out only lets more rows through.
+ * But a policy must not be left out, and false is returned if one would be.
+ */
+bool
+bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel, List **conditions)
+{
+	bool waits_for_operands = false;
+	ListCell *cell;
+
+	*conditions = NIL;
+	foreach (cell, rel->baserestrictinfo)
+	{
+		RestrictInfo *condition = lfirst_node(RestrictInfo, cell);
+
+		if (!condition->pseudoconstant &&
+			!can_fail((Node *) condition->clause, &waits_for_operands))
+			*conditions = lappend(*conditions, condition);
+		else if (condition->security_level < root->qual_security_level)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,18 @@
+/*
+ * safety.h
+ *		Which conditions can be tested on rows that the server's plan would have spared.
+ */
+#ifndef BF_SAFETY_H
+#define BF_SAFETY_H
+
+#include "nodes/pathnodes.h"
+
+extern Oid bf_operator_family(Oid opno, Oid access_method);
+extern bool bf_function_is_compiled(Oid function);
+
+extern bool bf_has_hidden_rows(const PlannerInfo *root, const RelOptInfo *rel);
+extern List *bf_add_batchable_comparisons(List *batchable, List *clauses);
+extern bool bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel,
+									 List **conditions);
+
+#endif
