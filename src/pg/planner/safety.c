@@ -88,11 +88,11 @@ is_safe_pattern(const Const *pattern, Oid collation)
 }
 
 static bool
-is_safe_divisor(const Const *divisor)
+is_positive_constant(const Const *number)
 {
-	return IsA(divisor, Const) && !divisor->constisnull &&
-		   (divisor->constlen == sizeof(int64) ? DatumGetInt64(divisor->constvalue) :
-												 DatumGetInt32(divisor->constvalue)) > 0;
+	return IsA(number, Const) && !number->constisnull &&
+		   (number->constlen == sizeof(int64) ? DatumGetInt64(number->constvalue) :
+												DatumGetInt32(number->constvalue)) > 0;
 }
 
 static bool
@@ -119,7 +119,13 @@ is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
 		case F_INT4DIV:
 		case F_INT8DIV:
 		case F_INT84DIV:
-			return is_safe_divisor(lsecond(arguments));
+			return is_positive_constant(lsecond(arguments));
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+			return is_positive_constant(lthird(arguments));
+		case F_LEFT:
+		case F_RIGHT:
+		case F_LENGTH_TEXT:
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
 		case F_TEXT_BPCHAR:

@@ -44,6 +44,8 @@ entry_passes(IndexScanDesc index, BfPredicates *predicates, TupleTableSlot *entr
 {
 	ListCell *cell;
 
+	if (bf_predicates_waive_row(predicates))
+		return true;
 	foreach (cell, predicates->data.filters)
 	{
 		const BfKeyColumns *keys = &((BfFilterUse *) lfirst(cell))->keys;

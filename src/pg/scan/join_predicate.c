@@ -31,6 +31,7 @@
 /* In rows.  Testing one row in 65 costs less than can be measured. */
 #define SAMPLE_LENGTH 256
 #define LONGEST_PAUSE ((size_t) 64 * SAMPLE_LENGTH)
+#define MOST_WAIVED 256
 #define USELESS_ROWS_PER_PAUSED_ROW 8
 
 /* A filter pays if it passes at most this share.  Testing single rows costs more. */
@@ -57,8 +58,9 @@ typedef struct JoinPredicate
 
 	size_t sampled; /* rows in this sample */
 	size_t sample_passed;
-	size_t useless; /* rows since the last sample that paid */
-	size_t pause;	/* rows left to let through */
+	size_t useless;	   /* rows since the last sample that paid */
+	size_t unreported; /* rows waived for want of the filter, of which its handle has not heard */
+	size_t pause;	   /* rows left to let through */
 
 	const uint64 *returned; /* by the node */
 	uint64 returned_before;
@@ -68,6 +70,7 @@ typedef struct JoinPredicate
 	/* For BF_MAY_PASS_RUNS: the last row's key, and whether its run is being tested */
 	uint64 run_hash;
 	bool run_is_null;
+	bool run_is_known; /* not after rows that went by unseen */
 	bool run_is_tested;
 } JoinPredicate;
 
@@ -232,14 +235,32 @@ hash_row(JoinPredicate *self, uint64 *hash)
 	return !isnull;
 }
 
+/*
+ * Let more rows through with this one, if the filter is set aside or not built.  Asking
+ * about each would add a tenth to an index scan.
+ */
+static void
+waive_rows(JoinPredicate *self)
+{
+	size_t *free_rows = &self->predicate.free_rows;
+
+	if (self->pause > 0)
+		is_paused(self, *free_rows = Min(self->pause, MOST_WAIVED));
+	else if (self->prefilter->get(self->prefilter, 0) == NULL)
+		self->unreported = *free_rows = Min(*self->returned / 4, MOST_WAIVED);
+	self->run_is_known &= *free_rows == 0;
+}
+
 /* The filter to test one row with, or NULL if the row is let through. */
 static const BfJoinFilter *
 filter_for_row(JoinPredicate *self)
 {
+	size_t waiting = self->use->leeway == BF_MAY_PASS_NONE ? PG_UINT32_MAX : 1 + self->unreported;
+
 	if (is_paused(self, 1) || owes_a_row(self))
 		return NULL;
-	return self->prefilter->get(self->prefilter,
-								self->use->leeway == BF_MAY_PASS_NONE ? PG_UINT32_MAX : 1);
+	self->unreported = 0;
+	return self->prefilter->get(self->prefilter, waiting);
 }
 
 /* The same, except that a run of equal keys is tested either throughout or not at all. */
@@ -248,8 +269,11 @@ filter_for_run(JoinPredicate *self, uint64 hash, bool isnull)
 {
 	const BfJoinFilter *filter = filter_for_row(self);
 
-	if (hash != self->run_hash || isnull != self->run_is_null)
+	if (!self->run_is_known)
+		self->run_is_tested = false;
+	else if (hash != self->run_hash || isnull != self->run_is_null)
 		self->run_is_tested = filter != NULL;
+	self->run_is_known = true;
 	self->run_hash = hash;
 	self->run_is_null = isnull;
 	return self->run_is_tested ? self->prefilter->get(self->prefilter, 0) : NULL;
@@ -259,16 +283,25 @@ static bool
 test_row(BfPredicate *predicate)
 {
 	JoinPredicate *self = (JoinPredicate *) predicate;
-	bool by_runs = self->use->leeway == BF_MAY_PASS_RUNS;
-	const BfJoinFilter *filter = NULL;
+	const BfJoinFilter *filter;
 	uint64 hash;
-	bool found;
+	bool found = false;
 
-	if (!find_prefilter(self) || (!by_runs && (filter = filter_for_row(self)) == NULL))
+	if (!find_prefilter(self))
 		return true;
-	found = hash_row(self, &hash);
-	if (by_runs && (filter = filter_for_run(self, hash, !found)) == NULL)
+	if (self->use->leeway == BF_MAY_PASS_RUNS)
+	{
+		found = hash_row(self, &hash);
+		filter = filter_for_run(self, hash, !found);
+	}
+	else if ((filter = filter_for_row(self)) != NULL)
+		found = hash_row(self, &hash);
+	if (filter == NULL)
+	{
+		waive_rows(self);
 		return true;
+	}
+
 	if (found)
 		bf_join_filter_test(filter, &hash, 1, &found);
 	record(self, 1, found, ROW_BREAK_EVEN);

@@ -46,7 +46,8 @@ struct BfPredicate
 	const BfPredicateKind *kind;
 	ExprContext *context;
 	ExprState *qual;
-	bool has_run; /* has a row been tested by itself, since the scan last started? */
+	bool has_run;	  /* has a row been tested by itself, since the scan last started? */
+	size_t free_rows; /* that it has undertaken to let through, without being asked */
 
 	double cost; /* roughly in nanoseconds a row */
 	double tested;

@@ -253,9 +253,15 @@ bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome
 	for (int i = 0; i < nopen; i++)
 	{
 		BfPredicate *predicate = open[i];
-		bool passes = predicate->qual != NULL ? ExecQual(predicate->qual, predicate->context) :
-												predicate->kind->test_row(predicate);
+		bool passes;
 
+		if (predicate->free_rows > 0)
+		{
+			predicate->free_rows--;
+			continue;
+		}
+		passes = predicate->qual != NULL ? ExecQual(predicate->qual, predicate->context) :
+										   predicate->kind->test_row(predicate);
 		predicate->has_run = true;
 		count_rows(predicates, predicate, 1, passes);
 		if (!passes)

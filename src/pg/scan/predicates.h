@@ -46,4 +46,15 @@ extern bool bf_predicates_test_lone_row(BfPredicates *predicates, TupleTableSlot
 extern void bf_predicates_explain(const BfPredicates *predicates, List *ancestors,
 								  ExplainState *es);
 
+/* Count a row as returned if it needs no test at all, which spares reading its keys. */
+static inline bool
+bf_predicates_waive_row(BfPredicates *predicates)
+{
+	if (predicates->count != 1 || predicates->all[0]->free_rows == 0)
+		return false;
+	predicates->all[0]->free_rows--;
+	predicates->returned++;
+	return true;
+}
+
 #endif
