@@ -79,10 +79,17 @@ CREATE INDEX ON risky (k);
 CREATE TABLE some_orders AS SELECT * FROM orders WHERE k < 500;
 ANALYZE risky, some_orders;
 SELECT condition, result.*
-FROM unnest(ARRAY['1 / x <> 0', '5 % x <> 9', 'digits::int <> 0', $$(digits LIKE 'x\') IS NOT NULL$$]) condition,
+FROM unnest(ARRAY['1 / x <> 0', '5 % x <> 9', 'digits::int <> 0', $$(digits LIKE 'x\') IS NOT NULL$$,
+                  $$r.k < 500 OR current_setting('no.such') = ''$$]) condition,
      filtered(format('SELECT id FROM (SELECT * FROM some_orders OFFSET 0) o JOIN risky r USING (k)
                       WHERE r.region IN (0, 7) AND (r.k < 0 OR %s)', condition),
               join_by('nest') || 'join_collapse_limit=1 enable_material=off enable_seqscan=off') result;
+
+-- In a LATERAL subquery, one of a table's conditions can be on a column of another table.
+SELECT * FROM filtered($$
+    SELECT id FROM orders JOIN (
+        SELECT k FROM regions r, LATERAL (SELECT k, region, r.region x FROM accounts UNION ALL SELECT k, region, r.region FROM accounts) u
+        WHERE x = 3 AND u.region = 7 OFFSET 0) s USING (k)$$, join_by('merge'));
 
 -- A side scan sees what the statement's own scans do, and not what it has changed.
 BEGIN;

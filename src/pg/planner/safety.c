@@ -150,11 +150,33 @@ has_parameter(Node *node, void *context)
 		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
 }
 
+/* Is it the same for every row? */
+static bool
+is_operand(Node *node)
+{
+	return !contain_var_clause(node) && !contain_subplans(node) &&
+		   !contain_volatile_functions(node);
+}
+
+static bool can_fail(Node *node, void *context);
+
 /*
- * The context says whether the caller waits until the server's executor has
- * evaluated an operand, one that is the same for every row.  If not, an operand
- * without parameters, such as now() - '1 day', is still taken: the planner has
- * evaluated it for its estimates.
+ * For an operator that is applied to a column.  An operand without parameters, such
+ * as now() - '1 day', is taken there: the planner has evaluated it for its estimates.
+ */
+static bool
+arguments_can_fail(List *arguments, void *context)
+{
+	ListCell *cell;
+
+	foreach (cell, arguments)
+		if ((!is_operand(lfirst(cell)) || has_parameter(lfirst(cell), NULL)) &&
+			can_fail(lfirst(cell), context))
+			return true;
+	return false;
+}
+
+/* The context says whether the caller waits until the server's executor has evaluated each operand.
  */
 static bool
 can_fail(Node *node, void *context)
@@ -162,10 +184,7 @@ can_fail(Node *node, void *context)
 	bool waits_for_operands = *(const bool *) context;
 	bool safe;
 
-	if (node == NULL)
-		return false;
-	if (!IsA(node, List) && !contain_var_clause(node) && !contain_subplans(node) &&
-		!contain_volatile_functions(node) && (waits_for_operands || !has_parameter(node, NULL)))
+	if (node == NULL || (waits_for_operands && is_operand(node)))
 		return false;
 
 	switch (nodeTag(node))
@@ -192,6 +211,8 @@ can_fail(Node *node, void *context)
 		case T_ArrayExpr:
 			safe = !((ArrayExpr *) node)->multidims;
 			break;
+		case T_Const:
+		case T_SQLValueFunction:
 		case T_List:
 		case T_BoolExpr:
 		case T_BooleanTest:
@@ -203,7 +224,13 @@ can_fail(Node *node, void *context)
 		default:
 			return true;
 	}
-	return !safe || expression_tree_walker(node, can_fail, context);
+	if (!safe)
+		return true;
+	if ((IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) && contain_var_clause(node))
+		return arguments_can_fail(IsA(node, OpExpr) ? ((OpExpr *) node)->args :
+													  ((ScalarArrayOpExpr *) node)->args,
+								  context);
+	return expression_tree_walker(node, can_fail, context);
 }
 
 /* Do the table's conditions include row-level security? */
@@ -253,7 +280,8 @@ bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel, List **
 	{
 		RestrictInfo *condition = lfirst_node(RestrictInfo, cell);
 
-		if (!condition->pseudoconstant &&
+		/* In a branch of a LATERAL subquery, it can have the columns of other tables. */
+		if (bms_equal(condition->clause_relids, rel->relids) &&
 			!can_fail((Node *) condition->clause, &waits_for_operands))
 			*conditions = lappend(*conditions, condition);
 		else if (condition->security_level < root->qual_security_level)
