@@ -25,4 +25,22 @@ CREATE TEMP TABLE lower AS SELECT ('key' || i) COLLATE pg_temp.caseless AS name 
 ANALYZE upper, lower;
 SELECT * FROM prefiltered('SELECT name FROM upper JOIN lower USING (name)');
 
+-- A filter takes a group whole or not at all, however the key is grouped or indexed.
+CREATE TEMP TABLE mixed AS
+SELECT id, CASE WHEN batch < 5 THEN name ELSE upper(name) END COLLATE pg_temp.caseless AS name FROM shop.orders;
+CREATE INDEX ON mixed (name COLLATE "C");
+CREATE TEMP TABLE picked AS SELECT name COLLATE pg_temp.caseless FROM shop.few;
+ANALYZE mixed, picked;
+SELECT what, bool_or(filters ~ 'own|side') AS filtered, bool_and(same) AS same, min(result) AS result FROM (VALUES
+    ('grouped as it is joined', 'SELECT name, 1 / (count(*) / 10) FROM mixed GROUP BY 1', 'p.name', ''),
+    ('grouped more finely', 'SELECT name COLLATE "C", 1 / (count(*) / 5) FROM mixed GROUP BY 1', 'p.name COLLATE pg_temp.caseless', ''),
+    ('grouped more coarsely', 'SELECT name, count(*) OVER (PARTITION BY name) FROM mixed', 'p.name COLLATE "C"', ''),
+    ('an index that keeps equal keys apart',
+     $$SELECT name, max(id) / (count(*) / 10) FROM mixed WHERE name COLLATE "C" > '' GROUP BY 1$$, 'p.name',
+     'enable_seqscan=off enable_bitmapscan=off')
+) v (what, input, key, settings), unnest(ARRAY['hash', 'merge']) method,
+  filtered(format('SELECT p.name, n FROM picked p JOIN (%s OFFSET 0) s (name, n) ON s.name = %s', input, key),
+           join_by(method) || settings || ' max_parallel_workers_per_gather=0 jit=off')
+GROUP BY what ORDER BY what;
+
 SELECT b('a'::text) @> lower(name COLLATE "C") AS as_hinted FROM names;

@@ -10,6 +10,7 @@ BEGIN
 END $$;
 
 -- How many calls a query makes and how many of the orders it locks, with the setting on and off.
+-- The method of joining may be followed by other settings.
 CREATE FUNCTION pg_temp.effects(query text, method text, OUT filtered bool, OUT same bool, OUT calls int8, OUT locked int8)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -20,7 +21,7 @@ BEGIN
         DECLARE
             old xid[] := ARRAY(SELECT DISTINCT ON (xmax::text) xmax FROM indexed);
         BEGIN
-            CALL set_local(join_by(method));
+            CALL set_local(join_by(split_part(method, ' ', 1)) || method);
             PERFORM bf_create(1), setval('calls', 1), set_config('bloomfilter.prefilter_joins', enabled, true);
             filtered := analyzed(query) @? 'strict $.** ? (@."Rows Removed by Prefilter" > 0)' OR filtered IS TRUE;
             SELECT currval('calls') - 1, count(*) INTO calls, locked FROM indexed WHERE xmax <> ALL (old);
@@ -43,6 +44,7 @@ SELECT what, result.* FROM (VALUES
 ) v (what, query, method), pg_temp.effects(query, method) result;
 
 \set below 'SELECT s.* FROM few JOIN (%s OFFSET 0) s USING (k)'
+\set by_index 'hash enable_seqscan=off enable_bitmapscan=off enable_hashagg=off enable_sort=off'
 SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('in the target''s output', format(:'below', 'SELECT k, called(id) FROM orders'), 'hash'),
     ('in an aggregate', format(:'below', 'SELECT k, sum(called(id)) FROM orders GROUP BY k'), 'hash'),
@@ -59,6 +61,14 @@ SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('under a merge join', 'SELECT FROM (SELECT k, called(id) FROM indexed ORDER BY k) i JOIN few USING (k) ORDER BY called', 'merge'),
     ('beside an emptied hash table', 'SELECT FROM (SELECT k, called(k) FROM few WHERE k > 500) f
                                       WHERE EXISTS (SELECT FROM orders WHERE k = f.k AND k < 500 AND id > f.called)', 'hash'),
+    ('in an index scan''s condition', 'SELECT FROM indexed i JOIN few USING (k) WHERE i.k > 0 AND called(id) >= 0', :'by_index'),
+    ('in an index scan''s output', format(:'below', 'SELECT k, called(id) FROM indexed WHERE k > 0'), :'by_index'),
+    ('under a grouping that reads a row ahead',
+     format(:'below', 'SELECT k, count(*) FROM indexed WHERE called(id) >= 0 GROUP BY k') || ' LIMIT 3', :'by_index'),
+    ('under a join that stops after one row',
+     'SELECT FROM (SELECT o.k FROM orders o JOIN (SELECT * FROM regions WHERE region = 1 OFFSET 0) r ON r.region = batch
+                   JOIN (SELECT * FROM accounts WHERE k + 0 < 0 OR region + 0 < 0) a ON a.k = id WHERE called(id) >= 0 OFFSET 0) s
+      RIGHT JOIN (SELECT * FROM few WHERE k = 507) f USING (k)', 'hash join_collapse_limit=1'),
     ('locks below the join', format(:'below', '(SELECT k FROM indexed FOR UPDATE)'), 'hash'),
     ('locks beside the target', format(:'below', 'SELECT b.k FROM orders b, LATERAL (SELECT FROM indexed WHERE id = b.id FOR UPDATE) l'), 'hash')
 ) v (what, query, method), pg_temp.effects(query, method) result;

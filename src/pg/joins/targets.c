@@ -14,6 +14,7 @@
 
 #include "pg/base/compat.h"
 
+#include "access/stratnum.h"
 #include "access/transam.h"
 #include "catalog/pg_am.h"
 #include "miscadmin.h"
@@ -102,21 +103,38 @@ may_precede_policies(const BfKeyColumns *columns, List *conditions)
 	return true;
 }
 
+/* Does a column of a B-tree have the join's idea of which keys are equal? */
+static bool
+has_same_equality(const IndexOptInfo *index, int column, const BfJoin *join, int key)
+{
+	Oid equality;
+
+	if (column >= index->nkeycolumns)
+		return false;
+	equality = get_opfamily_member(index->opfamily[column], index->opcintype[column],
+								   index->opcintype[column], BTEqualStrategyNumber);
+	return bf_operator_family(equality, HASH_AM_OID) == join->families[key] &&
+		   index->indexcollations[column] == join->columns[BF_OUTER].column[key].collation;
+}
+
 /*
  * Note where each key is in the B-tree that a scan reads, if it has them all.  Returns
  * whether they are its leading columns, so that equal keys come together.
  */
 static bool
-find_in_index(const BfTable *table, const IndexScan *scan, const BfKeyColumns *in_table,
+find_in_index(const Descent *descent, IndexScan *scan, const BfKeyColumns *in_table,
 			  BfKeyColumns *columns)
 {
+	const BfTable *table = descent->statement->tables[scan->scan.scanrelid];
 	const IndexOptInfo *index = NULL;
 	BfKeyColumns found = *columns;
 	Bitmapset *positions = NULL;
+	bool same_equality = true;
 	ListCell *cell;
 
-	/* The index has entries for hidden rows too. */
-	if (!IsA(scan, IndexScan) || table->hides_rows || bf_hashing_can_fail(columns))
+	/* Entries are tested ahead of the scan's policies, conditions and output. */
+	if (!IsA(scan, IndexScan) || table->hides_rows || bf_hashing_can_fail(columns) ||
+		bf_node_has_effects(descent->statement, &scan->scan.plan))
 		return false;
 	foreach (cell, table->rel->indexlist)
 		if (lfirst_node(IndexOptInfo, cell)->indexoid == scan->indexid)
@@ -139,9 +157,10 @@ find_in_index(const BfTable *table, const IndexScan *scan, const BfKeyColumns *i
 			return false;
 		found.column[key].index_position = (AttrNumber) (i + 1);
 		positions = bms_add_member(positions, i);
+		same_equality &= has_same_equality(index, i, descent->join, key);
 	}
 	*columns = found;
-	return bms_prev_member(positions, -1) < Min(bms_num_members(positions), index->nkeycolumns);
+	return same_equality && bms_prev_member(positions, -1) < bms_num_members(positions);
 }
 
 /* A BloomCheck pays if it spares fetching the rows, or something expensive that comes after. */
@@ -193,8 +212,7 @@ reach_scan(Descent descent, Plan **plan)
 		for (int key = 0; key < columns.count; key++)
 			if (columns.column[key].position == 0)
 				place->columns.column[key].position = 0;
-		in_key_order =
-			find_in_index(statement->tables[table], (IndexScan *) *plan, &columns, &place->columns);
+		in_key_order = find_in_index(&descent, (IndexScan *) *plan, &columns, &place->columns);
 		place->in_index =
 			place->columns.column[pg_rightmost_one_pos32((uint32) bf_key_set(&columns))]
 				.index_position > 0;
@@ -403,17 +421,9 @@ descend_grouping(Descent descent, Plan *plan)
 	return is_topmost ? check_streams_at(&descent, plan, targets) : targets;
 }
 
-/*
- * Go into one side of a join.  With fewer rows on it, a merge join may stop at
- * another point in either input, so nothing in them may have effects.
- */
 static List *
 enter_side(Descent descent, const BfJoin *join, BfSide side)
 {
-	if (IsA(join->plan, MergeJoin) &&
-		bf_plan_has_effects(descent.statement, *bf_side_of(join, side)))
-		return stop(&descent, BF_EFFECTS_OBSTACLE);
-
 	if (IsA(join->plan, MergeJoin) && side == BF_INNER &&
 		!((MergeJoin *) join->plan)->skip_mark_restore)
 		descent.way |= BF_WAY_MARKED;
@@ -422,7 +432,6 @@ enter_side(Descent descent, const BfJoin *join, BfSide side)
 	return descend(descent, bf_side_of(join, side));
 }
 
-/* With fewer rows on one side, the other may be read less often, or not at all. */
 static List *
 descend_join(Descent descent, const BfJoin *join)
 {
@@ -438,8 +447,6 @@ descend_join(Descent descent, const BfJoin *join)
 			continue;
 		if (bf_can_be_null_extended(join, side))
 			stop(&descent, "the key comes from the nullable side of an outer join");
-		else if (bf_plan_has_effects(descent.statement, *bf_side_of(join, BF_OTHER_SIDE(side))))
-			stop(&descent, BF_EFFECTS_OBSTACLE);
 		else
 			targets = list_concat(targets, enter_side(below, join, side));
 	}
@@ -464,6 +471,18 @@ describe_obstacle(const Plan *plan)
 	}
 }
 
+/*
+ * Could dropping some of its input change how much of the rest it reads?  A join can
+ * stop once one side is empty or used up, and the others read beyond the row they return.
+ */
+static bool
+reads_input_unevenly(const Descent *descent, const Plan *plan)
+{
+	return bf_join_of(descent->statement, plan) != NULL || IsA(plan, WindowAgg) ||
+		   IsA(plan, IncrementalSort) ||
+		   (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_SORTED);
+}
+
 static List *
 descend(Descent descent, Plan **place)
 {
@@ -474,7 +493,8 @@ descend(Descent descent, Plan **place)
 		return stop(&descent, "the key is not a plain column");
 	if (bf_is_sequential_scan(plan) || bf_is_index_scan(plan))
 		return reach_scan(descent, place);
-	if (bf_node_has_effects(descent.statement, plan))
+	if (reads_input_unevenly(&descent, plan) ? bf_plan_has_effects(descent.statement, plan) :
+											   bf_node_has_effects(descent.statement, plan))
 		return stop(&descent, BF_EFFECTS_OBSTACLE);
 	if (plan->qual != NIL)
 		descent.way |= BF_WAY_THINNED;
@@ -554,6 +574,10 @@ bf_find_targets(const BfStatement *statement, const BfJoin *join, BfSide side,
 	if (side == BF_INNER && join->lookup != NULL)
 		return stop(&descent, "the table is already searched by the key");
 	if (bf_expression_has_effects(statement, evaluated_for_all(join)))
+		return stop(&descent, BF_EFFECTS_OBSTACLE);
+
+	/* With fewer rows on a side, a merge join may stop at another point in it. */
+	if (IsA(join->plan, MergeJoin) && bf_plan_has_effects(statement, *bf_side_of(join, side)))
 		return stop(&descent, BF_EFFECTS_OBSTACLE);
 	return enter_side(descent, join, side);
 }
