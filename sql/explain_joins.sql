@@ -32,3 +32,4 @@ CALL pg_temp.say('merge', 'SELECT FROM orders JOIN accounts USING (k)');
 CALL pg_temp.say('merge', 'SELECT FROM orders a JOIN orders b USING (k) WHERE b.batch = 1');
 CALL pg_temp.say('merge', 'SELECT FROM orders JOIN generate_series(1, 9) k USING (k)');
 CALL pg_temp.say('merge', 'SELECT FROM orders o JOIN few f ON o.k::money = f.k::money');
+CALL pg_temp.say('hash', 'WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT k FROM orders JOIN r ON id = n) TABLE r');

@@ -48,6 +48,11 @@ SELECT what, plain.*, guarded = plain AS same_after_a_condition, side = plain AS
 ) v (what, probe, build), pg_temp.join_on(probe, build) plain, pg_temp.join_on(probe, build, 'abs(i) >= 0') guarded,
   pg_temp.join_on(probe, build, method => 'merge') side;
 
+-- These can be sorted and not hashed, so a merge join on them gets no filter.
+CREATE TYPE prices AS RANGE (subtype = money);
+SELECT key, result.* FROM unnest(ARRAY['i::money', 'ARRAY[i::money]', 'prices(i::money, NULL)']) key,
+                          pg_temp.join_on(key, key, method => 'merge') result;
+
 -- Another extension's hash function meets no value that it would not have met.
 CREATE FUNCTION picky_hash(i int) RETURNS int IMMUTABLE STRICT LANGUAGE plpgsql AS $$
 BEGIN
@@ -71,5 +76,5 @@ DROP TABLE p, b, high;
 DROP OPERATOR FAMILY congruent_ops USING hash;
 DROP OPERATOR === (int, int);
 DROP FUNCTION picky_hash, congruent;
-DROP TYPE mood, pair, positive;
+DROP TYPE mood, pair, positive, prices;
 DROP EXTENSION citext;

@@ -12,6 +12,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "pg/joins/join.h"
 #include "pg/planner/safety.h"
@@ -48,6 +49,17 @@ table_column_of(Expr *expr, const Plan *scan)
 	return position_of(expr, table);
 }
 
+/* Older minor releases of the server take every range to be hashable, whatever its subtype. */
+static bool
+is_hashable(const OpExpr *clause)
+{
+	Oid type = getBaseType(exprType(linitial(clause->args)));
+
+	return op_hashjoinable(clause->opno, type) &&
+		   (!(type_is_range(type) || type_is_multirange(type)) ||
+			OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc));
+}
+
 /* Add an equality whose operands may be the other way round.  Returns its key, or -1. */
 static int
 add_key(BfJoin *join, OpExpr *clause, bool inner_is_first)
@@ -61,8 +73,7 @@ add_key(BfJoin *join, OpExpr *clause, bool inner_is_first)
 	join->clauses = lappend(join->clauses, clause);
 
 	/* An operator that is not strict could match NULL keys. */
-	if (key == BF_MAX_KEYS || !op_strict(clause->opno) ||
-		!op_hashjoinable(clause->opno, exprType((Node *) first)) ||
+	if (key == BF_MAX_KEYS || !op_strict(clause->opno) || !is_hashable(clause) ||
 		!OidIsValid(join->families[key] = bf_operator_family(clause->opno, HASH_AM_OID)))
 		return -1;
 	bf_join_key_describe(clause->opno, clause->inputcollid, inner_is_first ? inner : outer,
@@ -216,6 +227,8 @@ survey(BfStatement *statement, Plan *plan, bool in_workers, bool may_run_again)
 	check_stack_depth();
 	statement->last_node_id = Max(statement->last_node_id, plan->plan_node_id);
 	statement->initplans = list_concat(statement->initplans, plan->initPlan);
+	if (IsA(plan, RecursiveUnion))
+		statement->recursions = lappend(statement->recursions, plan);
 	in_workers |= IsA(plan, Gather) || IsA(plan, GatherMerge);
 
 	foreach (cell, bf_plan_children(plan))
@@ -238,7 +251,7 @@ survey(BfStatement *statement, Plan *plan, bool in_workers, bool may_run_again)
 	statement->joins = lappend(statement->joins, join);
 }
 
-/* Fill in the statement's joins, initplans and last node id. */
+/* Fill in the statement's joins, initplans, recursions and last node id. */
 void
 bf_find_joins(BfStatement *statement)
 {

@@ -13,15 +13,16 @@
 
 #include "pg/joins/notices.h"
 
-/* As EXPLAIN would show it. */
+/* As EXPLAIN would show it.  The server looks for a work table's CTE among the ancestors. */
 static char *
 describe_join(const BfStatement *statement, const BfJoin *join)
 {
 	List *rtable = statement->plan->rtable;
 	List *names = select_rtable_names_for_explain(rtable, NULL);
 	List *ancestors = join->lookup != NULL ? list_make2(innerPlan(join->plan), join->plan) : NIL;
-	List *context = set_deparse_context_plan(deparse_context_for_plan_tree(statement->plan, names),
-											 join->clause_owner, ancestors);
+	List *context =
+		set_deparse_context_plan(deparse_context_for_plan_tree(statement->plan, names),
+								 join->clause_owner, list_concat(ancestors, statement->recursions));
 
 	return deparse_expression((Node *) make_ands_explicit(join->clauses), context, true, false);
 }

@@ -13,6 +13,7 @@ typedef struct BfStatement
 	BfTable **tables; /* by index in the range table */
 	List *joins;	  /* of BfJoin, each after those below it */
 	List *initplans;  /* of SubPlan */
+	List *recursions; /* of RecursiveUnion */
 	bool has_effects;
 
 	/* For rewriting it */
