@@ -33,6 +33,9 @@ RESET ROLE;
 ALTER POLICY only_visible ON secrets USING ((SELECT f FROM one) @> k AND visible);
 SET ROLE regress_bf_user;
 SELECT * FROM on_and_off('SELECT k FROM secrets WHERE leak(k)');
+-- EXPLAIN does not tell how many hidden rows meet a condition.
+SELECT analyzed('SELECT FROM secrets WHERE k > 10') -> 'Rows Removed by Filter' IS NOT DISTINCT FROM
+       analyzed('SELECT FROM secrets WHERE k > 30') -> 'Rows Removed by Filter' AS counts_stay_hidden;
 BEGIN;
 DECLARE c CURSOR FOR SELECT k FROM secrets FOR UPDATE;
 FETCH c;

@@ -241,9 +241,8 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 		plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
 	}
 
-	/* A policy's probe must come first, or its count would tell what the hidden rows hold. */
-	if (!bf_has_hidden_rows(root, rel))
-		data.batchable = bf_add_batchable_comparisons(data.batchable, plan->custom_exprs);
+	data.batchable = bf_add_batchable_comparisons(data.batchable, plan->custom_exprs);
+	data.hides_rows = bf_has_hidden_rows(root, rel);
 	bf_pack_scan_data(plan, &data);
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.scanrelid = rel->relid;
