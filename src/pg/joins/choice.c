@@ -28,12 +28,8 @@
 /* Reading whole pages is about this many times quicker than the planner takes a scan to be. */
 #define PAGE_SCAN_SPEEDUP 4
 
-/* The joins whose filters a side filter may apply to its source: from "first" up to "end". */
-typedef struct Scope
-{
-	int first;
-	int end;
-} Scope;
+/* A side filter may apply to its source the filters of the joins whose numbers are below this. */
+typedef int Scope;
 
 typedef struct Chooser
 {
@@ -91,9 +87,11 @@ index_effort(const BfSideScan *scan, const BfTable *table)
 	const Plan *plan = *scan->source->plan;
 
 	if (!bf_is_index_scan(plan) || plan->parallel_aware || !bms_is_empty(plan->allParam) ||
-		list_length(table->early_conditions) < list_length(rel->baserestrictinfo) ||
-		bf_key_set(&scan->source->outputs) == 0)
+		list_length(table->early_conditions) < list_length(rel->baserestrictinfo))
 		return 1;
+
+	/* Only a look-up lacks them, and that has parameters. */
+	Assert(bf_key_set(&scan->source->outputs) != 0);
 	return PAGE_SCAN_SPEEDUP * plan->total_cost /
 		   Max(1, seq_page_cost * rel->pages + cpu_tuple_cost * rel->tuples);
 }
@@ -169,8 +167,8 @@ extend_chain(const Chooser *chooser, BfSideFilter *filter, Scope scope)
 		BfChoice link = *(BfChoice *) lfirst(cell);
 		const char *obstacle;
 
-		if (link.join->number < scope.first || link.join->number >= scope.end ||
-			!link.allows_side_filter || (link.target->way & BF_WAY_GROUPED) != 0 ||
+		if (link.join->number >= scope || !link.allows_side_filter ||
+			(link.target->way & BF_WAY_GROUPED) != 0 ||
 			!bms_is_subset(filter->source->tables, link.target->tables))
 			continue;
 		link.side_filter = best_side_filter(chooser, &link, scope, budget, &obstacle);
@@ -217,13 +215,8 @@ assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Sco
 static Scope
 narrow_scope(const BfChoice *choice, Scope scope)
 {
-	const BfJoin *join = choice->join;
-	BfSide source = BF_OTHER_SIDE(choice->side);
-
-	if (!bf_can_be_null_extended(join, choice->side))
-		return scope;
-	return (Scope){Max(scope.first, join->first_below[source]),
-				   Min(scope.end, source == BF_OUTER ? join->first_below[BF_INNER] : join->number)};
+	return bf_can_be_null_extended(choice->join, choice->side) ? Min(scope, choice->join->number) :
+																 scope;
 }
 
 /* The budget shrinks along a chain, so that no table can filter itself. */
@@ -271,7 +264,7 @@ choose(const Chooser *chooser, BfChoice *choice)
 	else if (!choice->allows_side_filter)
 		choice->obstacle = BF_EFFECTS_OBSTACLE;
 	else
-		choice->side_filter = best_side_filter(chooser, choice, (Scope){0, PG_INT32_MAX},
+		choice->side_filter = best_side_filter(chooser, choice, PG_INT32_MAX,
 											   target->rows * per_row, &choice->obstacle);
 }
 

@@ -236,8 +236,6 @@ survey(BfStatement *statement, Plan *plan, bool in_workers, bool may_run_again)
 		bool loops =
 			(IsA(plan, NestLoop) || IsA(plan, RecursiveUnion)) && lfirst(cell) == innerPlan(plan);
 
-		if (is_join)
-			join->first_below[foreach_current_index(cell)] = list_length(statement->joins);
 		survey(statement, lfirst(cell), in_workers, may_run_again || loops);
 	}
 	if (!is_join)
@@ -263,7 +261,7 @@ bf_find_joins(BfStatement *statement)
 		Plan *top = lfirst(cell);
 
 		if (top != NULL)
-			survey(statement, top, statement->plan->parallelModeNeeded && top->parallel_safe,
+			survey(statement, top, false,
 				   !bms_is_empty(top->extParam) || bms_is_member(foreach_current_index(cell) + 1,
 																 statement->plan->rewindPlanIDs));
 	}

@@ -24,13 +24,9 @@ typedef enum BfSide
 typedef struct BfJoin
 {
 	Join *plan;
-	bool in_workers; /* may a parallel worker run it? */
+	bool in_workers; /* is it below a Gather? */
 	bool may_run_again;
-
-	/* The joins below each side are those from its "first" up to the next, in the statement's list.
-	 */
-	int first_below[2];
-	int number;
+	int number; /* in the statement's list, so higher than that of any join below it */
 
 	/* Its equalities that can be hashed */
 	Oid families[BF_MAX_KEYS]; /* hash operator families */

@@ -209,9 +209,6 @@ reach_scan(Descent descent, Plan **plan)
 	}
 	else
 	{
-		for (int key = 0; key < columns.count; key++)
-			if (columns.column[key].position == 0)
-				place->columns.column[key].position = 0;
 		in_key_order = find_in_index(&descent, (IndexScan *) *plan, &columns, &place->columns);
 		place->in_index =
 			place->columns.column[pg_rightmost_one_pos32((uint32) bf_key_set(&columns))]
@@ -220,8 +217,7 @@ reach_scan(Descent descent, Plan **plan)
 			return stop(&descent,
 						"the table is read through an index, and a filter would save little");
 	}
-	if (place->leeway == BF_MAY_PASS_NONE && in_key_order && !(*plan)->parallel_aware &&
-		(descent.way & BF_WAY_SPLIT) == 0)
+	if (place->leeway == BF_MAY_PASS_NONE && in_key_order && (descent.way & BF_WAY_SPLIT) == 0)
 		place->leeway = BF_MAY_PASS_RUNS;
 
 	target = palloc(sizeof(BfTarget));

@@ -239,8 +239,7 @@ replace_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Rel
 
 	if (next_upper_paths_hook != NULL)
 		next_upper_paths_hook(root, stage, input, output, extra);
-	if (!bf_enable_scan || stage != UPPERREL_GROUP_AGG || root->parse->groupClause != NIL ||
-		root->parse->groupingSets != NIL)
+	if (!bf_enable_scan || stage != UPPERREL_GROUP_AGG || root->parse->groupClause != NIL)
 		return;
 	foreach (cell, output->pathlist)
 		lfirst(cell) = replace_aggregates(root, lfirst(cell));

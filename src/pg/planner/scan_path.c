@@ -114,15 +114,8 @@ create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int worke
 	ListCell *cell;
 
 	foreach (cell, clauses)
-	{
-		RestrictInfo *clause = lfirst_node(RestrictInfo, cell);
-
-		/* Only a TID scan can evaluate WHERE CURRENT OF. */
-		if (IsA(clause->clause, CurrentOfExpr))
-			return NULL;
-		if (can_batch(clause, rel))
-			batched = lappend(batched, clause);
-	}
+		if (can_batch(lfirst(cell), rel))
+			batched = lappend(batched, lfirst(cell));
 
 	/* A volatile condition could tell that it was being shown fewer rows. */
 	if (batched == NIL || contain_volatile_functions((Node *) clauses))
@@ -209,7 +202,10 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, rti, rte);
 
-	/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
+	/*
+	 * To prepare a table for a write, an extension may look for the server's own scan
+	 * nodes.  And only a TID scan can evaluate a write's WHERE CURRENT OF.
+	 */
 	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
 		find_sequential_path(rel->pathlist) == NULL || !bf_is_heap(rte->relid) ||
 		bf_may_be_in_flattened_barrier(root, rel))
