@@ -43,4 +43,7 @@ SELECT what, bool_or(filters ~ 'own|side') AS filtered, bool_and(same) AS same, 
            join_by(method) || settings || ' max_parallel_workers_per_gather=0 jit=off')
 GROUP BY what ORDER BY what;
 
+-- Before PostgreSQL 18 this LIKE is an error, so it is not tried on rows that would have been spared.
+SELECT * FROM on_and_off($$SELECT id FROM mixed WHERE (id < 0) IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND lower(name) LIKE 'n%'$$);
+
 SELECT b('a'::text) @> lower(name COLLATE "C") AS as_hinted FROM names;

@@ -20,9 +20,11 @@ CALL pg_temp.say('merge', 'SELECT FROM orders JOIN few USING (k)');
 CALL pg_temp.say('nest', 'SELECT batch FROM few JOIN indexed USING (k)');
 CALL pg_temp.say('nest', 'SELECT batch FROM few JOIN (TABLE indexed UNION ALL TABLE indexed) i USING (k)');
 CALL pg_temp.say('nest', 'SELECT FROM orders o JOIN few f ON o.k < f.k');
+CALL pg_temp.say('nest', 'SELECT FROM orders o JOIN few f ON o.k = f.k + o.id');
 
 CALL pg_temp.say('hash', 'SELECT FROM orders LEFT JOIN few USING (k)');
 CALL pg_temp.say('hash', 'SELECT FROM orders o JOIN few f ON o.k + 1 = f.k');
+CALL pg_temp.say('hash', 'SELECT FROM (SELECT k + 1 AS k FROM orders OFFSET 0) o JOIN few USING (k)');
 CALL pg_temp.say('hash', 'SELECT FROM (SELECT * FROM orders LIMIT 9000) o JOIN few USING (k)');
 CALL pg_temp.say('hash', 'SELECT r FROM (SELECT k, rank() OVER (ORDER BY id) r FROM orders) o JOIN few USING (k)');
 CALL pg_temp.say('hash', 'SELECT r FROM (SELECT k, random() r FROM orders) o JOIN few USING (k)');

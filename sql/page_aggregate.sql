@@ -48,6 +48,13 @@ SELECT what, result.* FROM (VALUES
     ('expression', 'SELECT bf_agg(k + 1) FROM facts'),
     ('sizing from the row', 'SELECT bf_agg(k, small) FROM facts'),
     ('FILTER', 'SELECT bf_agg(k) FILTER (WHERE id > 9) FROM facts'),
+    ('DISTINCT', 'SELECT bf_agg(DISTINCT k) FROM facts'),
+    ('ORDER BY', 'SELECT bf_agg(k ORDER BY id) FROM facts'),
+    ('volatile sizing', 'SELECT bf_agg(k, 99 + floor(random())) FROM facts'),
+    ('sizing by a subplan', 'SELECT bf_agg(k, 99 + (1 IN (SELECT id FROM divided))::int) FROM facts'),
+    ('no aggregate', 'SELECT 1 FROM facts HAVING (SELECT true)'),
+    ('GROUP BY a constant', 'SELECT bf_agg(k) FROM facts WHERE id < 0 GROUP BY 1 + 1'),
+    ('grouping sets', 'SELECT bf_agg(k) FROM facts GROUP BY GROUPING SETS ((), ())'),
     ('another aggregate', 'SELECT bf_agg(k), count(*) FROM facts'),
     ('GROUP BY', 'SELECT bf_agg(k) FROM facts GROUP BY day')
 ) v (what, query), on_and_off(query, 'BloomAgg') result;

@@ -56,7 +56,7 @@ SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('on a lower join''s other side', format(:'below', 'SELECT k, n FROM orders, generate_series(1, called(batch * 0 + 1)) n'), 'hash'),
     ('in a CTE', format(:'below', 'WITH c AS MATERIALIZED (SELECT called(k) n FROM accounts)
                                    SELECT k, (SELECT n FROM c WHERE n = o.k LIMIT 1) FROM orders o WHERE id < 1000'), 'hash'),
-    ('in a key', 'SELECT FROM orders o JOIN few f ON o.k = f.k AND (SELECT called(o.batch)) = f.region', 'hash'),
+    ('in a key', 'SELECT FROM few f LEFT JOIN orders o ON o.k = f.k AND (SELECT called(o.batch)) = f.region', 'hash'),
     ('in a nested loop''s condition', 'SELECT FROM orders o JOIN few f ON called(o.id + f.k) > 0 AND o.k = f.k WHERE id < 2000', 'nest'),
     ('under a merge join', 'SELECT FROM (SELECT k, called(id) FROM indexed ORDER BY k) i JOIN few USING (k) ORDER BY called', 'merge'),
     ('beside an emptied hash table', 'SELECT FROM (SELECT k, called(k) FROM few WHERE k > 500) f
@@ -65,6 +65,18 @@ SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('in an index scan''s output', format(:'below', 'SELECT k, called(id) FROM indexed WHERE k > 0'), :'by_index'),
     ('under a grouping that reads a row ahead',
      format(:'below', 'SELECT k, count(*) FROM indexed WHERE called(id) >= 0 GROUP BY k') || ' LIMIT 3', :'by_index'),
+    ('under a window', format(:'below', 'SELECT k, count(*) OVER (PARTITION BY k) FROM indexed WHERE called(id) >= 0') || ' LIMIT 3', :'by_index'),
+    ('under an incremental sort', format(:'below', 'SELECT k, id FROM indexed WHERE called(id) >= 0 ORDER BY k, batch') || ' LIMIT 3', :'by_index'),
+    ('as an operand', 'SELECT FROM orders JOIN few USING (k) WHERE id > called(0)', 'hash'),
+    ('in a CTE that nothing reads', 'WITH w AS (INSERT INTO regions ' || format(:'below', 'SELECT k, called(id) FROM orders') || ') SELECT', 'hash'),
+    ('in a lower join''s key', format(:'below', 'SELECT o.k FROM orders o LEFT JOIN regions ON region = (SELECT called(o.batch))'), 'hash'),
+    ('in a lower merge join', format(:'below', 'SELECT o.k FROM orders o JOIN regions ON region = batch AND called(id + region) > 0'), 'merge'),
+    ('in a lower nested loop', format(:'below', 'SELECT o.k FROM orders o JOIN regions ON called(id + region) > 0 WHERE region = 1'), 'hash'),
+    ('in another branch under a merge join',
+     'SELECT n FROM (SELECT k, id n FROM indexed UNION ALL SELECT k, called(id) FROM (SELECT * FROM indexed WHERE k % 100 = 0 ORDER BY k) i) u
+      JOIN (SELECT * FROM few WHERE k < 500) f USING (k)', 'merge enable_seqscan=off'),
+    ('on a merge join''s other side', 'SELECT c FROM (SELECT k, called(k) c FROM few ORDER BY k) f JOIN orders USING (k)
+                                      WHERE orders.k < 300 OR orders.k = 900', 'merge'),
     ('under a join that stops after one row',
      'SELECT FROM (SELECT o.k FROM orders o JOIN (SELECT * FROM regions WHERE region = 1 OFFSET 0) r ON r.region = batch
                    JOIN (SELECT * FROM accounts WHERE k + 0 < 0 OR region + 0 < 0) a ON a.k = id WHERE called(id) >= 0 OFFSET 0) s
@@ -72,6 +84,24 @@ SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('locks below the join', format(:'below', '(SELECT k FROM indexed FOR UPDATE)'), 'hash'),
     ('locks beside the target', format(:'below', 'SELECT b.k FROM orders b, LATERAL (SELECT FROM indexed WHERE id = b.id FOR UPDATE) l'), 'hash')
 ) v (what, query, method), pg_temp.effects(query, method) result;
+
+-- Each kind of node keeps its expressions in another place.  These are run once for each order.
+SELECT what, same, calls > 0 AS has_effects FROM (VALUES
+    ('one-time filter', 'SELECT WHERE called(o.id) >= 0', ''),
+    ('LIMIT', 'SELECT LIMIT called(o.id)', ''),
+    ('frame', 'SELECT sum(o.id) OVER (ROWS called(1) PRECEDING)', ''),
+    ('index', 'SELECT batch FROM indexed WHERE id = (SELECT called(o.id))', 'enable_bitmapscan=off'),
+    ('index alone', 'SELECT id FROM indexed WHERE id = (SELECT called(o.id))', 'enable_bitmapscan=off'),
+    ('bitmap', 'SELECT batch FROM indexed WHERE id = (SELECT called(o.id))', 'enable_indexscan=off'),
+    ('TID', $$SELECT id FROM indexed WHERE ctid = (SELECT format('(0,%s)', called(o.id) % 9 + 1)::tid)$$, ''),
+    ('TID range', $$SELECT id FROM indexed WHERE ctid < (SELECT format('(0,%s)', called(o.id) % 9)::tid)$$, ''),
+    ('sample', 'SELECT region FROM regions TABLESAMPLE system (called(o.id) % 9)', ''),
+    ('function', 'SELECT * FROM generate_series(o.id, called(o.id))', ''),
+    ('VALUES', 'VALUES (called(o.id)), (1)', ''),
+    ('BloomScan', 'SELECT region FROM regions WHERE (SELECT b(1)) @> region AND region < (SELECT called(o.id))', '')
+) v (what, input, settings),
+  pg_temp.effects(format('SELECT s.* FROM few LEFT JOIN (SELECT k, l.* FROM orders o, LATERAL (%s OFFSET 0) l WHERE o.id < 500 OFFSET 0) s USING (k)',
+                         input), 'hash enable_memoize=off ' || settings);
 
 -- A key that is an expression is computed once for each row.
 CREATE FUNCTION counted(value int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN called(value); END';

@@ -69,12 +69,33 @@ CREATE TABLE high AS SELECT generate_series(900, 999) AS k;
 ANALYZE p, b, high;
 SELECT removed, same, result FROM unnest(ARRAY[
     'SELECT p.k FROM p JOIN b ON p.k === b.k WHERE p.k < 900',
-    'SELECT p.k FROM (SELECT k FROM p WHERE NOT EXISTS (SELECT FROM high WHERE k = p.k) OFFSET 0) p JOIN b ON p.k === b.k'
+    'SELECT p.k FROM (SELECT k FROM p WHERE NOT EXISTS (SELECT FROM high WHERE k = p.k) OFFSET 0) p JOIN b ON p.k === b.k',
+    'SELECT p.k FROM (SELECT * FROM (SELECT * FROM p OFFSET 0) p WHERE k < 900) p JOIN b ON p.k === b.k',
+    'SELECT p.k FROM (SELECT k, generate_series(k, least(k, 899)) FROM p) p JOIN b ON p.k === b.k'
 ]) query, prefiltered(query);
 
-DROP TABLE p, b, high;
+-- Nor in an index's entries, nor in a side scan
+CREATE TABLE indexed AS SELECT i % 1000 AS k, i FROM generate_series(0, 4999) i;
+CREATE INDEX ON indexed (k);
+ANALYZE indexed;
+SELECT same, result FROM filtered('SELECT i FROM indexed x JOIN b ON x.k === b.k WHERE x.k >= 0 AND i % 1000 < 900',
+                                  'enable_seqscan=off enable_bitmapscan=off');
+SELECT same, result FROM filtered('SELECT i FROM indexed x JOIN high h ON x.i === h.k WHERE h.k < 902 AND i < 4000', join_by('nest'));
+
+-- An operator that is not strict can match NULL, and a filter takes only so many keys.
+CREATE FUNCTION alike(a int, b int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN a IS NOT DISTINCT FROM b; END';
+CREATE OPERATOR ==? (LEFTARG = int, RIGHTARG = int, FUNCTION = alike, COMMUTATOR = ==?, HASHES, JOIN = eqjoinsel);
+CREATE OPERATOR CLASS alike_ops FOR TYPE int USING hash AS OPERATOR 1 ==?, FUNCTION 1 hashint4(int);
+CREATE TABLE wide AS SELECT nullif(k % 10, 0) n, k a, k b, k c, k d, k e, k f, k g, k h, k i FROM p;
+ANALYZE wide;
+SELECT result.* FROM unnest(ARRAY['x.n ==? y.n', 'x.n ==? y.n AND x.a = y.a + 0',
+                                  '(x.a, x.b, x.c, x.d, x.e, x.f, x.g, x.h, x.i) = (y.a, y.b, y.c, y.d, y.e, y.f, y.g, y.h, y.i)']) condition,
+                     prefiltered(format('SELECT x.a FROM wide x JOIN wide y ON %s WHERE y.a %% 500 = 0', condition)) result;
+
+DROP TABLE p, b, high, indexed, wide;
+DROP OPERATOR FAMILY alike_ops USING hash;
 DROP OPERATOR FAMILY congruent_ops USING hash;
-DROP OPERATOR === (int, int);
-DROP FUNCTION picky_hash, congruent;
+DROP OPERATOR === (int, int), ==? (int, int);
+DROP FUNCTION picky_hash, congruent, alike;
 DROP TYPE mood, pair, positive, prices;
 DROP EXTENSION citext;

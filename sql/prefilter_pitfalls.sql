@@ -31,7 +31,22 @@ SELECT * FROM pg_temp.by_each_method($$SELECT n FROM few JOIN (SELECT name::bpch
 SELECT * FROM pg_temp.by_each_method($$SELECT n FROM few JOIN (SELECT DISTINCT ON (name::bpchar) name, length(name) n FROM padded
                                        ORDER BY name::bpchar, 2 DESC) s ON s.name = few.name$$);
 
+-- A lower join's equality stands in for the upper one's only if it is as strict, and is hashed alike.
+CREATE TABLE spaced AS SELECT (name || ' ')::varchar AS name FROM accounts;
+CREATE TABLE named AS SELECT name::name FROM few;
+ANALYZE spaced, named;
+SELECT what, same, result FROM (VALUES
+    ('char', 'SELECT s.name FROM spaced s JOIN few f ON s.name::bpchar = f.name::bpchar'),
+    ('name', 'SELECT a.name FROM accounts a JOIN named n ON a.name = n.name'),
+    ('a left join', 'SELECT a.name FROM accounts a LEFT JOIN few USING (name)')
+) v (what, input), filtered(format('SELECT name FROM padded JOIN (%s OFFSET 0) s USING (name)', input), join_by('merge'));
+
 -- Part of a group could raise an error that the whole does not, so a filter takes all of a group or none.
+CREATE TABLE reindexed AS TABLE orders;
+CREATE INDEX ON reindexed (batch, k);
+CREATE INDEX ON reindexed (id) INCLUDE (k);
+ANALYZE reindexed;
+\set by_entries 'enable_seqscan=off enable_bitmapscan=off enable_sort=off'
 \set ratio 'SELECT k, 1 / (count(*) / 10) FROM %s WHERE k IS NOT NULL GROUP BY k'
 SELECT what, result.* FROM (VALUES
     ('hashed', format(:'ratio', 'orders'), 'enable_sort=off'),
@@ -42,18 +57,43 @@ SELECT what, result.* FROM (VALUES
      'enable_hashagg=off enable_seqscan=off enable_sort=off'),
     ('a branch that cannot be filtered',
      format(:'ratio', '(SELECT k FROM orders WHERE batch > 0 UNION ALL (SELECT k FROM orders ORDER BY id LIMIT 1000)) u'), ''),
+    ('from entries that are not in order of the key',
+     'SELECT k, max(id) / (count(*) / 10) FROM reindexed WHERE batch >= 0 AND k IS NOT NULL GROUP BY k', :'by_entries'),
+    ('from entries that only include the key',
+     'SELECT k, max(batch) / (count(*) / 10) FROM reindexed WHERE id >= 0 AND k + 0 > 0 GROUP BY k', :'by_entries'),
+    ('from the entries of two scans',
+     'SELECT k, max(id) / (count(*) / 10) FROM (SELECT * FROM indexed WHERE k > 0 AND (batch < 5 OR k = 1) UNION ALL
+                                                SELECT * FROM indexed WHERE k > 1 AND batch >= 5) u GROUP BY k', :'by_entries'),
+    ('from the entries of one scan, twice',
+     'SELECT k, max(id) / (count(*) / 10) FROM generate_series(0, 1) g,
+             LATERAL (SELECT * FROM indexed WHERE k > 0 AND (batch < 5) <> (g = 0) OFFSET 0) i GROUP BY k', :'by_entries'),
     ('a window', 'SELECT k, 1 / (count(*) OVER (PARTITION BY k) / 10) FROM orders WHERE k IS NOT NULL', ''),
     ('in workers', format(:'ratio', 'divided'),
      'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0 min_parallel_table_scan_size=0')
 ) v (what, input, settings),
   pg_temp.by_each_method(format('SELECT s.* FROM few JOIN (%s OFFSET 0) s USING (k)', input), settings) result;
 
+-- One branch has one key of two, and the other has none.
+SELECT same, result FROM filtered($$
+    SELECT s.* FROM few JOIN (
+        SELECT k, name, 1 / (count(*) / 10) FROM (SELECT k, name || '' AS name FROM orders WHERE batch > 0 UNION ALL
+                                                  (SELECT k, name FROM orders ORDER BY id LIMIT 1000)) u GROUP BY 1, 2 OFFSET 0
+    ) s USING (k, name)$$, join_by('hash'));
+-- The index has another equality, in which keys that differ by a space lie mixed.
+CREATE INDEX ON padded (name bpchar_ops);
+ALTER TABLE padded ADD one int DEFAULT 1;
+SELECT filters, same, result FROM filtered($$
+    SELECT s.* FROM few JOIN (SELECT name, max(one) / (count(*) / 5) FROM padded WHERE name::bpchar > '' GROUP BY 1 OFFSET 0) s
+    USING (name)$$, join_by('hash') || :'by_entries');
+
 -- A node that keeps its rows is used again after the other side's parameter has changed.
 SELECT what, same, result FROM (VALUES
     ('Sort', 'SELECT k, id FROM orders ORDER BY id DESC OFFSET 0', ''),
     ('hashed groups', 'SELECT k, sum(id) id FROM orders GROUP BY k', 'enable_sort=off'),
     ('Hash', 'SELECT a.k, a.id FROM divided b JOIN (SELECT * FROM orders WHERE batch < 5) a USING (id) OFFSET 0', ''),
-    ('Memoize', 'SELECT i.k, i.id FROM regions r, LATERAL (SELECT * FROM orders WHERE batch = r.region % 2 OFFSET 0) i OFFSET 0', '')
+    ('one branch', 'SELECT k, id FROM orders UNION ALL (SELECT k, id FROM orders WHERE batch < 1 ORDER BY id DESC OFFSET 0)', ''),
+    ('Memoize', 'SELECT i.k, i.id FROM accounts r, LATERAL (SELECT * FROM orders WHERE batch = r.region OFFSET 0) i WHERE r.k < 200 OFFSET 0',
+     'enable_nestloop=on')
 ) v (what, input, settings),
   pg_temp.by_each_method(format('SELECT (SELECT sum(id) FROM (%s) s JOIN accounts a USING (k) WHERE a.region = r.region)
                                  FROM regions r WHERE region < 3', input), settings, '{hash, merge}');
@@ -61,6 +101,14 @@ SELECT same, result FROM filtered($$
     SELECT r.region, total FROM regions r, LATERAL (
         SELECT sum(n) total FROM (SELECT k, sum(id) n FROM orders GROUP BY k) s JOIN accounts a USING (k) WHERE a.region = r.region
     ) l WHERE r.region < 3$$, join_by('hash'));
+
+SELECT same, result FROM filtered($$
+    WITH RECURSIVE r (n) AS (SELECT 10 UNION SELECT next FROM (SELECT k, min(id) + 100 AS next FROM orders GROUP BY k) s JOIN r ON k = n)
+    TABLE r$$, join_by('hash'));
+
+-- After a run in which no row passed, a hash join fetches a row before it builds its new table.
+SELECT * FROM filtered('SELECT (SELECT count(*) FROM accounts JOIN regions r ON k = r.region + i) FROM unnest(ARRAY[0, 5000, 0]) i',
+                       join_by('hash'));
 
 -- Dropping a row from the nullable side of a lower join would make that join invent NULLs.
 \set nullable '(SELECT o.k, a.k AS a, %s AS v FROM accounts a LEFT JOIN orders o ON o.id = a.k - 1 WHERE a.k <> 8 OFFSET 0) s'
@@ -74,16 +122,28 @@ SELECT what, same, result FROM (VALUES
 ) v (what, query), pg_temp.by_each_method(query, methods => '{hash, merge}');
 
 -- A side scan meets rows that the plan never would: here the plan finds its accounts by an index.
-CREATE TABLE risky AS SELECT k, region, sign(k - 500)::int AS x, CASE k WHEN 500 THEN 'xx' ELSE '1' END AS digits FROM accounts;
+CREATE TABLE risky AS SELECT k, region, sign(k - 500)::int AS x, CASE k WHEN 500 THEN 'xx' ELSE '1' END AS digits,
+                             array_fill(0, ARRAY[1 + (k = 500)::int]) AS list FROM accounts;
 CREATE INDEX ON risky (k);
 CREATE TABLE some_orders AS SELECT * FROM orders WHERE k < 500;
 ANALYZE risky, some_orders;
 SELECT condition, result.*
 FROM unnest(ARRAY['1 / x <> 0', '5 % x <> 9', 'digits::int <> 0', $$(digits LIKE 'x\') IS NOT NULL$$,
-                  $$r.k < 500 OR current_setting('no.such') = ''$$]) condition,
+                  $$ARRAY[list, '{1}'] IS NOT NULL$$, $$r.k < 500 OR current_setting('no.such') = ''$$]) condition,
      filtered(format('SELECT id FROM (SELECT * FROM some_orders OFFSET 0) o JOIN risky r USING (k)
                       WHERE r.region IN (0, 7) AND (r.k < 0 OR %s)', condition),
               join_by('nest') || 'join_collapse_limit=1 enable_material=off enable_seqscan=off') result;
+
+-- A side scan repeats the plan's index scan only if that is the same each time, and cannot fail.
+SELECT what, same, result FROM (VALUES
+    ('it has a parameter', 'SELECT k FROM regions r, LATERAL (SELECT k FROM indexed WHERE id = r.region AND batch = 0) i OFFSET 0', ''),
+    ('it stops in time', 'SELECT k FROM indexed WHERE id < 50 AND 1 / (id - 40) <> 9 ORDER BY id LIMIT 20', ''),
+    ('workers share it', 'SELECT k FROM indexed WHERE id < 1000 AND batch = 0 AND k < 900 OFFSET 0',
+     'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0 min_parallel_table_scan_size=0
+      min_parallel_index_scan_size=0 parallel_leader_participation=off enable_bitmapscan=off')
+) v (what, source, settings),
+  filtered(format('SELECT n FROM (SELECT k, count(*) n FROM (TABLE orders UNION ALL TABLE divided) u GROUP BY k) o JOIN (%s) s USING (k)', source),
+           'enable_hashjoin=off ' || settings);
 
 -- In a LATERAL subquery, one of a table's conditions can be on a column of another table.
 SELECT * FROM filtered($$
@@ -136,6 +196,12 @@ ROLLBACK;
 RESET ALL;
 SET search_path = shop, public;
 SET max_parallel_workers_per_gather = 0;
+SET jit = off;
+
+-- The partitions of a source are chosen anew for each run.
+SELECT same, result FROM filtered($$
+    SELECT (SELECT count(*) FROM orders JOIN split s USING (k) WHERE region = 7 AND s.k > i) FROM unnest(ARRAY[600, 0]) i$$,
+    join_by('merge'));
 
 -- A filter that passes nothing does not make a join read on where it would have stopped.
 CREATE TABLE long AS SELECT i AS k, i AS id FROM generate_series(1, 100000) i;
@@ -147,7 +213,8 @@ SET enable_nestloop = off;
 SET enable_mergejoin = off;
 SET enable_indexscan = off;
 \set empty_side 'SELECT FROM (SELECT l.k FROM long l JOIN accounts a ON a.k = l.id WHERE a.k + 0 < 0 OFFSET 0) s RIGHT JOIN negative USING (k)'
-SELECT plan_has(:'empty_side', 'Prefilters: .*, .* on \(k\)') AS filtered, buffers(:'empty_side') < 20 AS stops_at_once;
+SELECT plan_has(:'empty_side', 'Prefilters: .*, .* on \(k\)') AS filtered, buffers(:'empty_side') < 20 AS stops_at_once,
+       NOT analyzed(:'empty_side') @? 'strict $.** ? (@."Rows Removed by Prefilter" > 0)' AS first_row_passes;
 RESET enable_indexscan;
 RESET enable_mergejoin;
 SET enable_hashjoin = off;
@@ -157,7 +224,7 @@ SELECT jsonb_path_query_first(analyzed(:'runs_out'), 'strict $.**."Rows Removed 
 -- A merge join goes back over its inner side, and a cursor over the whole.
 CREATE TABLE twice AS SELECT k FROM few, generate_series(1, 2);
 ANALYZE twice;
-SELECT input, result.* FROM unnest(ARRAY['orders', 'indexed']) input,
+SELECT input, result.* FROM unnest(ARRAY['orders', 'indexed', '(SELECT * FROM indexed WHERE now() IS NOT NULL) i']) input,
      filtered(format('SELECT id FROM twice LEFT JOIN %s USING (k)', input), 'enable_material=off enable_seqscan=off') result;
 BEGIN;
 DECLARE c SCROLL CURSOR FOR SELECT k, n FROM few JOIN (SELECT k, sum(id) n FROM indexed GROUP BY k) s USING (k) ORDER BY k;
@@ -167,4 +234,4 @@ FETCH PRIOR FROM c;
 FETCH FIRST FROM c;
 COMMIT;
 
-DROP TABLE padded, risky, some_orders, split, two_keys, long, negative, twice;
+DROP TABLE padded, spaced, named, reindexed, risky, some_orders, split, two_keys, long, negative, twice;

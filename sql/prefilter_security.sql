@@ -9,6 +9,8 @@ CREATE TABLE owned AS TABLE accounts;
 CREATE TABLE picked AS SELECT k, k::numeric AS n FROM few;
 CREATE FUNCTION is_shown(batch int) RETURNS bool STABLE LANGUAGE plpgsql AS
 'BEGIN RETURN EXISTS (SELECT FROM shop.regions WHERE region = batch AND region >= 5); END';
+CREATE FUNCTION shown_batches() RETURNS int[] STABLE LANGUAGE plpgsql AS
+'BEGIN RETURN ARRAY(SELECT region FROM shop.regions WHERE region >= 5); END';
 CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM orders WHERE batch >= 5;
 CREATE VIEW branches WITH (security_barrier) AS TABLE orders UNION ALL TABLE divided;
 CREATE VIEW inner_cte WITH (security_barrier) AS
@@ -24,6 +26,7 @@ ANALYZE secrets, owned, picked;
 SET app.batch = 5;
 
 -- What the user sees of a query, under a policy, when the hidden rows all have one key.
+-- They come last, as a filter lets rows through until the scan has returned one.
 CREATE FUNCTION pg_temp.seen(query text, settings text, policy text, hidden_key int) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
@@ -32,7 +35,7 @@ BEGIN
     CREATE TEMP TABLE rewritten AS SELECT id, k, n, batch FROM secrets;
     TRUNCATE secrets;
     INSERT INTO secrets SELECT id, CASE WHEN batch >= 5 THEN k ELSE hidden_key END,
-                               CASE WHEN batch >= 5 THEN n ELSE hidden_key END, batch FROM rewritten;
+                               CASE WHEN batch >= 5 THEN n ELSE hidden_key END, batch FROM rewritten ORDER BY batch DESC;
     CALL set_local(settings);
     PERFORM bf_create(1), set_config('bloomfilter.prefilter_joins', 'on', true);
     SET LOCAL ROLE regress_bf_user;
@@ -49,6 +52,8 @@ FROM (VALUES ('a comparison', 'batch >= 5', 'k'),
              ('a setting', $$batch >= current_setting('app.batch')::int$$, 'k'),
              ('a function that reads a table', 'is_shown(batch)', 'k'),
              ('a subquery', 'EXISTS (SELECT FROM regions WHERE region BETWEEN 5 AND batch)', 'k'),
+             ('a subquery that only hidden rows need', 'batch >= 5 OR batch > (SELECT count(*) FROM regions)', 'k'),
+             ('a long list from a function', 'batch = ANY (shown_batches())', 'k'),
              ('a key that we do not hash', 'batch >= 5', 'n')) v (what, policy, key),
      unnest(ARRAY['hash', 'merge']) method,
      format('SELECT id FROM secrets JOIN picked USING (%I)', key) query,
@@ -81,6 +86,6 @@ RESET ROLE;
 
 DROP VIEW barrier, branches, inner_cte, few_barrier;
 DROP TABLE secrets, owned, picked;
-DROP FUNCTION is_shown;
+DROP FUNCTION is_shown, shown_batches;
 DROP OWNED BY regress_bf_user;
 DROP ROLE regress_bf_user;

@@ -50,6 +50,7 @@ SELECT what, result.* FROM (VALUES
     ('a stable operand', 'SELECT * FROM accounts WHERE region = seven()'),
     ('functions that cannot fail', $$SELECT * FROM accounts WHERE k % 20 = 7 AND lower(name) LIKE 'n%7'$$),
     ('a chain', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
+    ('a chain to partitions', $$SELECT k FROM split JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
     ('an unrestricted table', 'TABLE accounts'),
     ('a table as large as the target', 'SELECT k FROM divided WHERE name = ''name7'''),
     ('an expression', 'SELECT k + 1 AS k FROM few'),
@@ -72,6 +73,9 @@ CREATE INDEX ON accounts (k);
 SELECT what, result.* FROM (VALUES
     ('two columns', 'SELECT id FROM orders JOIN few USING (k, name)', 'merge'),
     ('one column of two', 'SELECT id FROM orders o JOIN few f ON (o.k + 0, o.name) = (f.k, f.name)', 'merge'),
+    ('one column on each side', $$SELECT id FROM orders o JOIN few f ON (o.k + 0, o.name) = (f.k, f.name || '')$$, 'merge'),
+    ('a branch with one column of two', $$SELECT id FROM orders JOIN (SELECT k, name FROM few UNION ALL
+                                          SELECT k, name || '' FROM accounts WHERE region = 9) u USING (k, name)$$, 'merge'),
     ('text', 'SELECT id FROM orders JOIN few USING (name)', 'merge'),
     ('look-ups', 'SELECT id, few.name FROM orders JOIN few USING (k)', 'nest enable_seqscan=off enable_material=off'),
     ('partitions, of which one is pruned', 'SELECT id FROM divided JOIN few USING (k) WHERE id > seven() * 1000', 'merge')
@@ -85,7 +89,18 @@ FROM unnest(ARRAY['few', 'split WHERE region = 7 AND k > seven() * 100', 'tempor
               join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
                                    min_parallel_table_scan_size=0 parallel_leader_participation=off') result;
 
+CREATE TEMP TABLE one_region AS SELECT 7 AS region;
+ANALYZE one_region;
+SELECT same, result FROM filtered($$
+    SELECT id FROM (SELECT region, id FROM accounts JOIN orders USING (k) OFFSET 0) s JOIN one_region USING (region)$$,
+    join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
+                         min_parallel_table_scan_size=0 parallel_leader_participation=off');
+
+-- A table that is written keeps the server's own scan, even as a source.
 SET bloomfilter.prefilter_joins = on;
+SELECT plan_has('UPDATE accounts a SET region = batch FROM orders o WHERE o.k = a.k AND region = 7',
+                'BloomBuild.*Seq Scan on accounts') AS kept;
+
 SET enable_hashjoin = off;
 SET enable_nestloop = off;
 SET plan_cache_mode = force_generic_plan;

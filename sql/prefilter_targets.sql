@@ -50,13 +50,29 @@ RESET bloomfilter.prefilter_joins;
 \set by_index 'enable_seqscan=off enable_bitmapscan=off enable_hashagg=off enable_sort=off '
 SELECT what, filters ~ 'own|side' AS filtered, same, result FROM (VALUES
     ('groups in order', 'SELECT k, sum(id) FROM indexed GROUP BY k', :'by_index'),
-    ('backwards', 'SELECT DISTINCT ON (k) k, id FROM indexed WHERE batch = 3 OR batch > 3 AND id < 0 ORDER BY k DESC', :'by_index'),
+    ('backwards', 'SELECT DISTINCT ON (k) k, id FROM indexed WHERE batch <> 3 ORDER BY k DESC', :'by_index'),
     ('an incremental sort', 'SELECT k, rank() OVER (PARTITION BY k ORDER BY id) FROM indexed', :'by_index'),
     ('only the index', 'SELECT k, count(*) FROM indexed GROUP BY k', :'by_index'),
     ('another column''s index', 'SELECT k, sum(batch) FROM indexed WHERE id < 9000 GROUP BY k', 'enable_seqscan=off enable_bitmapscan=off enable_sort=off'),
     ('a bitmap', 'SELECT k, sum(batch) FROM indexed WHERE id < 9000 GROUP BY k', 'enable_seqscan=off enable_indexscan=off'),
     ('straight into the join', 'SELECT k, batch FROM indexed WHERE id < 9000', 'enable_seqscan=off enable_indexscan=off')
 ) v (what, input, settings), filtered(format('SELECT s.* FROM few JOIN (%s) s USING (k)', input), join_by('hash') || settings);
+
+-- Only a B-tree's entries are tested, and only if they hold the key as the table does.
+CREATE TABLE words AS SELECT id, name, name::name AS label FROM orders WHERE id < 3000;
+CREATE INDEX ON words USING spgist (name);
+CREATE INDEX ON words (label);
+ANALYZE words;
+SELECT key, same, result FROM unnest(ARRAY['name', 'label']) key,
+     filtered(format($$SELECT id FROM words w JOIN few f ON w.%1$I = f.name WHERE w.%1$I > ''$$, key), join_by('hash') || :'by_index');
+DROP TABLE words;
+
+SELECT what, filters ~ 'own|side' AS filtered, same, result FROM (VALUES
+    ('one filter for the entries and one for the rows',
+     'SELECT s.* FROM (SELECT k, batch, sum(id) FROM indexed WHERE k > 0 GROUP BY 1, 2 OFFSET 0) s
+      JOIN few USING (k) JOIN regions r ON r.region = batch AND r.region < 2'),
+    ('a rescan', 'SELECT (SELECT sum(id) FROM indexed i JOIN few USING (k) WHERE i.k > n) FROM unnest(ARRAY[500, 0, 900]) n')
+) v (what, query), filtered(query, join_by('hash') || 'enable_seqscan=off enable_bitmapscan=off enable_sort=off');
 
 SET enable_hashagg = off;
 SET enable_sort = off;
@@ -77,6 +93,17 @@ FROM (SELECT * FROM inputs WHERE what ~ 'groups|DISTINCT ON' OFFSET 0) i, (VALUE
 GROUP BY what ORDER BY what;
 SELECT filters ~ 'own|side' AS filtered, same, result
 FROM filtered('SELECT s.* FROM few JOIN (SELECT k, sum(id) FROM indexed GROUP BY k) s USING (k)', :'by_index' || :'parallel');
+
+-- Workers that are below the join cannot have its own filter, nor one that is held above their Gather.
+SELECT what, filters, same, result FROM (VALUES
+    ('one table', 'SELECT k, sum(id) FROM orders GROUP BY k', ''),
+    ('branches', '(SELECT k FROM orders WHERE batch >= 0 OFFSET 0) UNION ALL (SELECT k FROM divided WHERE batch >= 0 OFFSET 0)',
+     'enable_parallel_append=off'),
+    ('an index', 'SELECT k, sum(id) FROM indexed WHERE k > 0 GROUP BY k', 'enable_seqscan=off enable_bitmapscan=off')
+) v (what, input, settings),
+  filtered(format('SELECT s.* FROM few LEFT JOIN (%s) s USING (k)', input),
+           join_by('hash') || :'parallel' || 'max_parallel_workers_per_gather=1 parallel_leader_participation=off '
+           || 'cpu_operator_cost=0.1 jit=off ' || settings);
 
 -- Rows that lie in order of the key, of which a seventh match
 CREATE TABLE sales AS SELECT i / 2500 AS day FROM generate_series(0, 70 * 2500 - 1) i;

@@ -50,15 +50,23 @@ SELECT what, result.* FROM (VALUES
     ('empty filter', 'SELECT id FROM facts WHERE NOT (SELECT bf_agg(1) WHERE false) @> k'),
     ('wrong kind', 'SELECT id FROM facts WHERE $t @> k'),
     ('wrong kind, spared', 'SELECT id FROM facts WHERE id < 0 AND $t @> k'),
+    ('wrong kind of constant, spared', 'SELECT id FROM facts WHERE (id < 0) IS TRUE AND bf_add(bf_create(9), text ''a'') @> k'),
     ('failing filter', 'SELECT id FROM facts WHERE (SELECT numbers FROM filters) @> k'),
     ('failing filter, spared', 'SELECT id FROM facts WHERE id < 0 AND (SELECT numbers FROM filters) @> k'),
     ('failing condition, spared', 'SELECT id FROM facts WHERE $n @> k AND 1 / (k - 3) + 1 > 0'),
     ('unsupported type', 'SELECT id FROM facts, LATERAL (SELECT $n) s (f) WHERE f @> ctid'),
     ('expression', 'SELECT id FROM facts WHERE $n @> (k + 0)'),
     ('function as filter', 'SELECT id FROM facts WHERE id < 50 AND tens() @> k'),
+    ('another function', 'SELECT id FROM facts WHERE starts_with(''name10'', name)'),
+    ('filter in the same row', 'SELECT m FROM filters WHERE numbers @> m'),
     ('volatile condition', 'SELECT id FROM facts WHERE $n @> k AND random() < 2'),
     ('sample', 'SELECT id FROM facts TABLESAMPLE system (100) WHERE $n @> k')
 ) v (what, query), on_and_off(pg_temp.expand(query)) result;
+
+-- It is a sequential scan, and is disabled with them.
+SET enable_seqscan = off;
+SELECT plan_has(pg_temp.expand('SELECT id FROM facts WHERE $n @> k'), 'BloomScan') AS batched;
+RESET enable_seqscan;
 
 -- Uncommitted rows, and statements that write.  The table that is written keeps the server's own scan.
 BEGIN;

@@ -34,7 +34,7 @@ UNION ALL VALUES
     ('small IN (1, NULL)'), ('small NOT IN (1, NULL)'), ('small NOT IN (1, 0)'), ('small <> ALL (NULL::int[])'),
     ($$small = ANY ('{}'::int[])$$), ($$small <> ALL ('{}'::int[])$$), ($$(small = ANY ((SELECT NULL::int[])::int[])) IS NULL$$),
     ($$small < ANY ('{{0, 1}, {1, 0}}'::int[])$$), ($$word IN ('a', 'B')$$), ('id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)'),
-    ('small IN ((SELECT 1), (SELECT 0))'), ('small = 1 OR big = 1'), ('id + 0 > 700'), ('ctid > ''(3,0)''');
+    ('small IN ((SELECT 1), (SELECT 0))'), ('small = ANY (ARRAY[id, later])'), ('small = 1 OR big = 1'), ('id + 0 > 700'), ('ctid > ''(3,0)''');
 
 \set query 'SELECT id FROM samples WHERE (SELECT f FROM everything) @> id AND %s'
 SELECT count(*) AS conditions, count(*) FILTER (WHERE batched) > 180 AS batched, count(DISTINCT result) > 30 AS varied,
@@ -56,6 +56,32 @@ SELECT condition, same, result FROM unnest(ARRAY[
     'fails_for(id) AND id < 9', 'id <> 1400 AND 1 / (id - 1400) = 0 AND id < 9', 'id < 1400 AND 5 % (id - 1400) > 9',
     $$id < 0 AND word LIKE 'a\'$$, $$id < 0 AND word COLLATE "C" < (SELECT 'a')$$]) condition, on_and_off(format(:'query', condition));
 
+-- The same with a constant filter, which holds no later condition back until it has been computed.
+-- Most of these fail for just the one row that the first condition, which is not batched, leaves out.
+CREATE TYPE document AS (body json);
+CREATE TABLE traps AS
+SELECT i AS id, true AS is_sound, 1 AS n, 'a' AS pattern, NULL::json[] AS list, NULL::document AS document,
+       NULL::text COLLATE "C" AS one, NULL::text COLLATE "POSIX" AS other
+FROM generate_series(1, 9) i;
+INSERT INTO traps VALUES (1400, false, -2147483648, 'a\', '{1}', ROW('1'), 'aa', 'bb');
+CREATE FUNCTION vouched_for(id int) RETURNS bool STABLE STRICT LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN fails_for(id); END';
+CREATE FUNCTION precedes(a int, b int) RETURNS bool STABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN fails_for(a); END';
+CREATE OPERATOR <<< (LEFTARG = int, RIGHTARG = int, FUNCTION = precedes);
+CREATE OPERATOR CLASS precedes_ops FOR TYPE int USING btree AS OPERATOR 1 <<<, FUNCTION 1 btint4cmp(int, int);
+SELECT condition, result.* FROM unnest(ARRAY[
+    'n - 1 < 9', 'abs(n) > 0', 'n / -1 < 9', $$'aa' LIKE pattern$$, $$one LIKE 'a\'$$, $$one LIKE ANY ('{"a\\"}')$$, 'one < other',
+    'list <> list', 'document <> document', 'vouched_for(id)', 'id <<< 1', 'id < 0 AND n = (SELECT 0) / (SELECT 0)',
+    'n < (SELECT fails()) AND id < 0']) condition,
+  on_and_off(format('SELECT id FROM traps WHERE is_sound IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND %s', condition)) result;
+
+-- A row of NULLs is NULL too.
+UPDATE traps SET document = ROW(NULL) WHERE id = 1;
+SELECT * FROM on_and_off('SELECT id FROM traps WHERE NOT bf_add(bf_create(9), -1) @> id AND document IS NULL');
+
+-- That an operand could be evaluated in one run says nothing of the next.
+SELECT * FROM on_and_off('SELECT (SELECT count(*) FROM traps WHERE NOT bf_add(bf_create(9), -1) @> id AND id < i AND n = 5 / i)
+                          FROM unnest(ARRAY[5, 0]) i');
+
 -- A cheap condition goes ahead of a join's filter of long keys, and behind one of short keys that removes more.
 CREATE TABLE wide AS SELECT i AS id, i % 1000 AS k, lpad((i % 1000)::text, 960, md5(i % 1000 || '')) AS long FROM generate_series(1, 10000) i;
 CREATE TABLE narrow AS SELECT k, long FROM wide WHERE id <= 10;
@@ -68,6 +94,8 @@ FROM (VALUES ('long', 'id % 200 = 1'), ('long', 'abs(id % 200) = 1'), ('k', 'id 
      jsonb_path_query(analyzed(format('SELECT FROM narrow LEFT JOIN (SELECT * FROM wide WHERE %s) w USING (%s)', condition, key)),
                       'strict $.** ? (exists(@.Prefilters))') scan;
 
-DROP TABLE samples, everything, wide, narrow;
-DROP FUNCTION fails, fails_for;
-DROP TYPE size;
+DROP TABLE samples, everything, wide, narrow, traps;
+DROP OPERATOR FAMILY precedes_ops USING btree;
+DROP OPERATOR <<< (int, int);
+DROP FUNCTION fails, fails_for, vouched_for, precedes;
+DROP TYPE size, document;

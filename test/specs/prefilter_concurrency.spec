@@ -24,12 +24,14 @@ step change
 	UPDATE fact SET k = CASE id WHEN 1500 THEN 8 ELSE k END WHERE id IN (1500, 2000);
 }
 step move { BEGIN; UPDATE dim SET k = 7 WHERE k = 500; UPDATE fact SET k = 7 WHERE id = 500; }
+step move_all { BEGIN; UPDATE dim SET k = k + 7; UPDATE fact SET k = k + 7 WHERE id % 500 = 0; }
 step commit { COMMIT; }
 
 session joiner
-setup { SET enable_nestloop = off; RESET enable_hashjoin; SELECT bf_prefilter_joins(); }
+setup { RESET ALL; SET enable_nestloop = off; SELECT bf_prefilter_joins(); }
 step off { SET bloomfilter.prefilter_joins = off; }
 step side { SET enable_hashjoin = off; }
+step by_index { CREATE INDEX ON fact (k); SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_mergejoin = off; }
 step plans
 {
 	SELECT is_prefiltered('UPDATE dim SET hits = hits + 1 FROM fact WHERE fact.k = dim.k') AS update,
@@ -43,6 +45,7 @@ step lock_left
 {
 	SELECT dim.k, id FROM dim LEFT JOIN (SELECT k, min(id) AS id FROM fact GROUP BY k) f USING (k) ORDER BY 1 FOR UPDATE OF dim;
 }
+step lock_range { SELECT * FROM fact JOIN dim USING (k) WHERE fact.k > 0 FOR UPDATE; }
 step show { SELECT * FROM dim ORDER BY k; }
 
 permutation plans change update commit
@@ -53,9 +56,15 @@ permutation change lock commit
 permutation side plans change update commit
 permutation side move lock_left commit
 permutation side move lock commit
+permutation side move_all lock commit
+
+# With a filter that tests an index's entries
+permutation by_index move_all lock_range commit
 
 permutation off plans change update commit
 permutation off change merge commit show
 permutation off change lock commit
 permutation off side move lock_left commit
 permutation off side move lock commit
+permutation off side move_all lock commit
+permutation off by_index move_all lock_range commit
