@@ -43,6 +43,11 @@ SELECT what, bool_or(filters ~ 'own|side') AS filtered, bool_and(same) AS same, 
            join_by(method) || settings || ' max_parallel_workers_per_gather=0 jit=off')
 GROUP BY what ORDER BY what;
 
+-- A lower join under a stricter collation does not lend the upper one its way of hashing.
+SELECT same, result FROM filtered($$
+    SELECT id FROM mixed JOIN (SELECT a.name COLLATE pg_temp.caseless FROM shop.accounts a JOIN shop.few USING (name) OFFSET 0) s
+    USING (name)$$, join_by('merge'));
+
 -- Before PostgreSQL 18 this LIKE is an error, so it is not tried on rows that would have been spared.
 SELECT * FROM on_and_off($$SELECT id FROM mixed WHERE (id < 0) IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND lower(name) LIKE 'n%'$$);
 

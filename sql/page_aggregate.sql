@@ -49,7 +49,7 @@ SELECT what, result.* FROM (VALUES
     ('sizing from the row', 'SELECT bf_agg(k, small) FROM facts'),
     ('FILTER', 'SELECT bf_agg(k) FILTER (WHERE id > 9) FROM facts'),
     ('DISTINCT', 'SELECT bf_agg(DISTINCT k) FROM facts'),
-    ('ORDER BY', 'SELECT bf_agg(k ORDER BY id) FROM facts'),
+    ('ORDER BY', 'SELECT bf_agg(k ORDER BY k) FROM facts'),
     ('volatile sizing', 'SELECT bf_agg(k, 99 + floor(random())) FROM facts'),
     ('sizing by a subplan', 'SELECT bf_agg(k, 99 + (1 IN (SELECT id FROM divided))::int) FROM facts'),
     ('no aggregate', 'SELECT 1 FROM facts HAVING (SELECT true)'),

@@ -138,7 +138,7 @@ FROM unnest(ARRAY['1 / x <> 0', '5 % x <> 9', 'digits::int <> 0', $$(digits LIKE
 SELECT what, same, result FROM (VALUES
     ('it has a parameter', 'SELECT k FROM regions r, LATERAL (SELECT k FROM indexed WHERE id = r.region AND batch = 0) i OFFSET 0', ''),
     ('it stops in time', 'SELECT k FROM indexed WHERE id < 50 AND 1 / (id - 40) <> 9 ORDER BY id LIMIT 20', ''),
-    ('workers share it', 'SELECT k FROM indexed WHERE id < 1000 AND batch = 0 AND k < 900 OFFSET 0',
+    ('workers share it', 'SELECT k FROM indexed WHERE id < 300 AND batch = 0 AND k > 0 OFFSET 0',
      'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0 min_parallel_table_scan_size=0
       min_parallel_index_scan_size=0 parallel_leader_participation=off enable_bitmapscan=off')
 ) v (what, source, settings),

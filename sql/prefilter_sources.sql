@@ -89,12 +89,14 @@ FROM unnest(ARRAY['few', 'split WHERE region = 7 AND k > seven() * 100', 'tempor
               join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
                                    min_parallel_table_scan_size=0 parallel_leader_participation=off') result;
 
+-- Nor can they read one further along a chain.
 CREATE TEMP TABLE one_region AS SELECT 7 AS region;
 ANALYZE one_region;
 SELECT same, result FROM filtered($$
-    SELECT id FROM (SELECT region, id FROM accounts JOIN orders USING (k) OFFSET 0) s JOIN one_region USING (region)$$,
+    SELECT id FROM (SELECT * FROM orders WHERE batch >= 0 OFFSET 0) o
+    JOIN (SELECT k FROM accounts JOIN one_region USING (region) OFFSET 0) s USING (k)$$,
     join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
-                         min_parallel_table_scan_size=0 parallel_leader_participation=off');
+                         min_parallel_table_scan_size=128kB parallel_leader_participation=off');
 
 -- A table that is written keeps the server's own scan, even as a source.
 SET bloomfilter.prefilter_joins = on;

@@ -71,6 +71,7 @@ SELECT what, filters ~ 'own|side' AS filtered, same, result FROM (VALUES
     ('one filter for the entries and one for the rows',
      'SELECT s.* FROM (SELECT k, batch, sum(id) FROM indexed WHERE k > 0 GROUP BY 1, 2 OFFSET 0) s
       JOIN few USING (k) JOIN regions r ON r.region = batch AND r.region < 2'),
+    ('backwards', 'SELECT k FROM (SELECT k, id FROM indexed WHERE batch <> 3 ORDER BY k DESC OFFSET 0) s JOIN few USING (k) WHERE id >= 0 LIMIT 99'),
     ('a rescan', 'SELECT (SELECT sum(id) FROM indexed i JOIN few USING (k) WHERE i.k > n) FROM unnest(ARRAY[500, 0, 900]) n')
 ) v (what, query), filtered(query, join_by('hash') || 'enable_seqscan=off enable_bitmapscan=off enable_sort=off');
 
@@ -83,6 +84,7 @@ SET bloomfilter.prefilter_joins = on;
 SELECT buffers(:'query') < :plain / 5 AS rows_are_not_fetched;
 RESET ALL;
 SET search_path = shop, public;
+SET jit = off;
 
 -- Parallel plans, with the join above or below the Gather
 \set parallel 'parallel_setup_cost=0 parallel_tuple_cost=0 min_parallel_table_scan_size=0 min_parallel_index_scan_size=0 '
@@ -96,14 +98,13 @@ FROM filtered('SELECT s.* FROM few JOIN (SELECT k, sum(id) FROM indexed GROUP BY
 
 -- Workers that are below the join cannot have its own filter, nor one that is held above their Gather.
 SELECT what, filters, same, result FROM (VALUES
-    ('one table', 'SELECT k, sum(id) FROM orders GROUP BY k', ''),
+    ('one table', 'SELECT k FROM orders WHERE batch >= 0 OFFSET 0', ''),
     ('branches', '(SELECT k FROM orders WHERE batch >= 0 OFFSET 0) UNION ALL (SELECT k FROM divided WHERE batch >= 0 OFFSET 0)',
      'enable_parallel_append=off'),
-    ('an index', 'SELECT k, sum(id) FROM indexed WHERE k > 0 GROUP BY k', 'enable_seqscan=off enable_bitmapscan=off')
+    ('an index', 'SELECT k, id FROM indexed WHERE k > 0 OFFSET 0', 'enable_seqscan=off enable_bitmapscan=off')
 ) v (what, input, settings),
   filtered(format('SELECT s.* FROM few LEFT JOIN (%s) s USING (k)', input),
-           join_by('hash') || :'parallel' || 'max_parallel_workers_per_gather=1 parallel_leader_participation=off '
-           || 'cpu_operator_cost=0.1 jit=off ' || settings);
+           join_by('hash') || :'parallel' || 'parallel_leader_participation=off jit=off ' || settings);
 
 -- Rows that lie in order of the key, of which a seventh match
 CREATE TABLE sales AS SELECT i / 2500 AS day FROM generate_series(0, 70 * 2500 - 1) i;

@@ -12,7 +12,7 @@ SELECT i AS id, (ARRAY[-1, 0, 1, 32767, NULL])[1 + i % 5]::int2 AS small, (ARRAY
        ('{2024-01-01 00:00+09, 2024-01-01 00:00+00, -infinity}'::timestamptz[])[1 + i % 3] AS moment,
        CASE WHEN i % 97 = 0 THEN repeat('a', 9000) ELSE ('{a, B, "a ", "", NULL, é}'::text[])[1 + i % 6] END AS word,
        ('{a, "a ", b}'::char(3)[])[1 + i % 3] AS padded, ('{small, large, medium, NULL}'::size[])[1 + i % 4] AS size,
-       ('{t, f, NULL}'::bool[])[1 + i % 3] AS flag
+       ('{t, f, NULL}'::bool[])[1 + i % 3] AS flag, ARRAY[i % 2] AS list
 FROM generate_series(1, 1500) i;
 ALTER TABLE samples ADD later int DEFAULT 3;
 INSERT INTO samples (id, later) VALUES (1501, 4), (1502, NULL);
@@ -34,7 +34,7 @@ UNION ALL VALUES
     ('small IN (1, NULL)'), ('small NOT IN (1, NULL)'), ('small NOT IN (1, 0)'), ('small <> ALL (NULL::int[])'),
     ($$small = ANY ('{}'::int[])$$), ($$small <> ALL ('{}'::int[])$$), ($$(small = ANY ((SELECT NULL::int[])::int[])) IS NULL$$),
     ($$small < ANY ('{{0, 1}, {1, 0}}'::int[])$$), ($$word IN ('a', 'B')$$), ('id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)'),
-    ('small IN ((SELECT 1), (SELECT 0))'), ('small = ANY (ARRAY[id, later])'), ('small = 1 OR big = 1'), ('id + 0 > 700'), ('ctid > ''(3,0)''');
+    ('small IN ((SELECT 1), (SELECT 0))'), ('small = ANY (list)'), ('small = 1 OR big = 1'), ('id + 0 > 700'), ('ctid > ''(3,0)''');
 
 \set query 'SELECT id FROM samples WHERE (SELECT f FROM everything) @> id AND %s'
 SELECT count(*) AS conditions, count(*) FILTER (WHERE batched) > 180 AS batched, count(DISTINCT result) > 30 AS varied,
@@ -69,7 +69,7 @@ CREATE FUNCTION precedes(a int, b int) RETURNS bool STABLE STRICT LANGUAGE plpgs
 CREATE OPERATOR <<< (LEFTARG = int, RIGHTARG = int, FUNCTION = precedes);
 CREATE OPERATOR CLASS precedes_ops FOR TYPE int USING btree AS OPERATOR 1 <<<, FUNCTION 1 btint4cmp(int, int);
 SELECT condition, result.* FROM unnest(ARRAY[
-    'n - 1 < 9', 'abs(n) > 0', 'n / -1 < 9', $$'aa' LIKE pattern$$, $$one LIKE 'a\'$$, $$one LIKE ANY ('{"a\\"}')$$, 'one < other',
+    'n - 1 < 9', 'abs(n) > 0', 'n / -1 < 9', '5 / (id % 1400) < 9', $$'aa' LIKE pattern$$, $$one LIKE 'a\'$$, $$one LIKE ANY ('{"a\\"}')$$, 'one < other',
     'list <> list', 'document <> document', 'vouched_for(id)', 'id <<< 1', 'id < 0 AND n = (SELECT 0) / (SELECT 0)',
     'n < (SELECT fails()) AND id < 0']) condition,
   on_and_off(format('SELECT id FROM traps WHERE is_sound IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND %s', condition)) result;

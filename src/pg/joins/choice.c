@@ -196,8 +196,9 @@ assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Sco
 	if (bf_hashing_can_fail(&filter->source->columns))
 		return "the key's hash function is not written in C";
 	extend_chain(chooser, filter, scope);
-	if (!filter->parallel_safe &&
-		(choice->join->in_workers || (choice->target->way & BF_WAY_GATHERED) != 0))
+
+	/* If the join itself runs in workers, they can read all that is below it. */
+	if (!filter->parallel_safe && (choice->target->way & BF_WAY_GATHERED) != 0)
 		return "parallel workers cannot read the table on the other side";
 
 	/* Either the target's keys are spread over the whole source, or over more than it has. */

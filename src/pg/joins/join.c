@@ -218,7 +218,7 @@ add_keys(BfJoin *join)
 }
 
 static void
-survey(BfStatement *statement, Plan *plan, bool in_workers, bool may_run_again)
+survey(BfStatement *statement, Plan *plan, bool may_run_again)
 {
 	bool is_join = IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop);
 	BfJoin *join = is_join ? palloc0(sizeof(BfJoin)) : NULL;
@@ -229,20 +229,18 @@ survey(BfStatement *statement, Plan *plan, bool in_workers, bool may_run_again)
 	statement->initplans = list_concat(statement->initplans, plan->initPlan);
 	if (IsA(plan, RecursiveUnion))
 		statement->recursions = lappend(statement->recursions, plan);
-	in_workers |= IsA(plan, Gather) || IsA(plan, GatherMerge);
 
 	foreach (cell, bf_plan_children(plan))
 	{
 		bool loops =
 			(IsA(plan, NestLoop) || IsA(plan, RecursiveUnion)) && lfirst(cell) == innerPlan(plan);
 
-		survey(statement, lfirst(cell), in_workers, may_run_again || loops);
+		survey(statement, lfirst(cell), may_run_again || loops);
 	}
 	if (!is_join)
 		return;
 
 	join->plan = (Join *) plan;
-	join->in_workers = in_workers;
 	join->may_run_again = may_run_again;
 	join->number = list_length(statement->joins);
 	add_keys(join);
@@ -255,13 +253,13 @@ bf_find_joins(BfStatement *statement)
 {
 	ListCell *cell;
 
-	survey(statement, statement->plan->planTree, false, false);
+	survey(statement, statement->plan->planTree, false);
 	foreach (cell, statement->plan->subplans)
 	{
 		Plan *top = lfirst(cell);
 
 		if (top != NULL)
-			survey(statement, top, false,
+			survey(statement, top,
 				   !bms_is_empty(top->extParam) || bms_is_member(foreach_current_index(cell) + 1,
 																 statement->plan->rewindPlanIDs));
 	}

@@ -24,7 +24,6 @@ typedef enum BfSide
 typedef struct BfJoin
 {
 	Join *plan;
-	bool in_workers; /* is it below a Gather? */
 	bool may_run_again;
 	int number; /* in the statement's list, so higher than that of any join below it */
 
