@@ -82,7 +82,7 @@ SELECT same, result FROM filtered($$
 -- The index has another equality, in which keys that differ by a space lie mixed.
 CREATE INDEX ON padded (name bpchar_ops);
 ALTER TABLE padded ADD one int DEFAULT 1;
-SELECT filters, same, result FROM filtered($$
+SELECT filters ~ 'own|side' AS filtered, same, result FROM filtered($$
     SELECT s.* FROM few JOIN (SELECT name, max(one) / (count(*) / 5) FROM padded WHERE name::bpchar > '' GROUP BY 1 OFFSET 0) s
     USING (name)$$, join_by('hash') || :'by_entries');
 

@@ -186,7 +186,7 @@ SELECT bf_agg(word, 1, 1e-300, 'go') AS f FROM words WHERE word < 'word2';
 SELECT string_agg('(SELECT f FROM full_filter) @> word', ' AND ') AS all_pass FROM generate_series(1, 200) \gset
 \set query 'SELECT count(*) FROM words WHERE ' :all_pass ' AND md5(md5(md5(md5(word)))) = word'
 SELECT plan_has(:'query', 'BloomScan') AS batched;
-SET statement_timeout = '500ms';
+SET statement_timeout = '100ms';
 :query;
 RESET statement_timeout;
 
