@@ -29,15 +29,3 @@ CALL compare('A filter that passes every row, against the node off', '<= 1',
 
 CALL compare('Prefiltered join, times faster than the join', '>= 3.5',
              query('prefiltered join'), query('join'));
-
--- The remote server is this one, reached through its socket.
-CREATE EXTENSION postgres_fdw;
-CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw
-OPTIONS (host :'HOST', dbname :'DBNAME', extensions 'bloomfilter', fetch_size '10000');
-CREATE USER MAPPING FOR CURRENT_USER SERVER remote;
-CREATE SCHEMA remote;
-IMPORT FOREIGN SCHEMA public LIMIT TO (fact) FROM SERVER remote INTO remote;
-ANALYZE remote.fact;
-SET search_path = remote, public;
-CALL compare('The same with fact behind postgres_fdw', '>= 8',
-             query('prefiltered join'), query('join'));

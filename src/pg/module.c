@@ -23,6 +23,7 @@
 #include "pg/planner/scan_path.h"
 #include "pg/prefilter/build.h"
 #include "pg/prefilter/connect.h"
+#include "pg/prefilter/send.h"
 #include "pg/scan/agg.h"
 #include "pg/scan/check.h"
 #include "pg/scan/scan.h"
@@ -62,6 +63,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_scan_methods);
 	RegisterCustomScanMethods(&bf_check_methods);
 	RegisterCustomScanMethods(&bf_build_methods);
+	RegisterCustomScanMethods(&bf_send_methods);
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);
 	bf_install_worker_hook();

@@ -18,9 +18,12 @@
 #include "pg/joins/choice.h"
 #include "pg/joins/effects.h"
 
-/* A side filter may read this many rows for each that its target returns. */
+/* A side filter may read this many rows for each that its target returns, looks up or fetches. */
 #define EFFORT_PER_ROW (2.0 / 3)
 #define EFFORT_PER_LOOKUP 5.0
+
+/* postgres_fdw fetches 100 rows at a time, unless it is told otherwise. */
+#define FEWEST_REMOTE_ROWS 200
 
 /* It must be expected to pass at most this share. */
 #define MOST_PASSED 0.5
@@ -58,7 +61,7 @@ can_use_own_filter(const BfChoice *choice)
 	int way = choice->target->way;
 
 	return IsA(choice->join->plan, HashJoin) && choice->side == BF_OUTER &&
-		   (way & BF_WAY_GATHERED) == 0 &&
+		   !choice->target->is_remote && (way & BF_WAY_GATHERED) == 0 &&
 		   !((way & BF_WAY_KEPT) != 0 && choice->join->may_run_again) &&
 		   !((way & BF_WAY_BLOCKED) != 0 && fetches_before_building(choice->join));
 }
@@ -96,10 +99,9 @@ index_effort(const BfSideScan *scan, const BfTable *table)
 		   Max(1, seq_page_cost * rel->pages + cpu_tuple_cost * rel->tuples);
 }
 
-/* Add a source's scans to a filter, and their rows to "tuples".  Returns any obstacle. */
+/* Add a source's scans to a filter.  Returns any obstacle. */
 static const char *
-add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *source,
-		  double *tuples)
+add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *source)
 {
 	const char *obstacle = NULL;
 	const BfTable *table;
@@ -111,7 +113,7 @@ add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *so
 		if (prunes_by_parameter(statement->plan, *source->plan))
 			return "the other side's partitions are chosen as the query runs";
 		for (int i = 0; i < list_length(source->branches) && obstacle == NULL; i++)
-			obstacle = add_scans(statement, filter, list_nth(source->branches, i), tuples);
+			obstacle = add_scans(statement, filter, list_nth(source->branches, i));
 		return obstacle;
 	}
 
@@ -127,7 +129,7 @@ add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *so
 	filter->effort += Max(1, table->rel->tuples * Min(effort, 1));
 	filter->keys += table->early_rows;
 	filter->parallel_safe &= table->rel->consider_parallel;
-	*tuples += table->rel->tuples;
+	filter->tuples += table->rel->tuples;
 	return NULL;
 }
 
@@ -186,8 +188,8 @@ static const char *
 assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Scope scope,
 	   double budget)
 {
-	double tuples = 0;
-	const char *obstacle = add_scans(chooser->statement, filter, filter->source, &tuples);
+	double all_keys;
+	const char *obstacle = add_scans(chooser->statement, filter, filter->source);
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -202,8 +204,17 @@ assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Sco
 		return "parallel workers cannot read the table on the other side";
 
 	/* Either the target's keys are spread over the whole source, or over more than it has. */
-	filter->passes = filter->keys / Max(tuples, distinct_keys(chooser->statement, choice->target,
-															  filter->key_set));
+	all_keys =
+		Max(filter->tuples, distinct_keys(chooser->statement, choice->target, filter->key_set));
+	filter->passes = filter->keys / all_keys;
+	filter->most_keys = MOST_PASSED * all_keys;
+
+	/* Each remote scan is sent about two bytes a key, which must be far less than its rows take. */
+	if (choice->target->is_remote)
+		filter->most_keys =
+			Min(filter->most_keys, choice->target->rows / list_length(choice->target->places));
+	if (filter->keys > filter->most_keys && filter->passes <= MOST_PASSED)
+		return "the filter would be too large beside the rows that it could save";
 	return filter->passes > MOST_PASSED ?
 			   "most rows are expected to match, by those conditions that are safe to apply early" :
 			   NULL;
@@ -250,10 +261,10 @@ static void
 choose(const Chooser *chooser, BfChoice *choice)
 {
 	const BfTarget *target = choice->target;
-	double per_row =
-		(target->way & BF_WAY_LOOKED_UP) != 0 || ((BfPlace *) linitial(target->places))->in_index ?
-			EFFORT_PER_LOOKUP :
-			EFFORT_PER_ROW;
+	double per_row = (target->way & BF_WAY_LOOKED_UP) != 0 || target->is_remote ||
+							 ((BfPlace *) linitial(target->places))->in_index ?
+						 EFFORT_PER_LOOKUP :
+						 EFFORT_PER_ROW;
 
 	if (can_use_own_filter(choice))
 	{
@@ -262,6 +273,8 @@ choose(const Chooser *chooser, BfChoice *choice)
 			target->streams || target->rows >= innerPlan(choice->join->plan)->plan_rows / 2;
 		choice->obstacle = "the table is small beside the other side";
 	}
+	else if (target->is_remote && target->rows < FEWEST_REMOTE_ROWS)
+		choice->obstacle = "the foreign table is expected to give few rows";
 	else if (!choice->allows_side_filter)
 		choice->obstacle = BF_EFFECTS_OBSTACLE;
 	else

@@ -23,8 +23,10 @@ typedef struct BfSideFilter
 	List *chain; /* BfChoices whose targets have those tables, and whose filters its scans apply */
 
 	double effort; /* in rows read sequentially, with those of the chain */
+	double tuples; /* in its tables */
 	double keys;
-	double passes; /* the share of the target's rows */
+	double most_keys; /* with which it would still pay */
+	double passes;	  /* the share of the target's rows */
 	bool parallel_safe;
 } BfSideFilter;
 

@@ -97,6 +97,22 @@ further_expressions(Plan *plan)
 	}
 }
 
+/* A foreign table's rows are locked as they are fetched, if they are to be locked or written. */
+static bool
+locks_remote_rows(const PlannedStmt *statement, const ForeignScan *scan)
+{
+	ListCell *cell;
+
+	foreach (cell, statement->rowMarks)
+		if (lfirst_node(PlanRowMark, cell)->strength != LCS_NONE &&
+			bms_is_member((int) lfirst_node(PlanRowMark, cell)->rti, scan->fs_relids))
+			return true;
+	foreach (cell, statement->resultRelations)
+		if (bms_is_member(lfirst_int(cell), scan->fs_relids))
+			return true;
+	return false;
+}
+
 /* The node itself, without its inputs. */
 bool
 bf_node_has_effects(const BfStatement *statement, Plan *plan)
@@ -108,9 +124,7 @@ bf_node_has_effects(const BfStatement *statement, Plan *plan)
 	if (IsA(plan, CteScan) && subplan_has_effects(statement, ((CteScan *) plan)->ctePlanId))
 		return true;
 
-	/* A foreign table's rows may be locked as they are fetched. */
-	if (IsA(plan, ForeignScan) &&
-		(statement->plan->rowMarks != NIL || statement->plan->resultRelations != NIL))
+	if (IsA(plan, ForeignScan) && locks_remote_rows(statement->plan, (ForeignScan *) plan))
 		return true;
 	return bf_expression_has_effects(
 		statement, list_make3(plan->targetlist, plan->qual, further_expressions(plan)));

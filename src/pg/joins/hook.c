@@ -15,6 +15,7 @@
 
 #include "pg/base/compat.h"
 
+#include "foreign/fdwapi.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "utils/guc.h"
@@ -23,6 +24,7 @@
 #include "pg/joins/effects.h"
 #include "pg/joins/hook.h"
 #include "pg/joins/notices.h"
+#include "pg/joins/remote.h"
 #include "pg/joins/rewrite.h"
 
 PG_FUNCTION_INFO_V1(bf_prefilter_joins);
@@ -42,6 +44,26 @@ static Planning *planning;
 static planner_hook_type next_planner_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
+/* Stands in for postgres_fdw's own, to keep what remote.c needs to call that again. */
+static ForeignScan *
+plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist,
+				  List *clauses, Plan *outer)
+{
+	ListCell *cell;
+
+	foreach (cell, planning->tables)
+	{
+		BfTable *table = lfirst(cell);
+
+		if (table->rel != rel)
+			continue;
+		table->foreign_path = path;
+		table->foreign_clauses = list_copy(clauses);
+	}
+	return GetFdwRoutineByServerId(rel->serverid)
+		->GetForeignPlan(root, rel, relid, path, tlist, clauses, outer);
+}
+
 /*
  * The setting is read here, since a hint can change it just while the planner runs.
  * What another extension plans in memory of its own may be gone when we want it, and
@@ -55,9 +77,14 @@ examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 	if (!bf_prefilter_joins_enabled || planning == NULL)
 		return;
 	planning->enabled = true;
-	if (rte->rtekind == RTE_RELATION && !rte->inh && CurrentMemoryContext == planning->context &&
-		(root->parent_root != NULL || bms_membership(root->all_baserels) == BMS_MULTIPLE))
-		planning->tables = lappend(planning->tables, bf_examine_table(root, rel));
+	if (rte->rtekind != RTE_RELATION || rte->inh || CurrentMemoryContext != planning->context ||
+		(root->parent_root == NULL && bms_membership(root->all_baserels) != BMS_MULTIPLE))
+		return;
+	planning->tables = lappend(planning->tables, bf_examine_table(root, rel));
+
+	/* The routines are the planner's own copy, for this table in this query. */
+	if (rel->fdwroutine != NULL && bf_is_postgres_fdw(rel))
+		rel->fdwroutine->GetForeignPlan = plan_foreign_scan;
 }
 
 static void

@@ -115,6 +115,8 @@ conditions_of_scan(const Plan *scan)
 		return list_concat_copy(((const IndexOnlyScan *) scan)->recheckqual, scan->qual);
 	if (IsA(scan, BitmapHeapScan))
 		return list_concat_copy(((const BitmapHeapScan *) scan)->bitmapqualorig, scan->qual);
+	if (IsA(scan, ForeignScan) && ((const Scan *) scan)->scanrelid > 0)
+		return list_concat_copy(((const ForeignScan *) scan)->fdw_recheck_quals, scan->qual);
 	return IsA(scan, SeqScan) ? scan->qual : NIL;
 }
 

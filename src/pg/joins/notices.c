@@ -79,7 +79,8 @@ report_join(const BfStatement *statement, const BfJoinChoices *result)
 		appendStringInfo(&filtered, "%s%s", filtered.len > 0 ? ", and " : "",
 						 name_tables(statement, choice->target->tables));
 		if (choice->side_filter != NULL)
-			appendStringInfo(&filtered, " by a side filter from %s",
+			appendStringInfo(&filtered, " by a %s from %s",
+							 choice->target->is_remote ? "filter sent" : "side filter",
 							 name_tables(statement, choice->side_filter->source->tables));
 	}
 	if (filtered.len == 0)

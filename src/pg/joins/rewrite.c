@@ -15,12 +15,14 @@
 #include "optimizer/tlist.h"
 
 #include "pg/joins/effects.h"
+#include "pg/joins/remote.h"
 #include "pg/joins/rewrite.h"
 #include "pg/joins/side_scan.h"
 #include "pg/planner/safety.h"
 #include "pg/planner/scan_path.h"
 #include "pg/prefilter/build.h"
 #include "pg/prefilter/relay.h"
+#include "pg/prefilter/send.h"
 #include "pg/scan/check.h"
 
 /* A side filter is built once its target has returned a row for each this many that it will read.
@@ -48,6 +50,7 @@ typedef struct Rewriter
 	BfStatement *statement;
 	List *applications;
 	List *own_filters;
+	List *senders;
 } Rewriter;
 
 static int
@@ -116,15 +119,21 @@ apply_link(const BfStatement *statement, const BfChoice *link, BfBuildData build
 	}
 }
 
-static CustomScan *
-make_side_filter(BfStatement *statement, const BfSideFilter *filter)
+/* The plan that reads a side filter's keys, the BloomBuilds of its chain, and its data. */
+typedef struct SidePlans
+{
+	Plan *input;
+	List *chain;
+	BfBuildData data;
+} SidePlans;
+
+static SidePlans
+plan_side_filter(BfStatement *statement, const BfSideFilter *filter)
 {
 	List *scans;
-	Plan *input = bf_plan_side_scan(statement, filter, &scans);
-	CustomScan *build = bf_relay_plan(input, &bf_build_methods, ++statement->last_node_id);
+	SidePlans plans = {bf_plan_side_scan(statement, filter, &scans)};
 	List *sequential = NIL;
 	bool widens_locks = false;
-	BfBuildData data;
 	ListCell *cell;
 
 	foreach (cell, filter->scans)
@@ -144,20 +153,76 @@ make_side_filter(BfStatement *statement, const BfSideFilter *filter)
 
 		apply_link(statement, link, bf_unpack_build_data(linked), sequential);
 		widens_locks |= bf_unpack_build_data(linked).widens_locks;
-		build->custom_plans = lappend(build->custom_plans, linked);
+		plans.chain = lappend(plans.chain, linked);
 	}
 
-	data = new_filter(statement, filter->keys);
-	data.keys = only_keys(&filter->source->columns, filter->key_set);
-	for (int key = 0; key < data.keys.count; key++)
-		data.keys.column[key].position = (AttrNumber) (key + 1);
-	data.key_set = (1 << data.keys.count) - 1;
-	data.is_side = true;
-	data.rows_before_build = (int) Min(filter->effort / EFFORT_PER_ROW_WAITED, PG_INT32_MAX);
-	data.widens_locks = widens_locks;
+	plans.data = new_filter(statement, filter->keys);
+	plans.data.keys = only_keys(&filter->source->columns, filter->key_set);
+	for (int key = 0; key < plans.data.keys.count; key++)
+		plans.data.keys.column[key].position = (AttrNumber) (key + 1);
+	plans.data.key_set = (1 << plans.data.keys.count) - 1;
+	plans.data.is_side = true;
+	plans.data.rows_before_build = (int) Min(filter->effort / EFFORT_PER_ROW_WAITED, PG_INT32_MAX);
+	plans.data.widens_locks = widens_locks;
+	return plans;
+}
+
+static CustomScan *
+make_side_filter(BfStatement *statement, const BfSideFilter *filter)
+{
+	SidePlans plans = plan_side_filter(statement, filter);
+	CustomScan *build = bf_relay_plan(plans.input, &bf_build_methods, ++statement->last_node_id);
+
+	build->custom_plans = list_concat(build->custom_plans, plans.chain);
 	build->custom_exprs = get_tlist_exprs(build->custom_scan_tlist, true);
-	bf_pack_build_data(build, &data);
+	bf_pack_build_data(build, &plans.data);
 	return build;
+}
+
+/* A BloomSend that is to go above some foreign scans. */
+typedef struct Sender
+{
+	Plan **holder;
+	SidePlans plans;
+} Sender;
+
+/* A filter that is sent is sized for all of its source, and shrunk once it is built. */
+static Sender *
+plan_sender(BfStatement *statement, const BfChoice *choice)
+{
+	const BfSideFilter *filter = choice->side_filter;
+	Sender *sender = palloc(sizeof(Sender));
+	BfBuildData *data = &sender->plans.data;
+	ListCell *cell;
+
+	*sender = (Sender){((BfPlace *) linitial(choice->target->places))->holder,
+					   plan_side_filter(statement, filter)};
+	data->most_rows = (int) Min(filter->most_keys, PG_INT32_MAX - 1);
+	data->expected_rows = (int) Min(filter->tuples, data->most_rows);
+	data->first_parameter = list_length(statement->plan->paramExecTypes);
+	for (int key = 0; key < data->keys.count; key++)
+		new_parameter(statement, bf_filter_type());
+	foreach (cell, choice->target->places)
+	{
+		const BfPlace *place = lfirst(cell);
+		BfKeyColumns columns = only_keys(&place->columns, filter->key_set);
+
+		Assert(place->holder == sender->holder);
+		bf_add_remote_probes(statement->plan, statement->tables[place->table],
+							 castNode(ForeignScan, *place->plan), &columns, data->first_parameter);
+	}
+	return sender;
+}
+
+static void
+add_sender(BfStatement *statement, const Sender *sender)
+{
+	CustomScan *send = bf_relay_plan(*sender->holder, &bf_send_methods, ++statement->last_node_id);
+
+	send->custom_plans =
+		list_concat(lcons(sender->plans.input, sender->plans.chain), send->custom_plans);
+	bf_pack_build_data(send, &sender->plans.data);
+	*sender->holder = &send->scan.plan;
 }
 
 /* Targets that have the same keys share one. */
@@ -321,12 +386,16 @@ bf_rewrite_plan(BfStatement *statement, List *joins)
 		{
 			const BfChoice *choice = lfirst(cell);
 
-			if (choice->uses_own_filter || choice->side_filter != NULL)
+			if (choice->target->is_remote && choice->side_filter != NULL)
+				rewriter.senders = lappend(rewriter.senders, plan_sender(statement, choice));
+			else if (choice->uses_own_filter || choice->side_filter != NULL)
 				plan_choice(&rewriter, choice);
 		}
 	}
 	foreach (cell, rewriter.applications)
 		apply_filter(statement, lfirst(cell));
+	foreach (cell, rewriter.senders)
+		add_sender(statement, lfirst(cell));
 	foreach (cell, rewriter.own_filters)
 		batch_sources(statement, ((OwnFilter *) lfirst(cell))->sources);
 	foreach (cell, rewriter.own_filters)

@@ -90,13 +90,19 @@ bf_match_tables(List *examined, const PlannedStmt *plan)
 	return tables;
 }
 
+bool
+bf_is_behind_barrier(const BfTable *table)
+{
+	return table->in_flattened_barrier || bf_is_in_barrier_subquery(table->root);
+}
+
 /* Why a table may be neither filtered nor scanned for a filter, or NULL if it may. */
 const char *
 bf_table_obstacle(const BfTable *table)
 {
 	if (table == NULL)
 		return "another extension has planned the query";
-	if (table->in_flattened_barrier || bf_is_in_barrier_subquery(table->root))
+	if (bf_is_behind_barrier(table))
 		return "the table is inside a security-barrier view";
 	if (!bf_is_heap(table->relid))
 		return "the table is not stored as a heap";

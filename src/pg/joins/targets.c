@@ -23,6 +23,7 @@
 #include "utils/lsyscache.h"
 
 #include "pg/joins/effects.h"
+#include "pg/joins/remote.h"
 #include "pg/joins/targets.h"
 #include "pg/planner/safety.h"
 #include "pg/planner/scan_path.h"
@@ -171,6 +172,45 @@ is_worth_checking(const BfPlace *place)
 		   (place->in_index || (place->way & BF_WAY_EXPENSIVE) != 0);
 }
 
+/* "columns" are the keys in the place's table. */
+static BfTarget *
+make_target(BfPlace *place, const BfKeyColumns *columns)
+{
+	BfTarget *target = palloc(sizeof(BfTarget));
+
+	*target = (BfTarget){.places = list_make1(place),
+						 .tables = bms_make_singleton((int) place->table),
+						 .key_set = bf_key_set(columns),
+						 .way = place->way,
+						 .streams = (place->way & BF_WAY_BLOCKED) == 0,
+						 .rows = (*place->plan)->plan_rows,
+						 .main_table = place->table,
+						 .main_columns = *columns};
+	return target;
+}
+
+/* A filter that is sent is built before the first row, and cannot wait to see if it pays. */
+static List *
+reach_foreign_scan(const Descent *descent, Plan **plan)
+{
+	BfPlace *place = make_place(descent, plan);
+	const BfTable *table = descent->statement->tables[((Scan *) *plan)->scanrelid];
+	const char *obstacle;
+	BfTarget *target;
+
+	place->table = ((Scan *) *plan)->scanrelid;
+	place->columns = bf_columns_in_table(&descent->columns, *plan);
+	obstacle = bf_remote_obstacle(table, (ForeignScan *) *plan, &place->columns);
+	if (obstacle != NULL)
+		return stop(descent, obstacle);
+	if ((descent->way & BF_WAY_BLOCKED) == 0 && table->root->limit_tuples > 0)
+		return stop(descent,
+					"the table is foreign, and LIMIT may stop the query before a filter pays");
+	target = make_target(place, &place->columns);
+	target->is_remote = true;
+	return list_make1(target);
+}
+
 static List *
 reach_scan(Descent descent, Plan **plan)
 {
@@ -220,17 +260,8 @@ reach_scan(Descent descent, Plan **plan)
 	if (place->leeway == BF_MAY_PASS_NONE && in_key_order && (descent.way & BF_WAY_SPLIT) == 0)
 		place->leeway = BF_MAY_PASS_RUNS;
 
-	target = palloc(sizeof(BfTarget));
-	*target = (BfTarget){.places = list_make1(place),
-						 .tables = bms_make_singleton((int) table),
-						 .key_set = bf_key_set(&columns),
-						 .way = descent.way,
-						 .streams = (descent.way & BF_WAY_BLOCKED) == 0,
-						 .builds_too_soon = place->leeway == BF_MAY_PASS_NONE &&
-											(descent.way & BF_WAY_BLOCKED) == 0,
-						 .rows = (*plan)->plan_rows,
-						 .main_table = table,
-						 .main_columns = columns};
+	target = make_target(place, &columns);
+	target->builds_too_soon = place->leeway == BF_MAY_PASS_NONE && target->streams;
 	return list_make1(target);
 }
 
@@ -271,6 +302,46 @@ take_largest(List **targets, int key_set)
 }
 
 /*
+ * Take the foreign scans out of a branch's targets, and merge the first that has the same
+ * keys into "shared".  Returns whether one did.  A node can go above the Append for them
+ * all, but not above one of them, which may be asynchronous.
+ */
+static bool
+take_remote(const BfStatement *statement, List **targets, BfTarget **shared)
+{
+	bool taken = false;
+	ListCell *cell;
+
+	foreach (cell, *targets)
+	{
+		BfTarget *target = lfirst(cell);
+
+		if (!target->is_remote)
+			continue;
+		*targets = foreach_delete_current(*targets, cell);
+		if (taken || (*shared != NULL && (*shared)->key_set != target->key_set))
+			continue;
+		if (*shared == NULL)
+			*shared = target;
+		else
+			merge_targets(statement, *shared, target);
+		taken = true;
+	}
+	return taken;
+}
+
+/* Partitions can be pruned before they are set up, so none may hold what the others need. */
+static void
+hold_above(const Descent *descent, const BfTarget *target, Plan **append)
+{
+	ListCell *cell;
+
+	foreach (cell, target->places)
+		if (((((BfPlace *) lfirst(cell))->way ^ descent->way) & BF_WAY_GATHERED) == 0)
+			((BfPlace *) lfirst(cell))->holder = append;
+}
+
+/*
  * The branches share a filter.  Below a grouping they must, since a group can have
  * rows in each.  If one cannot be filtered then, the Append's own rows are checked.
  */
@@ -279,16 +350,20 @@ descend_branches(Descent descent, Plan **place)
 {
 	bool grouped = (descent.way & BF_WAY_GROUPED) != 0;
 	BfTarget *shared = NULL;
+	BfTarget *remote = NULL;
 	List *others = NIL;
 	bool complete = true;
+	bool all_remote = true;
 	ListCell *cell;
 
 	descent.way |= BF_WAY_SPLIT;
 	foreach (cell, bf_branches_of(*place))
 	{
 		List *targets = descend(descent, (Plan **) &lfirst(cell));
-		BfTarget *target = take_largest(&targets, bf_key_set(&descent.columns));
+		BfTarget *target;
 
+		all_remote &= take_remote(descent.statement, &targets, &remote);
+		target = take_largest(&targets, bf_key_set(&descent.columns));
 		if (target == NULL)
 			complete = false;
 		else if (shared == NULL)
@@ -298,18 +373,22 @@ descend_branches(Descent descent, Plan **place)
 		if (!grouped)
 			others = list_concat(others, targets);
 	}
+	if (remote != NULL && (all_remote || !grouped))
+	{
+		hold_above(&descent, remote, place);
+		others = lappend(others, remote);
+	}
 	if (shared == NULL)
-		return others;
+		return others != NIL ?
+				   others :
+				   stop(&descent,
+						"the rows are grouped, and not all of them can be sent the same filter");
 	if (grouped && !complete)
 	{
 		shared->places = lappend(shared->places, make_place(&descent, place));
 		shared->builds_too_soon |= (descent.way & BF_WAY_BLOCKED) == 0;
 	}
-
-	/* Partitions can be pruned before they are set up, so none may hold what the others need. */
-	foreach (cell, shared->places)
-		if (((((BfPlace *) lfirst(cell))->way ^ descent.way) & BF_WAY_GATHERED) == 0)
-			((BfPlace *) lfirst(cell))->holder = place;
+	hold_above(&descent, shared, place);
 	return lcons(shared, others);
 }
 
@@ -508,6 +587,8 @@ descend(Descent descent, Plan **place)
 		case T_Unique:
 		case T_WindowAgg:
 			return descend_grouping(descent, plan);
+		case T_ForeignScan:
+			return reach_foreign_scan(&descent, place);
 		case T_Append:
 		case T_MergeAppend:
 			return descend_branches(descent, place);

@@ -42,6 +42,7 @@ typedef struct BfTarget
 	Bitmapset *tables;
 	int key_set;
 	int way;			  /* BfWays, of any of the places */
+	bool is_remote;		  /* its places are foreign scans, and their columns are their tables' */
 	bool streams;		  /* is any place not blocked? */
 	bool builds_too_soon; /* see check_streams_at() */
 	double rows;		  /* that they are expected to return, in each process */

@@ -150,6 +150,23 @@ cost_per_row(const Node *call)
 	return (1 + Max(1, filter.header.nlayers)) * cpu_operator_cost;
 }
 
+/*
+ * Another server that sends us a join's filter casts the key to text and back, in case it
+ * has the column's type wrong.  If it has it right, the bare column can be batched.
+ */
+static Expr *
+without_round_trip(Expr *key)
+{
+	const CoerceViaIO *back = (CoerceViaIO *) key;
+	const CoerceViaIO *to_text = IsA(key, CoerceViaIO) ? (CoerceViaIO *) back->arg : NULL;
+	Oid type = exprType((Node *) key);
+
+	if (to_text == NULL || !IsA(to_text, CoerceViaIO) || to_text->resulttype != TEXTOID ||
+		exprType((Node *) to_text->arg) != type)
+		return key;
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID || type == UUIDOID ? to_text->arg : key;
+}
+
 Datum
 bf_contains_support(PG_FUNCTION_ARGS)
 {
@@ -159,8 +176,9 @@ bf_contains_support(PG_FUNCTION_ARGS)
 	{
 		/* A use of @> is presented as a call, so returning that rewrites it as one. */
 		FuncExpr *call = ((SupportRequestSimplify *) node)->fcall;
+		List *arguments = list_make2(linitial(call->args), without_round_trip(lsecond(call->args)));
 
-		PG_RETURN_POINTER(makeFuncExpr(call->funcid, BOOLOID, call->args, InvalidOid,
+		PG_RETURN_POINTER(makeFuncExpr(call->funcid, BOOLOID, arguments, InvalidOid,
 									   call->inputcollid, COERCE_EXPLICIT_CALL));
 	}
 	if (IsA(node, SupportRequestSelectivity))

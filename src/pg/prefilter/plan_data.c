@@ -86,6 +86,7 @@ transfer_build(Codec *codec, BfBuildData *data)
 	FIELD(data->keeps_null_keys);
 	FIELD(data->is_side);
 	FIELD(data->rows_before_build);
+	FIELD(data->most_rows);
 	FIELD(data->widens_locks);
 }
 

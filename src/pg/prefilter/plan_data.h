@@ -59,7 +59,7 @@ typedef struct BfScanData
 	bool hides_rows; /* its conditions include row-level security */
 } BfScanData;
 
-/* Of a BloomBuild.  The expressions of its keys are in custom_exprs. */
+/* Of a BloomBuild or BloomSend.  The expressions of its keys are in custom_exprs. */
 typedef struct BfBuildData
 {
 	int id;
@@ -69,13 +69,14 @@ typedef struct BfBuildData
 	int key_set;	   /* a bit for each key that is in the filter */
 
 	/* For a join's own filter.  An expression's value reaches the Hash node in a parameter. */
-	int first_parameter; /* that of key 0; the others follow */
+	int first_parameter; /* that of key 0, and the others follow; for a BloomSend, of the filters */
 	bool computes_keys;	 /* if not, a BloomBuild below has done so */
 	bool keeps_null_keys;
 
 	/* For a side filter */
 	bool is_side;
 	int rows_before_build; /* the rows that its targets must return first */
+	int most_rows;		   /* for a BloomSend: a filter of more is not sent */
 	bool widens_locks;	   /* under SERIALIZABLE, it would lock more than the plan does */
 } BfBuildData;
 

@@ -65,7 +65,7 @@ bf_begin_side_filters(CustomScanState *node, int eflags)
 	ListCell *cell;
 
 	foreach (cell, ((CustomScan *) node->ss.ps.plan)->custom_plans)
-		if (IsA(lfirst(cell), CustomScan))
+		if (!IsA(lfirst(cell), Result)) /* see bf_account_for_disabled_input() */
 			node->custom_ps = lappend(node->custom_ps, ExecInitNode(lfirst(cell), node->ss.ps.state,
 																	eflags & ~EXEC_FLAG_REWIND));
 }
