@@ -22,9 +22,6 @@
 #define EFFORT_PER_ROW (2.0 / 3)
 #define EFFORT_PER_LOOKUP 5.0
 
-/* postgres_fdw fetches 100 rows at a time, unless it is told otherwise. */
-#define FEWEST_REMOTE_ROWS 200
-
 /* It must be expected to pass at most this share. */
 #define MOST_PASSED 0.5
 
@@ -273,8 +270,6 @@ choose(const Chooser *chooser, BfChoice *choice)
 			target->streams || target->rows >= innerPlan(choice->join->plan)->plan_rows / 2;
 		choice->obstacle = "the table is small beside the other side";
 	}
-	else if (target->is_remote && target->rows < FEWEST_REMOTE_ROWS)
-		choice->obstacle = "the foreign table is expected to give few rows";
 	else if (!choice->allows_side_filter)
 		choice->obstacle = BF_EFFECTS_OBSTACLE;
 	else

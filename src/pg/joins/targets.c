@@ -32,6 +32,9 @@
 /* An index scan that is expected to return fewer rows is not worth a node above it. */
 #define FEWEST_CHECKED_ROWS 500
 
+/* Nor is a foreign scan worth a filter.  postgres_fdw fetches 100 rows at a time by default. */
+#define FEWEST_REMOTE_ROWS 200
+
 /* One side of one join, on its way down.  It is passed by value. */
 typedef struct Descent
 {
@@ -198,6 +201,8 @@ reach_foreign_scan(const Descent *descent, Plan **plan)
 	const char *obstacle;
 	BfTarget *target;
 
+	if (table != NULL && (*plan)->plan_rows < FEWEST_REMOTE_ROWS)
+		return stop(descent, "the foreign table is expected to give few rows");
 	place->table = ((Scan *) *plan)->scanrelid;
 	place->columns = bf_columns_in_table(&descent->columns, *plan);
 	obstacle = bf_remote_obstacle(table, (ForeignScan *) *plan, &place->columns);
