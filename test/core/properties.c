@@ -4,8 +4,8 @@
  */
 #include <math.h>
 
+#include "core/exchange/classic.h"
 #include "core/filter/merge.h"
-#include "core/schemes/classic.h"
 #include "tests.h"
 
 #define ROUNDS 300

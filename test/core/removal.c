@@ -8,9 +8,9 @@
 #include "../readers/filters.h"
 #include "core/base/hash.h"
 #include "core/base/sort.h"
+#include "core/exchange/cuckoo.h"
 #include "core/filter/merge.h"
 #include "core/schemes/counting.h"
-#include "core/schemes/cuckoo.h"
 #include "tests.h"
 
 #define NKEYS 1500

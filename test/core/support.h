@@ -6,8 +6,8 @@
 #define BF_TEST_SUPPORT_H
 
 #include "core/filter/filter.h"
+#include "core/format/scheme_list.h"
 #include "core/format/wire.h"
-#include "core/schemes/list.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : check_failed(#condition, __FILE__, __LINE__))
 

@@ -5,11 +5,11 @@
 #include "filters.h"
 
 #include "core/base/text.h"
+#include "core/exchange/jvm.h"
 #include "core/filter/merge.h"
 #include "core/filter/shrink.h"
 #include "core/filter/summary.h"
 #include "core/format/open.h"
-#include "core/schemes/jvm.h"
 
 #define NKEYS 20
 

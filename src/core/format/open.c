@@ -9,7 +9,7 @@
 #include "core/format/open.h"
 
 #include "core/base/bits.h"
-#include "core/schemes/list.h"
+#include "core/format/scheme_list.h"
 
 /* In [0, 1), and not -0, which would give one filter two spellings. */
 static bool

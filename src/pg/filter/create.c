@@ -6,8 +6,8 @@
 
 #include "pg/base/compat.h"
 
-#include "core/schemes/cuckoo.h"
-#include "core/schemes/list.h"
+#include "core/exchange/cuckoo.h"
+#include "core/format/scheme_list.h"
 #include "pg/base/errors.h"
 #include "pg/filter/create.h"
 #include "pg/filter/value.h"

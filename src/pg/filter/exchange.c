@@ -8,8 +8,8 @@
 
 #include "funcapi.h"
 
+#include "core/exchange/parquet.h"
 #include "core/format/wire.h"
-#include "core/schemes/parquet.h"
 #include "pg/base/errors.h"
 #include "pg/filter/create.h"
 #include "pg/filter/key_type.h"

@@ -6,7 +6,7 @@
 #define BF_VALUE_H
 
 #include "core/filter/filter.h"
-#include "core/schemes/list.h"
+#include "core/format/scheme_list.h"
 #include "pg/base/cache.h"
 #include "pg/base/varlena.h"
 

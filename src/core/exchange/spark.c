@@ -14,7 +14,7 @@
 #include <stdio.h>
 
 #include "core/base/assert.h"
-#include "core/schemes/jvm.h"
+#include "core/exchange/jvm.h"
 
 /* Offsets within the form */
 enum

@@ -11,13 +11,13 @@
  *		layer.options	n2: if not 0, positions are taken modulo 2^n2
  *		layer.extra		the bits per entry, as a double
  */
-#include "core/schemes/redis.h"
+#include "core/exchange/redis.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "core/base/assert.h"
-#include "core/schemes/classic.h"
+#include "core/exchange/classic.h"
 
 /* Redis's own 15 digits, which decide k when the rate is a power of two. */
 #define LN2 0.693147180559945

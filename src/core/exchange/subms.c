@@ -7,7 +7,7 @@
  */
 #include <inttypes.h>
 
-#include "core/schemes/classic.h"
+#include "core/exchange/classic.h"
 
 #define HEADER_SIZE 12
 #define BITS_PER_KEY 10

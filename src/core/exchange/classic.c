@@ -2,7 +2,7 @@
  * classic.c
  *		The parts of classic.h that need not be inlined.
  */
-#include "core/schemes/classic.h"
+#include "core/exchange/classic.h"
 
 #include <inttypes.h>
 #include <math.h>

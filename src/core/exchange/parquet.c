@@ -7,7 +7,7 @@
  * scheme this one tells 4-byte from 8-byte numbers, and 0 from -0.  A probe
  * converts to the filter's own width, and makes up for the zeros and NaNs.
  */
-#include "core/schemes/parquet.h"
+#include "core/exchange/parquet.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /*
- * list.c
+ * scheme_list.c
  *		All the schemes.
  */
-#include "core/schemes/list.h"
+#include "core/format/scheme_list.h"
 
 #include <stdio.h>
 

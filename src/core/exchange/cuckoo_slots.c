@@ -5,13 +5,13 @@
  * The same commands must give the same bytes as in Redis, so the order in which
  * layers, buckets and slots are tried is part of the format.
  */
-#include "core/schemes/cuckoo_slots.h"
+#include "core/exchange/cuckoo_slots.h"
 
 #include <inttypes.h>
 
 #include "core/base/assert.h"
 #include "core/base/bits.h"
-#include "core/schemes/redis.h"
+#include "core/exchange/redis.h"
 
 #define NFINGERPRINTS 255
 #define FREE 0

@@ -5,7 +5,7 @@
 #ifndef BF_JVM_H
 #define BF_JVM_H
 
-#include "core/schemes/classic.h"
+#include "core/exchange/classic.h"
 
 /*
  * How a hash becomes positions.  This is stored as a layer's options, so that

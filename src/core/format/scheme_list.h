@@ -1,5 +1,5 @@
 /*
- * list.h
+ * scheme_list.h
  *		All the schemes.
  */
 #ifndef BF_SCHEME_LIST_H

@@ -6,7 +6,7 @@
  * arithmetic sequence, size their arrays alike, and end their forms with the
  * same array: a big-endian 32-bit count, and that many big-endian 64-bit words.
  */
-#include "core/schemes/jvm.h"
+#include "core/exchange/jvm.h"
 
 #include <inttypes.h>
 #include <math.h>

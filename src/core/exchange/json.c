@@ -2,7 +2,7 @@
  * json.c
  *		Read JSON tokens, and convert the base64 inside a JSON string.
  */
-#include "core/schemes/json.h"
+#include "core/exchange/json.h"
 
 #include "core/base/error.h"
 

@@ -6,13 +6,13 @@
  * before it, only if every number of buckets is a power of two.  Redis loads a
  * filter for which that is false, and then loses keys.  We refuse it.
  */
-#include "core/schemes/cuckoo.h"
+#include "core/exchange/cuckoo.h"
 
 #include <inttypes.h>
 
-#include "core/schemes/classic.h"
-#include "core/schemes/cuckoo_slots.h"
-#include "core/schemes/redis.h"
+#include "core/exchange/classic.h"
+#include "core/exchange/cuckoo_slots.h"
+#include "core/exchange/redis.h"
 
 #define DEFAULT_BUCKET_SIZE 2
 #define MAX_BUCKET_SIZE 255

@@ -12,8 +12,8 @@
 #include <stdio.h>
 
 #include "core/base/assert.h"
-#include "core/schemes/jvm.h"
-#include "core/schemes/murmur.h"
+#include "core/exchange/jvm.h"
+#include "core/exchange/murmur.h"
 
 #define PREFIX_SIZE 2
 #define MAX_HASHES 255

@@ -10,9 +10,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/schemes/classic.h"
-#include "core/schemes/json.h"
-#include "core/schemes/murmur.h"
+#include "core/exchange/classic.h"
+#include "core/exchange/json.h"
+#include "core/exchange/murmur.h"
 
 #define PARAMETERS_SIZE 16 /* m and k */
 #define LENGTH_SIZE 8
