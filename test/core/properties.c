@@ -71,7 +71,7 @@ TEST(order_and_batching_do_not_matter)
 		for (uint64_t i = 0; i < count; i++)
 			hashes[i] = hash_of(&backward.header, count - 1 - i);
 		if (backward.header.scheme->bits != NULL)
-			bf_filter_overfill(&backward, hashes, count);
+			bf_filter_set_bits(&backward, hashes, count);
 		else
 			MUST(bf_filter_add, &backward, hashes, count, resize);
 		bf_filter_recount(&backward);

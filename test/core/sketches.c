@@ -111,11 +111,11 @@ TEST(rows_of_a_count_min_sketch_are_independent)
 }
 
 static BfSketch
-stored(const BfTally *tally)
+stored(const BfTopkBuilder *builder)
 {
 	BfSketch sketch;
 
-	MUST(bf_tally_to_sketch, tally, &sketch, resize);
+	MUST(bf_topk_builder_to_sketch, builder, &sketch, resize);
 	MUST(bf_topk_type.frame.validate, sketch.data, sketch.size);
 	return sketch;
 }
@@ -123,25 +123,26 @@ stored(const BfTally *tally)
 static BfSketch
 topk_of_rows(const BfSketchHeader *shape, size_t first, size_t end)
 {
-	BfTally tally;
+	BfTopkBuilder builder;
 	uint8_t scratch[16];
 
-	bf_tally_init(&tally, shape, resize);
-	tally.header.kind = shape->kind;
+	bf_topk_builder_init(&builder, shape, resize);
+	builder.header.kind = shape->kind;
 	for (size_t i = first; i < end; i++)
-		MUST(bf_tally_add, &tally, topk_key(shape->kind, rows[i].key, scratch), rows[i].weight);
-	return stored(&tally);
+		MUST(bf_topk_builder_add, &builder, topk_key(shape->kind, rows[i].key, scratch),
+			 rows[i].weight);
+	return stored(&builder);
 }
 
 static BfSketch
 merged(const BfSketch *sketches, size_t n)
 {
-	BfTally tally;
+	BfTopkBuilder builder;
 
-	bf_tally_init(&tally, &sketches[0].header, resize);
+	bf_topk_builder_init(&builder, &sketches[0].header, resize);
 	for (size_t i = 0; i < n; i++)
-		MUST(bf_tally_absorb, &tally, &sketches[i]);
-	return stored(&tally);
+		MUST(bf_topk_builder_absorb, &builder, &sketches[i]);
+	return stored(&builder);
 }
 
 static void
@@ -254,22 +255,22 @@ TEST(large_sketches_can_be_interrupted)
 {
 	BfSketchHeader shape;
 	BfSketch sketch;
-	BfTally tally;
+	BfTopkBuilder builder;
 	uint8_t scratch[16];
 
 	MUST(bf_topk_plan, &shape, 1, 20000);
-	bf_tally_init(&tally, &shape, resize);
-	tally.header.kind = BF_KIND_NUMBER;
+	bf_topk_builder_init(&builder, &shape, resize);
+	builder.header.kind = BF_KIND_NUMBER;
 	for (uint64_t key = 0; key < 40000; key++)
-		MUST(bf_tally_add, &tally, topk_key(BF_KIND_NUMBER, key, scratch), 1);
+		MUST(bf_topk_builder_add, &builder, topk_key(BF_KIND_NUMBER, key, scratch), 1);
 	bf_interrupt_hook = count_poll;
 
 	polls = 0;
-	MUST(bf_tally_to_sketch, &tally, &sketch, resize);
+	MUST(bf_topk_builder_to_sketch, &builder, &sketch, resize);
 	CHECK(polls >= 50);
 
 	polls = 0;
-	MUST(bf_tally_absorb, &tally, &sketch);
+	MUST(bf_topk_builder_absorb, &builder, &sketch);
 	CHECK(polls >= 12);
 
 	polls = 0;

@@ -183,7 +183,7 @@ add_keys(BfFilter *filter, uint64_t first, uint64_t count)
 		if (filter->header.growth > 0 || filter->header.scheme->bits == NULL)
 			MUST(bf_filter_add, filter, &hash, 1, resize);
 		else
-			bf_filter_overfill(filter, &hash, 1);
+			bf_filter_set_bits(filter, &hash, 1);
 	}
 	if (filter->header.growth == 0)
 		bf_filter_recount(filter);

@@ -59,7 +59,7 @@ sample_sketch(const BfSketchType *type, unsigned number)
 	static const BfKind kinds[] = {BF_KIND_TEXT, BF_KIND_NUMBER, BF_KIND_UUID};
 	BfSketchHeader header = {0};
 	BfSketch sketch;
-	BfTally tally;
+	BfTopkBuilder builder;
 	uint8_t scratch[16];
 
 	if (number == 0)
@@ -74,11 +74,12 @@ sample_sketch(const BfSketchType *type, unsigned number)
 	}
 
 	MUST(bf_topk_plan, &header, 2, 4);
-	bf_tally_init(&tally, &header, resize);
-	tally.header.kind = number > 1 ? kinds[number % 3] : BF_KIND_NONE;
+	bf_topk_builder_init(&builder, &header, resize);
+	builder.header.kind = number > 1 ? kinds[number % 3] : BF_KIND_NONE;
 	for (uint64_t i = 0; i < 2 * (number - 1); i++)
-		MUST(bf_tally_add, &tally, topk_key(tally.header.kind, i % 13, scratch), 1 + i % 4);
-	MUST(bf_tally_to_sketch, &tally, &sketch, resize);
+		MUST(bf_topk_builder_add, &builder, topk_key(builder.header.kind, i % 13, scratch),
+			 1 + i % 4);
+	MUST(bf_topk_builder_to_sketch, &builder, &sketch, resize);
 	return sketch;
 }
 
@@ -122,7 +123,7 @@ use_cms(const BfSketch *sketch, bool valid)
 static void
 use_topk(const BfSketch *sketch, bool valid)
 {
-	BfTally tally;
+	BfTopkBuilder builder;
 	BfSketch changed;
 	BfError error;
 	uint8_t scratch[16];
@@ -140,21 +141,21 @@ use_topk(const BfSketch *sketch, bool valid)
 	if (!bf_sketch_has_shape(&sketch->header))
 		return;
 
-	bf_tally_init(&tally, &sketch->header, resize);
-	if (!bf_tally_absorb(&tally, sketch, &error))
+	bf_topk_builder_init(&builder, &sketch->header, resize);
+	if (!bf_topk_builder_absorb(&builder, sketch, &error))
 	{
 		CHECK(!valid);
 		return;
 	}
-	MUST(bf_tally_to_sketch, &tally, &changed, resize);
+	MUST(bf_topk_builder_to_sketch, &builder, &changed, resize);
 	CHECK(same_bytes(serialized_sketch(sketch), serialized_sketch(&changed)));
 	if (!can_double(sketch) || sketch->header.kind == BF_KIND_NONE)
 		return;
 
 	for (uint64_t i = 0; i < NKEYS; i++)
-		MUST(bf_tally_add, &tally, topk_key(sketch->header.kind, i, scratch), 1);
-	MUST(bf_tally_absorb, &tally, sketch);
-	MUST(bf_tally_to_sketch, &tally, &changed, resize);
+		MUST(bf_topk_builder_add, &builder, topk_key(sketch->header.kind, i, scratch), 1);
+	MUST(bf_topk_builder_absorb, &builder, sketch);
+	MUST(bf_topk_builder_to_sketch, &builder, &changed, resize);
 	MUST(bf_topk_type.frame.validate, changed.data, changed.size);
 }
 

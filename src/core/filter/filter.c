@@ -42,7 +42,7 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 		return true;
 	}
 	shape.header.kind = BF_KIND_NONE;
-	shape.header.fingerprint = 0;
+	shape.header.row_signature = 0;
 	shape.header.nlayers = 1;
 	shape.layer.count = 0;
 	if (shape.header.scheme->copies != NULL)
@@ -55,7 +55,7 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
  * layer, however full it is, and count nothing.
  */
 void
-bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n)
+bf_filter_set_bits(BfFilter *filter, const BfHash *hashes, size_t n)
 {
 	Assert(filter->header.scheme->bits != NULL && n <= BF_BATCH);
 	filter->header.scheme->bits->set(&filter->newest, filter->data + filter->newest.offset, hashes,
@@ -111,7 +111,7 @@ bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 		return filter->header.scheme->copies->add(filter, digests, n, resize, error);
 	}
 	if (!bf_counts_keys(&filter->header))
-		bf_filter_overfill(filter, hashes, n);
+		bf_filter_set_bits(filter, hashes, n);
 	else
 	{
 		for (size_t i = 0; i < n; i++)
@@ -124,7 +124,7 @@ bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 			if (filter->newest.count >= filter->newest.capacity &&
 				!make_room(filter, resize, error))
 				return false;
-			bf_filter_overfill(filter, &hashes[i], 1);
+			bf_filter_set_bits(filter, &hashes[i], 1);
 			filter->newest.count++;
 		}
 	}
@@ -147,9 +147,9 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 	BfLayer layer = {0};
 
 	Assert(filter->header.scheme != NULL && n <= BF_BATCH);
-	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->lone != NULL)
+	if (n == 1 && filter->header.nlayers > 1 && filter->header.scheme->single_key != NULL)
 	{
-		*found = filter->header.scheme->lone->test_layers(filter, hashes);
+		*found = filter->header.scheme->single_key->test_layers(filter, hashes);
 		return;
 	}
 
@@ -164,6 +164,7 @@ bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *fou
 	}
 }
 
+/* Hash one key and probe for it, for a scheme that has no faster way to do both. */
 bool
 bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key)
 {

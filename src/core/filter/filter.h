@@ -17,7 +17,7 @@ extern bool bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfRes
 
 extern bool bf_filter_add(BfFilter *filter, const BfHash *hashes, size_t n, BfResize resize,
 						  BfError *error);
-extern void bf_filter_overfill(BfFilter *filter, const BfHash *hashes, size_t n);
+extern void bf_filter_set_bits(BfFilter *filter, const BfHash *hashes, size_t n);
 extern void bf_filter_recount(BfFilter *filter);
 
 extern void bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found);
@@ -40,8 +40,8 @@ bf_digest_each(const BfHash *hashes, size_t n, uint64_t *digests)
 static inline bool
 bf_filter_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
 {
-	if (filter->header.scheme->lone != NULL)
-		return filter->header.scheme->lone->test_key(filter, type, key);
+	if (filter->header.scheme->single_key != NULL)
+		return filter->header.scheme->single_key->test_key(filter, type, key);
 	return bf_filter_test_key_in_steps(filter, type, key);
 }
 

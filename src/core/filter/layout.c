@@ -14,7 +14,7 @@ enum
 	HEADER_SCHEME = 5,
 	HEADER_KIND = 6,
 	HEADER_RESERVED = 7,
-	HEADER_FINGERPRINT = 8,
+	HEADER_ROW_SIGNATURE = 8,
 	HEADER_CAPACITY = 16,
 	HEADER_FPP = 24,
 	HEADER_GROWTH = 32,
@@ -41,7 +41,7 @@ unsigned
 bf_read_header(const uint8_t *p, BfHeader *header)
 {
 	header->kind = (BfKind) p[HEADER_KIND];
-	header->fingerprint = bf_load64(p + HEADER_FINGERPRINT);
+	header->row_signature = bf_load64(p + HEADER_ROW_SIGNATURE);
 	header->capacity = bf_load64(p + HEADER_CAPACITY);
 	header->fpp = bf_double_from_bits(bf_load64(p + HEADER_FPP));
 	header->growth = bf_load32(p + HEADER_GROWTH);
@@ -60,7 +60,7 @@ bf_write_header(uint8_t *p, const BfHeader *header)
 	p[HEADER_SCHEME] = header->scheme != NULL ? header->scheme->id : 0;
 	p[HEADER_KIND] = (uint8_t) header->kind;
 	p[HEADER_RESERVED] = 0;
-	bf_store64(p + HEADER_FINGERPRINT, header->fingerprint);
+	bf_store64(p + HEADER_ROW_SIGNATURE, header->row_signature);
 	bf_store64(p + HEADER_CAPACITY, header->capacity);
 	bf_store64(p + HEADER_FPP, bf_double_to_bits(header->fpp));
 	bf_store32(p + HEADER_GROWTH, header->growth);

@@ -118,7 +118,7 @@ bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 		return refuse(a, b, "cannot merge Bloom filters of different shapes", shape_hint(a, b),
 					  error);
 	if (a->header.kind != BF_KIND_NONE && b->header.kind != BF_KIND_NONE &&
-		(a->header.kind != b->header.kind || a->header.fingerprint != b->header.fingerprint))
+		(a->header.kind != b->header.kind || a->header.row_signature != b->header.row_signature))
 		return refuse(a, b, "cannot merge Bloom filters that hold different kinds of key",
 					  "Cast the keys of both filters, and the fields of rows, to the same types.",
 					  error);
@@ -186,7 +186,7 @@ bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize res
 		into->newest.extra = from->newest.extra;
 	}
 	into->header.kind = keyed.kind;
-	into->header.fingerprint = keyed.fingerprint;
+	into->header.row_signature = keyed.row_signature;
 	bf_filter_recount(into);
 	return true;
 }

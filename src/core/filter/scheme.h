@@ -87,11 +87,11 @@ typedef struct BfProbing
 } BfProbing;
 
 /* Faster ways to probe a whole filter for a lone key. */
-typedef struct BfLoneProbing
+typedef struct BfSingleKeyProbing
 {
 	bool (*test_key)(const BfFilter *filter, BfKeyType type, BfKey key); /* hashes it too */
 	bool (*test_layers)(const BfFilter *filter, const BfHash *hash);	 /* if there are several */
-} BfLoneProbing;
+} BfSingleKeyProbing;
 
 /* Keys are added by setting bits, and so filters merge by OR and AND. */
 typedef struct BfBitSetting
@@ -186,7 +186,7 @@ struct BfScheme
 	BfShapeRules shapes;
 	BfProbing probing;
 
-	const BfLoneProbing *lone;
+	const BfSingleKeyProbing *single_key;
 	const BfBitSetting *bits;
 	const BfCopyKeeping *copies;
 	const BfTallying *tallies;

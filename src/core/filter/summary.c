@@ -84,7 +84,7 @@ fill_with_bits(BfFilter *filter, uint64_t keys, BfResize resize, BfError *error)
 		size_t n = hash_made_up_keys(&filter->header, next, keys, hashes);
 
 		if (filter->header.growth == 0)
-			bf_filter_overfill(filter, hashes, n);
+			bf_filter_set_bits(filter, hashes, n);
 		else if (!bf_filter_add(filter, hashes, n, resize, error))
 			return false;
 	}

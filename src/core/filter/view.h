@@ -22,10 +22,10 @@ typedef struct BfHeader
 {
 	const BfScheme *scheme; /* NULL in the empty filter, which has no layers */
 	BfKind kind;
-	uint64_t fingerprint; /* of the fields' kinds, for BF_KIND_ROW */
-	uint64_t capacity;	  /* as asked for, or 0 if unknown */
-	double fpp;			  /* likewise */
-	uint32_t growth;	  /* 0 if fixed */
+	uint64_t row_signature; /* for BF_KIND_ROW, a hash of the kinds of the fields */
+	uint64_t capacity;		/* as asked for, or 0 if unknown */
+	double fpp;				/* likewise */
+	uint32_t growth;		/* 0 if fixed */
 	uint32_t nlayers;
 	uint32_t options; /* the scheme's own; filters must agree on it to merge */
 	uint32_t extra;	  /* the scheme's own; has no bearing on the bits */

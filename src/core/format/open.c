@@ -35,8 +35,8 @@ header_fault(const uint8_t *data, unsigned scheme_id, const BfHeader *header)
 		return "a reserved byte that is not zero";
 	if (!bf_scheme_has_kind(header->scheme, header->kind))
 		return "a kind of key that its scheme does not take";
-	if (header->fingerprint != 0 && header->kind != BF_KIND_ROW)
-		return "a row fingerprint but no row keys";
+	if (header->row_signature != 0 && header->kind != BF_KIND_ROW)
+		return "a row signature but no row keys";
 	if (header->capacity > BF_MAX_CAPACITY || !is_rate_or_zero(header->fpp))
 		return "a capacity or rate out of range";
 	if (!bf_scheme_allows_growth(header->scheme, header->growth))

@@ -16,9 +16,10 @@
 #include "core/base/assert.h"
 #include "core/base/bits.h"
 #include "core/base/key_hash.h"
-#include "core/filter/filter.h"
-#include "core/schemes/blocked_model.h"
+#include "core/filter/layout.h"
+#include "core/filter/scheme.h"
 #include "core/schemes/blocked_kernels.h"
+#include "core/schemes/blocked_model.h"
 
 /* Where a key's walk through its blocks has got to. */
 typedef struct Visit
@@ -189,6 +190,9 @@ test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
 	return false;
 }
 
+static bool test_key_general(const BfFilter *filter, BfKeyType type, BfKey key);
+
+/* The usual probe, a short key in one simple layer, is hashed and tested without a call. */
 BF_INLINE bool
 test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 {
@@ -197,7 +201,7 @@ test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 
 	if (filter->header.nlayers > 1 || !is_simple(&filter->newest) ||
 		!bf_hash_if_short(type, &key, &hash))
-		return bf_filter_test_key_in_steps(filter, type, key);
+		return test_key_general(filter, type, key);
 	geometry = geometry_of(&filter->newest);
 	return test_hash(&geometry, filter->data + bf_metadata_size(1), &hash, test);
 }
@@ -281,6 +285,20 @@ static bool
 blocked_test_layers(const BfFilter *filter, const BfHash *hash)
 {
 	return BF_KERNEL(test_layers)(filter, hash);
+}
+
+/* Probe for any key in any shape.  This is out of line to keep test_key() small. */
+static BF_NOINLINE bool
+test_key_general(const BfFilter *filter, BfKeyType type, BfKey key)
+{
+	BfHash hash;
+	bool found;
+
+	bf_hash_canonical(type, &key, 1, &hash);
+	if (filter->header.nlayers > 1)
+		return blocked_test_layers(filter, &hash);
+	blocked_test(&filter->newest, filter->data + filter->newest.offset, &hash, 1, &found);
+	return found;
 }
 
 static bool
@@ -411,8 +429,8 @@ const BfScheme bf_scheme_blocked = {
 	.probing = {.test = blocked_test,
 				.test_by_fetch = blocked_test_by_fetch,
 				.estimate = blocked_estimate},
-	.lone =
-		&(const BfLoneProbing){.test_key = blocked_test_key, .test_layers = blocked_test_layers},
+	.single_key = &(const BfSingleKeyProbing){.test_key = blocked_test_key,
+											  .test_layers = blocked_test_layers},
 	.bits = &(const BfBitSetting){.set = blocked_set},
 	.folding =
 		&(const BfFolding){.block_bits = BF_BLOCK_BITS, .needs_segments = blocked_needs_segments},

@@ -154,7 +154,7 @@ bf_counting_create(BfFilter *filter, const BfHeader *header, const BfTally *tall
 							   0, error))
 		return false;
 	shape.header.kind = header->kind;
-	shape.header.fingerprint = header->fingerprint;
+	shape.header.row_signature = header->row_signature;
 	return bf_filter_create(filter, &shape, resize, error) &&
 		   bf_counting_edit(filter, BF_EDIT_ADD, (BfOperand){.tallies = tallies, .n = n}, resize,
 							error);

@@ -1,9 +1,9 @@
 /*
  * ranking.c
- *		Put a tally's keys in order, and store them as a top-k sketch.
+ *		Put a builder's keys in order, and store them as a top-k sketch.
  *
  * The result depends on the keys and their counts, and not on where they lie
- * in the tally.  So merging two sketches gives the same bytes either way round.
+ * in the builder.  So merging two sketches gives the same bytes either way round.
  */
 #include "core/sketch/ranking.h"
 
@@ -11,22 +11,22 @@
 typedef struct Item
 {
 	uint64_t value;
-	uint32_t counter;  /* a position in the tally */
+	uint32_t counter;  /* a position in the builder */
 	uint32_t position; /* in order of key */
 } Item;
 
 BF_INLINE bool
-precedes(const Item *a, const Item *b, const BfTally *keys)
+precedes(const Item *a, const Item *b, const BfTopkBuilder *keys)
 {
 	if (keys == NULL || a->value != b->value)
 		return a->value < b->value;
-	return bf_topk_compare(bf_tally_key(keys, &keys->held[a->counter]),
-						   bf_tally_key(keys, &keys->held[b->counter])) < 0;
+	return bf_topk_compare(bf_topk_builder_key(keys, &keys->held[a->counter]),
+						   bf_topk_builder_key(keys, &keys->held[b->counter])) < 0;
 }
 
 /* Merge the sorted runs before and from the middle, with spare room for the first. */
 BF_INLINE void
-merge_runs(Item *items, size_t middle, size_t n, Item *spare, const BfTally *keys)
+merge_runs(Item *items, size_t middle, size_t n, Item *spare, const BfTopkBuilder *keys)
 {
 	size_t left = 0;
 	size_t right = middle;
@@ -50,7 +50,7 @@ merge_runs(Item *items, size_t middle, size_t n, Item *spare, const BfTally *key
  * takes linear time for the keys of a stored sketch with a few more added.
  */
 static void
-sort(Item *items, size_t n, Item *spare, const BfTally *keys)
+sort(Item *items, size_t n, Item *spare, const BfTopkBuilder *keys)
 {
 	size_t middle = n / 2;
 
@@ -66,16 +66,16 @@ sort(Item *items, size_t n, Item *spare, const BfTally *keys)
 
 /* List the keys that reach the cutoff, each with its first bytes as a number, and count them. */
 static uint32_t
-list_candidates(const BfTally *tally, uint64_t cutoff, Item *items)
+list_candidates(const BfTopkBuilder *builder, uint64_t cutoff, Item *items)
 {
 	uint32_t n = 0;
 
-	for (uint32_t i = 0; i < tally->header.nheld; i++)
+	for (uint32_t i = 0; i < builder->header.nheld; i++)
 	{
-		BfKey key = bf_tally_key(tally, &tally->held[i]);
+		BfKey key = bf_topk_builder_key(builder, &builder->held[i]);
 
 		bf_sketch_poll(i);
-		if (tally->held[i].count >= cutoff)
+		if (builder->held[i].count >= cutoff)
 			items[n++] =
 				(Item){__builtin_bswap64(bf_load_partial(key.bytes, key.len < 8 ? key.len : 8)), i};
 	}
@@ -88,15 +88,15 @@ list_candidates(const BfTally *tally, uint64_t cutoff, Item *items)
  * greatest count sorts first.  Returns how many are kept.
  */
 static uint32_t
-choose(const BfTally *tally, uint64_t cutoff, Item *items, uint32_t n, size_t *key_bytes)
+choose(const BfTopkBuilder *builder, uint64_t cutoff, Item *items, uint32_t n, size_t *key_bytes)
 {
-	uint32_t ties = tally->header.counters - bf_tally_count_above(tally, cutoff);
+	uint32_t ties = builder->header.counters - bf_topk_builder_count_above(builder, cutoff);
 	uint32_t kept = 0;
 
 	*key_bytes = 0;
 	for (uint32_t i = 0; i < n; i++)
 	{
-		const BfCounter *counter = &tally->held[items[i].counter];
+		const BfCounter *counter = &builder->held[items[i].counter];
 
 		bf_sketch_poll(i);
 		if (counter->count == cutoff && ties == 0)
@@ -110,35 +110,36 @@ choose(const BfTally *tally, uint64_t cutoff, Item *items, uint32_t n, size_t *k
 }
 
 bool
-bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize, BfError *error)
+bf_topk_builder_to_sketch(const BfTopkBuilder *builder, BfSketch *sketch, BfResize resize,
+						  BfError *error)
 {
-	BfSketchHeader header = tally->header;
-	Item *items = (Item *) tally->resize(NULL, (header.nheld + header.nheld / 2) * sizeof(Item));
+	BfSketchHeader header = builder->header;
+	Item *items = (Item *) builder->resize(NULL, (header.nheld + header.nheld / 2) * sizeof(Item));
 	Item *spare = items + header.nheld;
 	uint32_t ncandidates;
 	size_t key_bytes;
 
-	header.max_error = bf_tally_cutoff(tally);
-	ncandidates = list_candidates(tally, header.max_error, items);
-	sort(items, ncandidates, spare, tally);
-	header.nheld = choose(tally, header.max_error, items, ncandidates, &key_bytes);
+	header.max_error = bf_topk_builder_cutoff(builder);
+	ncandidates = list_candidates(builder, header.max_error, items);
+	sort(items, ncandidates, spare, builder);
+	header.nheld = choose(builder, header.max_error, items, ncandidates, &key_bytes);
 	sort(items, header.nheld, spare, NULL);
 
 	if (!bf_topk_allocate(sketch, &header, key_bytes, resize, error))
 		return false;
 	for (uint32_t rank = 0; rank < header.nheld; rank++)
 	{
-		const BfCounter *counter = &tally->held[items[rank].counter];
+		const BfCounter *counter = &builder->held[items[rank].counter];
 
 		bf_sketch_poll(rank);
 		bf_topk_put_entry(
 			sketch, rank,
-			&(BfTopkEntry){bf_tally_key(tally, counter), counter->count, counter->error});
+			&(BfTopkEntry){bf_topk_builder_key(builder, counter), counter->count, counter->error});
 		Assert(items[rank].position < header.nheld);
 		bf_topk_put_index(sketch, items[rank].position, rank);
 	}
 
-	/* This holds the counts to the invariant in tally.c. */
+	/* This holds the counts to the invariant in topk_builder.c. */
 	Assert(bf_topk_type.frame.validate(sketch->data, sketch->size, error));
 	return true;
 }
@@ -152,13 +153,13 @@ bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b, B
 					   BfResize resize, BfError *error)
 {
 	BfSketchHeader shape = bf_sketch_merged_shape(&a->header, &b->header);
-	BfTally tally;
+	BfTopkBuilder builder;
 
-	bf_tally_init(&tally, a->header.counters > b->header.counters ? &a->header : &b->header,
-				  work_space);
-	if (!bf_tally_absorb(&tally, a, error) || !bf_tally_absorb(&tally, b, error))
+	bf_topk_builder_init(
+		&builder, a->header.counters > b->header.counters ? &a->header : &b->header, work_space);
+	if (!bf_topk_builder_absorb(&builder, a, error) || !bf_topk_builder_absorb(&builder, b, error))
 		return false;
-	tally.header.k = shape.k;
-	tally.header.counters = shape.counters;
-	return bf_tally_to_sketch(&tally, result, resize, error);
+	builder.header.k = shape.k;
+	builder.header.counters = shape.counters;
+	return bf_topk_builder_to_sketch(&builder, result, resize, error);
 }

@@ -1,15 +1,15 @@
 /*
  * ranking.h
- *		Put a tally's keys in order, and store them as a top-k sketch.
+ *		Put a builder's keys in order, and store them as a top-k sketch.
  */
 #ifndef BF_RANKING_H
 #define BF_RANKING_H
 
-#include "core/sketch/tally.h"
+#include "core/sketch/topk_builder.h"
 
-/* The tally is not changed.  Work space comes from its allocator, and the sketch from resize. */
-extern bool bf_tally_to_sketch(const BfTally *tally, BfSketch *sketch, BfResize resize,
-							   BfError *error);
+/* The builder is not changed.  Work space comes from its allocator, and the sketch from resize. */
+extern bool bf_topk_builder_to_sketch(const BfTopkBuilder *builder, BfSketch *sketch,
+									  BfResize resize, BfError *error);
 
 /* The result has the smaller k, and the smaller number of counters. */
 extern bool bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b,

@@ -10,7 +10,7 @@ enum
 {
 	AT_KIND = 5,
 	AT_PADDING = 6, /* two bytes */
-	AT_FINGERPRINT = 8,
+	AT_ROW_SIGNATURE = 8,
 	AT_TOTAL = 16,
 	AT_WIDTH = 24,
 	AT_DEPTH = 28,
@@ -24,7 +24,7 @@ is_consistent(const BfSketchType *type, const BfSketchHeader *header, size_t bod
 {
 	if (header->kind > BF_KIND_MACADDR || header->total > INT64_MAX ||
 		(header->kind == BF_KIND_NONE && header->total != 0) ||
-		(header->kind != BF_KIND_ROW && header->fingerprint != 0))
+		(header->kind != BF_KIND_ROW && header->row_signature != 0))
 		return false;
 	if (bf_sketch_has_shape(header))
 		return type->allows(header, body_size);
@@ -45,7 +45,7 @@ bf_sketch_open(const BfSketchType *type, BfSketch *sketch, const uint8_t *data, 
 	sketch->data = (uint8_t *) data;
 	sketch->size = size;
 	sketch->header = (BfSketchHeader){.kind = data[AT_KIND],
-									  .fingerprint = bf_load64(data + AT_FINGERPRINT),
+									  .row_signature = bf_load64(data + AT_ROW_SIGNATURE),
 									  .total = bf_load64(data + AT_TOTAL),
 									  .width = bf_load32(data + AT_WIDTH),
 									  .depth = bf_load32(data + AT_DEPTH),
@@ -65,7 +65,7 @@ bf_sketch_store_header(BfSketch *sketch)
 	const BfSketchHeader *header = &sketch->header;
 
 	sketch->data[AT_KIND] = (uint8_t) header->kind;
-	bf_store64(sketch->data + AT_FINGERPRINT, header->fingerprint);
+	bf_store64(sketch->data + AT_ROW_SIGNATURE, header->row_signature);
 	bf_store64(sketch->data + AT_TOTAL, header->total);
 	bf_store32(sketch->data + AT_WIDTH, header->width);
 	bf_store32(sketch->data + AT_DEPTH, header->depth);
@@ -112,10 +112,10 @@ bf_sketch_merge_headers(BfSketchHeader *into, const BfSketchHeader *from, BfErro
 	if (into->kind == BF_KIND_NONE)
 	{
 		into->kind = from->kind;
-		into->fingerprint = from->fingerprint;
+		into->row_signature = from->row_signature;
 	}
 	else if (from->kind != BF_KIND_NONE &&
-			 (into->kind != from->kind || into->fingerprint != from->fingerprint))
+			 (into->kind != from->kind || into->row_signature != from->row_signature))
 		return bf_fail(
 			error, BF_BAD_ARGUMENT, "cannot merge sketches that hold different kinds of key",
 			"Cast the keys of both sketches, and the fields of rows, to the same types.",

@@ -17,9 +17,9 @@
 /* The empty sketch, which an aggregate of no keys returns, has zero in every field. */
 typedef struct BfSketchHeader
 {
-	BfKind kind;		  /* BF_KIND_NONE until a key is added */
-	uint64_t fingerprint; /* of the fields of row keys */
-	uint64_t total;		  /* of all weights; at most INT64_MAX */
+	BfKind kind;			/* BF_KIND_NONE until a key is added */
+	uint64_t row_signature; /* for BF_KIND_ROW, a hash of the kinds of the fields */
+	uint64_t total;			/* of all weights; at most INT64_MAX */
 
 	/* The shape, as count-min and top-k each name it */
 	union

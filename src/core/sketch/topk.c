@@ -1,6 +1,6 @@
 /*
  * topk.c
- *		The stored form of a top-k sketch.  tally.c does the counting.
+ *		The stored form of a top-k sketch.  topk_builder.c does the counting.
  *
  * The body has three parts:
  *
@@ -248,7 +248,7 @@ allows(const BfSketchHeader *header, size_t body_size)
 		   BF_SKETCH_HEADER_SIZE + body_size >= keys_offset(header);
 }
 
-/* The counts must keep the invariant in tally.c, or later merges could break the bound. */
+/* The counts must keep the invariant in topk_builder.c, or later merges could break the bound. */
 static bool
 validate_entries(const BfSketch *sketch, BfError *error)
 {

@@ -20,7 +20,7 @@ enum
 {
 	META_KEY_KIND = 5,
 	META_TABLE_KIND = 6,
-	META_FINGERPRINT = 8,
+	META_ROW_SIGNATURE = 8,
 	META_CAPACITY = 16,
 	META_FPP = 24,
 	META_GROWTH = 32,
@@ -48,7 +48,7 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	bf_frame_start(&frame, meta->table_kind->version, out);
 	out[META_KEY_KIND] = (uint8_t) header->kind;
 	out[META_TABLE_KIND] = meta->table_kind->id;
-	bf_store64(out + META_FINGERPRINT, header->fingerprint);
+	bf_store64(out + META_ROW_SIGNATURE, header->row_signature);
 	bf_store64(out + META_CAPACITY, header->capacity);
 	bf_store64(out + META_FPP, bf_double_to_bits(header->fpp));
 	bf_store32(out + META_GROWTH, header->growth);
@@ -82,7 +82,7 @@ static bool
 header_is_sound(const BfHeader *header)
 {
 	return bf_scheme_has_kind(header->scheme, header->kind) &&
-		   (header->fingerprint == 0 || header->kind == BF_KIND_ROW) && header->capacity >= 1 &&
+		   (header->row_signature == 0 || header->kind == BF_KIND_ROW) && header->capacity >= 1 &&
 		   header->capacity <= BF_MAX_CAPACITY && header->fpp > 0 && header->fpp < 1 &&
 		   bf_scheme_allows_growth(header->scheme, header->growth);
 }
@@ -112,7 +112,7 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 	meta->header = (BfHeader){
 		.scheme = kind->scheme,
 		.kind = (BfKind) data[META_KEY_KIND],
-		.fingerprint = bf_load64(data + META_FINGERPRINT),
+		.row_signature = bf_load64(data + META_ROW_SIGNATURE),
 		.capacity = bf_load64(data + META_CAPACITY),
 		.fpp = bf_double_from_bits(bf_load64(data + META_FPP)),
 		.growth = bf_load32(data + META_GROWTH),

@@ -7,7 +7,7 @@
 #include "pg/base/compat.h"
 
 #include "pg/aggregate/aggregate.h"
-#include "pg/aggregate/sizing.h"
+#include "pg/aggregate/arguments.h"
 #include "pg/keys/call.h"
 
 PG_FUNCTION_INFO_V1(bf_agg_transition);
@@ -65,8 +65,8 @@ builder_for(FunctionCallInfo fcinfo, BfSizing sizing)
 static pg_noinline Datum
 add_any_row(FunctionCallInfo fcinfo)
 {
-	BfBuilder *builder =
-		builder_for(fcinfo, bf_sizing_of(&fcinfo->args[ARG_CAPACITY], PG_NARGS() - ARG_CAPACITY));
+	BfBuilder *builder = builder_for(
+		fcinfo, bf_sizing_from_arguments(&fcinfo->args[ARG_CAPACITY], PG_NARGS() - ARG_CAPACITY));
 	BfHasher *hasher = fcinfo->flinfo->fn_extra;
 
 	if (hasher == NULL)

@@ -79,7 +79,7 @@ typedef struct PackedHeader
 	double capacity;
 	double fpp;
 	BfKind kind;
-	uint64 fingerprint;
+	uint64 row_signature;
 } PackedHeader;
 
 static int
@@ -157,7 +157,7 @@ free_aligned(const uint8_t *data)
 static void
 add_to_filter(void *filter, const BfHash *hashes, size_t n)
 {
-	bf_filter_overfill(filter, hashes, n);
+	bf_filter_set_bits(filter, hashes, n);
 }
 
 /* Give the builder a filter of the hashes in its set, in place of any that it had. */
@@ -197,7 +197,7 @@ add_hashes(void *arg, const BfHash *hashes, size_t n)
 	if (builder->collector != NULL)
 		bf_collector_add(builder->collector, hashes, n);
 	else if (builder->set == NULL)
-		bf_filter_overfill(builder->filter, hashes, n);
+		bf_filter_set_bits(builder->filter, hashes, n);
 	else
 	{
 		bf_hash_set_add(builder->set, hashes, n);
@@ -280,7 +280,7 @@ automatic_shape(BfBuilder *builder)
 							 builder->sizing.fpp, 0);
 
 	shape.header.kind = builder->shape.header.kind;
-	shape.header.fingerprint = builder->shape.header.fingerprint;
+	shape.header.row_signature = builder->shape.header.row_signature;
 	return shape;
 }
 
@@ -360,7 +360,7 @@ bf_builder_pack(BfBuilder *builder)
 	header.capacity = builder->sizing.capacity;
 	header.fpp = builder->sizing.fpp;
 	header.kind = builder->shape.header.kind;
-	header.fingerprint = builder->shape.header.fingerprint;
+	header.row_signature = builder->shape.header.row_signature;
 
 	pq_begintypsend(&out);
 	pq_sendbytes(&out, (char *) &header, sizeof(header));
@@ -407,10 +407,10 @@ bf_builder_absorb(BfBuilder *builder, const bytea *packed)
 
 	if (theirs.kind == BF_KIND_NONE)
 		return;
-	if (ours->kind != BF_KIND_NONE && ours->fingerprint != theirs.fingerprint)
+	if (ours->kind != BF_KIND_NONE && ours->row_signature != theirs.row_signature)
 		bf_key_refuse_fields(&bf_filter_holder);
 	ours->kind = theirs.kind;
-	ours->fingerprint = theirs.fingerprint;
+	ours->row_signature = theirs.row_signature;
 
 	if (builder->collector != NULL)
 	{

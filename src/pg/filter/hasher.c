@@ -60,7 +60,7 @@ bf_hasher_suits(const BfHasher *hasher, const BfHeader *header)
 	BfKind kind = kind_in(&hasher->reader, header);
 
 	if (hasher->reader.form == BF_FORM_BUILT && header->kind == BF_KIND_ROW &&
-		hasher->reader.fingerprint != header->fingerprint)
+		hasher->reader.row_signature != header->row_signature)
 		return false;
 	return kind != BF_KIND_NONE && bf_key_is_supported(&hasher->reader) &&
 		   (header->kind == BF_KIND_NONE || header->kind == kind);
@@ -92,7 +92,7 @@ bf_hasher_adopt_kind(BfHasher *hasher, BfHeader *header, Datum value)
 	bf_hasher_require_suits(hasher, header);
 	if (reader->type == BF_KEY_ROW)
 		bf_key_read_some(reader, &value, 1, &key);
-	header->fingerprint = reader->fingerprint;
+	header->row_signature = reader->row_signature;
 	if (header->scheme != NULL)
 		header->kind = header->scheme->keys.kind_for(reader->type, BF_KIND_NONE);
 }
@@ -120,7 +120,7 @@ bf_hash_keys(BfHasher *hasher, const BfHeader *header, const Datum *values, size
 	for (size_t done = 0, count; done < n; done += count)
 	{
 		count = bf_key_read_some(reader, values + done, n - done, keys);
-		if (unlikely(reader->fingerprint != header->fingerprint))
+		if (unlikely(reader->row_signature != header->row_signature))
 			bf_key_refuse_fields(reader->holder);
 		all_fit &= header->scheme->keys.hash(header, reader->type, keys, count, hashes + done);
 	}

@@ -4,7 +4,7 @@
  *
  * The bytes are those of the fields in order, as docs/format.md gives them.
  * Rows whose fields are of different kinds could give the same bytes, so a
- * fingerprint of the kinds goes with them.  Stored filters depend on both.
+ * row signature of the kinds goes with them.  Stored filters depend on both.
  */
 #include "postgres.h"
 
@@ -30,7 +30,7 @@
 typedef struct RowKey
 {
 	StringInfoData bytes;
-	StringInfoData kinds; /* what the fingerprint is taken of */
+	StringInfoData kinds; /* what the row_signature is taken of */
 	int nfields;		  /* so far, nested ones included */
 } RowKey;
 
@@ -184,7 +184,7 @@ append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 	}
 }
 
-/* Allocates in the current memory context, and sets the reader's fingerprint. */
+/* Allocates in the current memory context, and sets the reader's row signature. */
 BfKey
 bf_key_read_row(BfKeyReader *reader, Datum value)
 {
@@ -194,7 +194,7 @@ bf_key_read_row(BfKeyReader *reader, Datum value)
 	initStringInfo(&row.bytes);
 	initStringInfo(&row.kinds);
 	append_row(&row, reader, value, false);
-	reader->fingerprint = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
+	reader->row_signature = XXH3_64bits(row.kinds.data, (size_t) row.kinds.len);
 	return (BfKey){.bytes = (uint8_t *) row.bytes.data, .len = (size_t) row.bytes.len};
 }
 
@@ -207,7 +207,7 @@ bf_key_reader_take_fields(BfKeyReader *reader, TupleDesc descriptor)
 
 	for (int i = 0; i < descriptor->natts; i++)
 		kinds[i] = (uint8_t) bf_canonical_kind(fields->readers[i].type);
-	reader->fingerprint = XXH3_64bits(kinds, (size_t) descriptor->natts);
+	reader->row_signature = XXH3_64bits(kinds, (size_t) descriptor->natts);
 	reader->form = BF_FORM_BUILT;
 }
 

@@ -164,7 +164,7 @@ bf_key_refuse_kind(const BfKeyReader *reader, BfKind held)
 			 errhint("Cast the key to the type that the %s was built from.", holder->short_name)));
 }
 
-/* For a row whose fingerprint is not the holder's. */
+/* For a row whose row signature is not the holder's. */
 void
 bf_key_refuse_fields(const BfKeyHolder *holder)
 {

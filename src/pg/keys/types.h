@@ -58,7 +58,7 @@ typedef struct BfKeyReader
 
 	/* For rows, and about the last one read */
 	struct BfRowFields *fields;
-	uint64 fingerprint;
+	uint64 row_signature;
 } BfKeyReader;
 
 extern void bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid,

@@ -12,7 +12,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/tlist.h"
 
-#include "core/sketch/tally.h"
+#include "core/sketch/topk_builder.h"
 #include "pg/planner/agg_space.h"
 #include "pg/sketch/cms_agg.h"
 
@@ -49,7 +49,7 @@ topk_memory(PlannerInfo *root, List *arguments, double rows)
 
 	if (!bf_topk_plan(&shape, k, counters, &error))
 		return 0;
-	return bf_tally_estimate_memory(&shape, rows, key->width);
+	return bf_topk_builder_estimate_memory(&shape, rows, key->width);
 }
 
 Datum

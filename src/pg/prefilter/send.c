@@ -28,7 +28,7 @@
 #include "utils/timestamp.h"
 
 #include "core/filter/shrink.h"
-#include "pg/aggregate/sizing.h"
+#include "pg/aggregate/arguments.h"
 #include "pg/base/errors.h"
 #include "pg/prefilter/plan_data.h"
 #include "pg/prefilter/relay.h"

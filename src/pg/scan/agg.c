@@ -23,11 +23,11 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "pg/aggregate/sizing.h"
+#include "pg/aggregate/arguments.h"
+#include "pg/filter/value.h"
 #include "pg/scan/agg.h"
 #include "pg/scan/key_source.h"
 #include "pg/scan/scan.h"
-#include "pg/filter/value.h"
 
 typedef struct Call
 {
@@ -66,7 +66,7 @@ builder_of(BloomAggState *state, Call *call)
 		for (int i = 0; i < list_length(call->sizing); i++)
 			arguments[i].value = ExecEvalExpr(
 				list_nth(call->sizing, i), state->css.ss.ps.ps_ExprContext, &arguments[i].isnull);
-		sizing = bf_sizing_of(arguments, list_length(call->sizing));
+		sizing = bf_sizing_from_arguments(arguments, list_length(call->sizing));
 		call->builder = bf_builder_create(&sizing, state->builders);
 	}
 	return call->builder;

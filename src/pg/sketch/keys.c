@@ -46,13 +46,13 @@ bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 void
 bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header)
 {
-	Assert(header->kind != keys->kind || header->fingerprint != keys->reader.fingerprint);
+	Assert(header->kind != keys->kind || header->row_signature != keys->reader.row_signature);
 	if (header->kind == keys->kind)
 		bf_key_refuse_fields(&keys->holder);
 	if (header->kind != BF_KIND_NONE)
 		bf_key_refuse_kind(&keys->reader, header->kind);
 	header->kind = keys->kind;
-	header->fingerprint = keys->reader.fingerprint;
+	header->row_signature = keys->reader.row_signature;
 }
 
 void

@@ -45,7 +45,7 @@ bf_sketch_read_key(BfSketchKeys *keys, BfSketchHeader *header, Datum value)
 
 	if (unlikely(reader->convert || !bf_key_read_in_place(reader->form, value, &key)))
 		bf_key_read_some(reader, &value, 1, &key);
-	if (unlikely(header->kind != keys->kind || header->fingerprint != reader->fingerprint))
+	if (unlikely(header->kind != keys->kind || header->row_signature != reader->row_signature))
 		bf_sketch_adopt_kind(keys, header);
 	return key;
 }

@@ -15,7 +15,7 @@
 
 #include "pg/base/pile.h"
 #include "pg/keys/array.h"
-#include "pg/sketch/tally.h"
+#include "pg/sketch/topk_builder.h"
 #include "pg/sketch/value.h"
 
 PG_FUNCTION_INFO_V1(bf_topk_create);
@@ -46,21 +46,21 @@ static Datum
 add_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, uint64 weight)
 {
 	BfSketch sketch;
-	BfTally *tally;
+	BfTopkBuilder *builder;
 
 	bf_sketch_require_argument(&bf_topk_type, fcinfo);
 	if (n == 0)
 		return PG_GETARG_DATUM(0);
 	sketch = bf_sketch_read(&bf_topk_type, PG_GETARG_DATUM(0));
 	bf_sketch_require_shape(&bf_topk_type, &sketch);
-	tally = bf_tally_create(&sketch.header, CurrentMemoryContext);
-	bf_tally_add_sketch(tally, &sketch);
+	builder = bf_topk_builder_create(&sketch.header, CurrentMemoryContext);
+	bf_topk_builder_add_sketch(builder, &sketch);
 	for (size_t i = 0; i < n; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		bf_tally_add_datum(tally, fcinfo, values[i], weight);
+		bf_topk_builder_add_datum(builder, fcinfo, values[i], weight);
 	}
-	return bf_tally_datum(tally);
+	return bf_topk_builder_datum(builder);
 }
 
 Datum
@@ -219,7 +219,7 @@ merge_values(Datum older, Datum newer)
 	BfSketch a = bf_sketch_read(&bf_topk_type, older);
 	BfSketch b = bf_sketch_read(&bf_topk_type, newer);
 
-	return bf_tally_merge(&a, &b);
+	return bf_topk_builder_merge(&a, &b);
 }
 
 /* A merge rewrites both sketches, so an aggregate piles small ones up. */
@@ -233,7 +233,7 @@ merge(FunctionCallInfo fcinfo, const BfSketch *second)
 	first = bf_sketch_read(&bf_topk_type, PG_GETARG_DATUM(0));
 	if (!bf_sketch_has_shape(&first.header))
 		return PG_GETARG_DATUM(1);
-	return bf_tally_merge(&first, second);
+	return bf_topk_builder_merge(&first, second);
 }
 
 Datum

@@ -188,7 +188,7 @@ bf_table_clear(PG_FUNCTION_ARGS)
 	bf_table_delete_rows(&table);
 	table.meta.generation++;
 	table.meta.header.kind = BF_KIND_NONE;
-	table.meta.header.fingerprint = 0;
+	table.meta.header.row_signature = 0;
 
 	/* Our lock keeps out every other writer, but not the table's own triggers. */
 	if (!bf_table_swap_meta(&table))

@@ -1,9 +1,9 @@
 /*
- * sizing.h
+ * arguments.h
  *		The arguments of bf_agg() that follow the key.
  */
-#ifndef BF_AGG_SIZING_H
-#define BF_AGG_SIZING_H
+#ifndef BF_AGG_ARGUMENTS_H
+#define BF_AGG_ARGUMENTS_H
 
 #include "pg/aggregate/builder.h"
 #include "pg/filter/create.h"
@@ -14,7 +14,7 @@
 
 /* From the first n of them.  One that is left out or NULL takes its default. */
 static inline BfSizing
-bf_sizing_of(const NullableDatum *arguments, int n)
+bf_sizing_from_arguments(const NullableDatum *arguments, int n)
 {
 	BfSizing sizing = {.scheme = bf_default_scheme, .fpp = BF_DEFAULT_FPP};
 

@@ -1,5 +1,5 @@
 /*
- * tally.c
+ * topk_builder.c
  *		Count the most frequent keys in bounded memory.
  *
  * This is the algorithm of Misra and Gries (1982), merged as in Agarwal and
@@ -20,7 +20,7 @@
  * which bounds the error.  It is linear, so it also holds for a merge.  It
  * stays true for a smaller m, so a merge takes the smaller number of counters.
  */
-#include "core/sketch/tally.h"
+#include "core/sketch/topk_builder.h"
 
 #include "core/base/bits.h"
 #include "core/base/hash.h"
@@ -36,17 +36,17 @@
 #define MAX_KEYS_SIZE ((size_t) (2 * BF_MAX_BYTES))
 
 static void
-rebuild_slots(BfTally *tally)
+rebuild_slots(BfTopkBuilder *builder)
 {
-	uint32_t *slots = tally->slots;
-	uint32_t mask = tally->slot_mask;
+	uint32_t *slots = builder->slots;
+	uint32_t mask = builder->slot_mask;
 
 	Assert((mask & (mask + 1)) == 0 &&
-		   (size_t) tally->header.nheld * SLOTS_PER_KEY <= (size_t) mask + 1);
+		   (size_t) builder->header.nheld * SLOTS_PER_KEY <= (size_t) mask + 1);
 	bf_bits_clear((uint8_t *) slots, ((size_t) mask + 1) * sizeof(uint32_t));
-	for (uint32_t i = 0, n = tally->header.nheld; i < n; i++)
+	for (uint32_t i = 0, n = builder->header.nheld; i < n; i++)
 	{
-		uint32_t slot = tally->held[i].hash & mask;
+		uint32_t slot = builder->held[i].hash & mask;
 
 		bf_sketch_poll(i);
 		while (slots[slot] != 0)
@@ -57,52 +57,53 @@ rebuild_slots(BfTally *tally)
 
 /* Make room for this many keys, or as many as are ever held. */
 static void
-grow(BfTally *tally, uint32_t capacity)
+grow(BfTopkBuilder *builder, uint32_t capacity)
 {
-	uint32_t most = 2 * tally->header.counters;
+	uint32_t most = 2 * builder->header.counters;
 	size_t nslots = SLOTS_PER_KEY;
 
-	tally->capacity = capacity < most ? capacity : most;
-	while (nslots < (size_t) tally->capacity * SLOTS_PER_KEY)
+	builder->capacity = capacity < most ? capacity : most;
+	while (nslots < (size_t) builder->capacity * SLOTS_PER_KEY)
 		nslots *= 2;
-	tally->held =
-		(BfCounter *) tally->resize((uint8_t *) tally->held, tally->capacity * sizeof(BfCounter));
-	tally->slots = (uint32_t *) tally->resize((uint8_t *) tally->slots, nslots * sizeof(uint32_t));
-	tally->slot_mask = (uint32_t) (nslots - 1);
-	rebuild_slots(tally);
+	builder->held = (BfCounter *) builder->resize((uint8_t *) builder->held,
+												  builder->capacity * sizeof(BfCounter));
+	builder->slots =
+		(uint32_t *) builder->resize((uint8_t *) builder->slots, nslots * sizeof(uint32_t));
+	builder->slot_mask = (uint32_t) (nslots - 1);
+	rebuild_slots(builder);
 }
 
 /* The memory must be aligned as malloc() aligns it. */
 void
-bf_tally_init(BfTally *tally, const BfSketchHeader *shape, BfResize resize)
+bf_topk_builder_init(BfTopkBuilder *builder, const BfSketchHeader *shape, BfResize resize)
 {
-	*tally = (BfTally){.header = {.k = shape->k, .counters = shape->counters},
-					   .resize = resize,
-					   .keys = resize(NULL, FIRST_KEYS_SIZE),
-					   .keys_size = FIRST_KEYS_SIZE};
-	grow(tally, FIRST_CAPACITY);
+	*builder = (BfTopkBuilder){.header = {.k = shape->k, .counters = shape->counters},
+							   .resize = resize,
+							   .keys = resize(NULL, FIRST_KEYS_SIZE),
+							   .keys_size = FIRST_KEYS_SIZE};
+	grow(builder, FIRST_CAPACITY);
 }
 
 /* At most, for this many distinct keys of this average length.  Each array can be half empty. */
 double
-bf_tally_estimate_memory(const BfSketchHeader *shape, double nkeys, double key_len)
+bf_topk_builder_estimate_memory(const BfSketchHeader *shape, double nkeys, double key_len)
 {
 	double most = 2.0 * shape->counters;
 	double room = nkeys < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * nkeys;
 
 	room = room < most ? room : most;
-	return sizeof(BfTally) +
+	return sizeof(BfTopkBuilder) +
 		   room * (sizeof(BfCounter) + 2 * SLOTS_PER_KEY * sizeof(uint32_t) + 2 * key_len);
 }
 
 uint32_t
-bf_tally_count_above(const BfTally *tally, uint64_t threshold)
+bf_topk_builder_count_above(const BfTopkBuilder *builder, uint64_t threshold)
 {
 	uint32_t above = 0;
 
 	bf_poll();
-	for (uint32_t i = 0; i < tally->header.nheld; i++)
-		above += tally->held[i].count > threshold;
+	for (uint32_t i = 0; i < builder->header.nheld; i++)
+		above += builder->held[i].count > threshold;
 	return above;
 }
 
@@ -112,12 +113,13 @@ bf_tally_count_above(const BfTally *tally, uint64_t threshold)
  * steps, and then bisect.
  */
 uint64_t
-bf_tally_cutoff(const BfTally *tally)
+bf_topk_builder_cutoff(const BfTopkBuilder *builder)
 {
-	uint64_t low = tally->header.max_error;
+	uint64_t low = builder->header.max_error;
 	uint64_t high = low;
 
-	for (uint64_t step = 1; bf_tally_count_above(tally, high) > tally->header.counters; step *= 2)
+	for (uint64_t step = 1; bf_topk_builder_count_above(builder, high) > builder->header.counters;
+		 step *= 2)
 	{
 		low = high + 1;
 		high += step;
@@ -126,7 +128,7 @@ bf_tally_cutoff(const BfTally *tally)
 	{
 		uint64_t middle = low + (high - low) / 2;
 
-		if (bf_tally_count_above(tally, middle) > tally->header.counters)
+		if (bf_topk_builder_count_above(builder, middle) > builder->header.counters)
 			low = middle + 1;
 		else
 			high = middle;
@@ -139,36 +141,36 @@ bf_tally_cutoff(const BfTally *tally)
  * go, but then a sketch of distinct keys might have none to list.
  */
 static void
-purge(BfTally *tally)
+purge(BfTopkBuilder *builder)
 {
-	uint64_t cutoff = bf_tally_cutoff(tally);
-	uint32_t ties = tally->header.counters - bf_tally_count_above(tally, cutoff);
+	uint64_t cutoff = bf_topk_builder_cutoff(builder);
+	uint32_t ties = builder->header.counters - bf_topk_builder_count_above(builder, cutoff);
 	uint32_t kept = 0;
 	uint32_t used = 0;
 
-	for (uint32_t i = 0, n = tally->header.nheld; i < n; i++)
+	for (uint32_t i = 0, n = builder->header.nheld; i < n; i++)
 	{
-		BfCounter counter = tally->held[i];
+		BfCounter counter = builder->held[i];
 
 		bf_sketch_poll(i);
 		if (counter.count < cutoff || (counter.count == cutoff && ties == 0))
 			continue;
 		ties -= counter.count == cutoff;
 		if (counter.key_start != used)
-			memmove(tally->keys + used, tally->keys + counter.key_start, counter.key_len);
+			memmove(builder->keys + used, builder->keys + counter.key_start, counter.key_len);
 		counter.key_start = used;
 		used += counter.key_len;
-		tally->held[kept++] = counter;
+		builder->held[kept++] = counter;
 	}
-	Assert(kept == tally->header.counters && cutoff >= tally->header.max_error);
-	tally->header.max_error = cutoff;
-	tally->header.nheld = kept;
-	tally->keys_used = used;
-	rebuild_slots(tally);
+	Assert(kept == builder->header.counters && cutoff >= builder->header.max_error);
+	builder->header.max_error = cutoff;
+	builder->header.nheld = kept;
+	builder->keys_used = used;
+	rebuild_slots(builder);
 }
 
 static BF_NOINLINE bool
-make_room(BfTally *tally, size_t key_len, BfError *error)
+make_room(BfTopkBuilder *builder, size_t key_len, BfError *error)
 {
 	size_t needed;
 
@@ -178,84 +180,85 @@ make_room(BfTally *tally, size_t key_len, BfError *error)
 					   "The key has %zu bytes, and the limit is %d.", key_len,
 					   BF_TOPK_MAX_KEY_LENGTH);
 
-	if (tally->header.nheld == 2 * tally->header.counters)
-		purge(tally);
-	else if (tally->header.nheld == tally->capacity)
-		grow(tally, 2 * tally->capacity);
+	if (builder->header.nheld == 2 * builder->header.counters)
+		purge(builder);
+	else if (builder->header.nheld == builder->capacity)
+		grow(builder, 2 * builder->capacity);
 
-	needed = tally->keys_used + key_len;
+	needed = builder->keys_used + key_len;
 	if (needed > MAX_KEYS_SIZE)
 		return bf_fail(error, BF_OVER_LIMIT, "top-k sketch would be too large",
 					   "Ask for fewer counters, or shorten the keys.",
 					   "The keys being counted take more than %zu bytes.", MAX_KEYS_SIZE);
-	if (needed > tally->keys_size)
+	if (needed > builder->keys_size)
 	{
-		tally->keys_size = 2 * needed < MAX_KEYS_SIZE ? 2 * needed : MAX_KEYS_SIZE;
-		tally->keys = tally->resize(tally->keys, tally->keys_size);
+		builder->keys_size = 2 * needed < MAX_KEYS_SIZE ? 2 * needed : MAX_KEYS_SIZE;
+		builder->keys = builder->resize(builder->keys, builder->keys_size);
 	}
 	return true;
 }
 
 /* The slot that has the key, or else the free one where it belongs. */
 BF_INLINE uint32_t *
-find_slot(const BfTally *tally, BfKey key, uint32_t hash)
+find_slot(const BfTopkBuilder *builder, BfKey key, uint32_t hash)
 {
 	for (uint32_t i = hash;; i++)
 	{
-		uint32_t *slot = &tally->slots[i & tally->slot_mask];
+		uint32_t *slot = &builder->slots[i & builder->slot_mask];
 		const BfCounter *counter;
 
 		if (*slot == 0)
 			return slot;
-		counter = &tally->held[*slot - 1];
+		counter = &builder->held[*slot - 1];
 		if (counter->hash == hash && counter->key_len == key.len &&
-			memcmp(tally->keys + counter->key_start, key.bytes, key.len) == 0)
+			memcmp(builder->keys + counter->key_start, key.bytes, key.len) == 0)
 			return slot;
 	}
 }
 
 /* A key's counter, which starts at the floor if it is new.  Returns NULL on failure. */
 BF_INLINE BfCounter *
-counter_for(BfTally *tally, BfKey key, BfError *error)
+counter_for(BfTopkBuilder *builder, BfKey key, BfError *error)
 {
 	uint32_t hash = (uint32_t) XXH3_64bits(key.bytes, key.len);
-	uint32_t *slot = find_slot(tally, key, hash);
+	uint32_t *slot = find_slot(builder, key, hash);
 	BfCounter *counter;
 
 	if (*slot != 0)
-		return &tally->held[*slot - 1];
+		return &builder->held[*slot - 1];
 
-	if (tally->header.nheld == tally->capacity || key.len > tally->keys_size - tally->keys_used ||
-		key.len > BF_TOPK_MAX_KEY_LENGTH)
+	if (builder->header.nheld == builder->capacity ||
+		key.len > builder->keys_size - builder->keys_used || key.len > BF_TOPK_MAX_KEY_LENGTH)
 	{
-		if (!make_room(tally, key.len, error))
+		if (!make_room(builder, key.len, error))
 			return NULL;
-		slot = find_slot(tally, key, hash);
+		slot = find_slot(builder, key, hash);
 	}
-	Assert(tally->header.nheld < tally->capacity && key.len <= tally->keys_size - tally->keys_used);
-	counter = &tally->held[tally->header.nheld++];
-	*slot = tally->header.nheld;
-	*counter = (BfCounter){.count = tally->header.max_error,
-						   .error = tally->header.max_error,
+	Assert(builder->header.nheld < builder->capacity &&
+		   key.len <= builder->keys_size - builder->keys_used);
+	counter = &builder->held[builder->header.nheld++];
+	*slot = builder->header.nheld;
+	*counter = (BfCounter){.count = builder->header.max_error,
+						   .error = builder->header.max_error,
 						   .hash = hash,
-						   .key_start = (uint32_t) tally->keys_used,
+						   .key_start = (uint32_t) builder->keys_used,
 						   .key_len = (uint32_t) key.len};
-	memcpy(tally->keys + tally->keys_used, key.bytes, key.len);
-	tally->keys_used += key.len;
+	memcpy(builder->keys + builder->keys_used, key.bytes, key.len);
+	builder->keys_used += key.len;
 	return counter;
 }
 
-/* The key is in the bytes of bf_topk_key().  After a failure, the tally is of no further use. */
+/* The key is in the bytes of bf_topk_key().  After a failure, the builder is of no further use. */
 __attribute__((flatten)) bool
-bf_tally_add(BfTally *tally, BfKey key, uint64_t weight, BfError *error)
+bf_topk_builder_add(BfTopkBuilder *builder, BfKey key, uint64_t weight, BfError *error)
 {
 	BfCounter *counter;
 
 	if (weight == 0)
 		return true;
-	if (!bf_sketch_add_to_total(&tally->header, weight, error))
+	if (!bf_sketch_add_to_total(&builder->header, weight, error))
 		return false;
-	counter = counter_for(tally, key, error);
+	counter = counter_for(builder, key, error);
 	if (counter == NULL)
 		return false;
 	counter->count += weight;
@@ -263,30 +266,30 @@ bf_tally_add(BfTally *tally, BfKey key, uint64_t weight, BfError *error)
 }
 
 /*
- * Merge a sketch that has a shape into the tally.  Every key is first given the
+ * Merge a sketch that has a shape into the builder.  Every key is first given the
  * most that it can have had there without being held, and those that were held
  * are then put right.  They come in order of key, which spares sorting later.
- * The tally must end with no more counters than the sketch has.
+ * The builder must end with no more counters than the sketch has.
  */
 bool
-bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
+bf_topk_builder_absorb(BfTopkBuilder *builder, const BfSketch *sketch, BfError *error)
 {
 	uint64_t unseen = sketch->header.max_error;
 
 	/* A damaged body must not be passed on as a sound one. */
 	if (!bf_topk_type.frame.validate(sketch->data, sketch->size, error) ||
-		!bf_sketch_merge_headers(&tally->header, &sketch->header, error))
+		!bf_sketch_merge_headers(&builder->header, &sketch->header, error))
 		return false;
 
-	tally->header.max_error += unseen;
-	for (uint32_t i = 0; i < tally->header.nheld; i++)
+	builder->header.max_error += unseen;
+	for (uint32_t i = 0; i < builder->header.nheld; i++)
 	{
-		tally->held[i].count += unseen;
-		tally->held[i].error += unseen;
+		builder->held[i].count += unseen;
+		builder->held[i].error += unseen;
 	}
 
-	if (tally->capacity <= sketch->header.nheld)
-		grow(tally, 2 * sketch->header.nheld);
+	if (builder->capacity <= sketch->header.nheld)
+		grow(builder, 2 * sketch->header.nheld);
 	for (uint32_t position = 0; position < sketch->header.nheld; position++)
 	{
 		BfTopkEntry entry;
@@ -296,12 +299,12 @@ bf_tally_absorb(BfTally *tally, const BfSketch *sketch, BfError *error)
 		bf_sketch_poll(position);
 		if (!bf_topk_entry_by_key(sketch, position, &entry, &rank, error))
 			return false;
-		counter = counter_for(tally, entry.key, error);
+		counter = counter_for(builder, entry.key, error);
 		if (counter == NULL)
 			return false;
 		counter->count += entry.count - unseen;
 		counter->error -= unseen - entry.error;
-		Assert(counter->error < counter->count && counter->error <= tally->header.max_error);
+		Assert(counter->error < counter->count && counter->error <= builder->header.max_error);
 	}
 	return true;
 }

@@ -1,13 +1,13 @@
 /*
- * tally.c
- *		The core's tally of a top-k sketch, with the server's memory, keys and errors.
+ * topk_builder.c
+ *		The core's builder of a top-k sketch, with the server's memory, keys and errors.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
 #include "core/sketch/ranking.h"
-#include "pg/sketch/tally.h"
+#include "pg/sketch/topk_builder.h"
 #include "pg/sketch/value.h"
 
 BfSketchHeader
@@ -28,41 +28,41 @@ resize_array(uint8_t *old, size_t size)
 	return old != NULL ? repalloc(old, size) : palloc(size);
 }
 
-BfTally *
-bf_tally_create(const BfSketchHeader *shape, MemoryContext context)
+BfTopkBuilder *
+bf_topk_builder_create(const BfSketchHeader *shape, MemoryContext context)
 {
 	MemoryContext caller_context = MemoryContextSwitchTo(context);
-	BfTally *tally = palloc(sizeof(BfTally));
+	BfTopkBuilder *builder = palloc(sizeof(BfTopkBuilder));
 
-	bf_tally_init(tally, shape, resize_array);
+	bf_topk_builder_init(builder, shape, resize_array);
 	MemoryContextSwitchTo(caller_context);
-	return tally;
+	return builder;
 }
 
 void
-bf_tally_add_sketch(BfTally *tally, const BfSketch *sketch)
+bf_topk_builder_add_sketch(BfTopkBuilder *builder, const BfSketch *sketch)
 {
 	BfError error;
 
-	if (!bf_tally_absorb(tally, sketch, &error))
+	if (!bf_topk_builder_absorb(builder, sketch, &error))
 		bf_raise(&error);
 }
 
-/* The tally's sketch, in the current memory context. */
+/* The builder's sketch, in the current memory context. */
 Datum
-bf_tally_datum(const BfTally *tally)
+bf_topk_builder_datum(const BfTopkBuilder *builder)
 {
 	BfSketch sketch;
 	BfError error;
 
-	if (!bf_tally_to_sketch(tally, &sketch, bf_resize_value, &error))
+	if (!bf_topk_builder_to_sketch(builder, &sketch, bf_resize_value, &error))
 		bf_raise(&error);
 	return bf_sketch_datum(&sketch);
 }
 
 /* The merge of two sketches that have shapes, in the current memory context. */
 Datum
-bf_tally_merge(const BfSketch *a, const BfSketch *b)
+bf_topk_builder_merge(const BfSketch *a, const BfSketch *b)
 {
 	BfSketch sketch;
 	BfError error;
