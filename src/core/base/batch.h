@@ -16,7 +16,10 @@
  */
 #define BF_AHEAD 24
 
-/* Call in step i of a loop over n keys.  The prefetch is made for each, as key "ahead". */
+/*
+ * Use this in step i of a loop over n keys.  It evaluates "prefetch" once for each
+ * key, BF_AHEAD steps early, with the variable "ahead" set to that key's index.
+ */
 #define BF_LOOK_AHEAD(i, n, prefetch) \
 	do \
 	{ \

@@ -35,6 +35,7 @@ count_avx2(const uint8_t *bits, size_t size)
 }
 #endif
 
+/* The number of bits that are set. */
 uint64_t
 bf_bits_count(const uint8_t *bits, size_t size)
 {
@@ -49,6 +50,7 @@ bf_bits_set_beyond(const uint8_t *bits, uint64_t nbits)
 	return nbits % 64 != 0 && bf_load64(bits + nbits / 64 * 8) >> (nbits % 64) != 0;
 }
 
+/* Set every bit to 0. */
 void
 bf_bits_clear(uint8_t *bits, size_t size)
 {
@@ -56,6 +58,7 @@ bf_bits_clear(uint8_t *bits, size_t size)
 		memset(bits + i, 0, stretch_end(i, size) - i);
 }
 
+/* Copy any number of bytes.  The two arrays must not overlap. */
 void
 bf_bits_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
@@ -73,6 +76,7 @@ bf_bits_copy_swapped(uint8_t *to, const uint8_t *from, size_t size)
 			bf_store64_be(to + i, bf_load64(from + i));
 }
 
+/* OR one array into another, which must not overlap it. */
 void
 bf_bits_or(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 {
@@ -82,6 +86,7 @@ bf_bits_or(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 			bf_store64(to + i, bf_load64(to + i) | bf_load64(from + i));
 }
 
+/* AND one array into another, which must not overlap it. */
 void
 bf_bits_and(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
 {

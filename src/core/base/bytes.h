@@ -70,7 +70,7 @@ bf_load_partial(const uint8_t *p, size_t len)
 {
 	Assert(len <= 8);
 
-	/* The loads overlap, and bytes that are read twice land on themselves. */
+	/* The loads may overlap.  A byte that is read twice goes to the same place both times. */
 	if (len >= 4)
 		return bf_load32(p) | (uint64_t) bf_load32(p + len - 4) << (8 * (len - 4));
 	if (len > 0)
@@ -123,7 +123,7 @@ bf_double_from_bits(uint64_t bits)
 	return value;
 }
 
-/* The upper half of a * b.  With a uniform, this is uniform in [0, b). */
+/* The upper 64 bits of a * b.  If a is uniform, the result is uniform in [0, b). */
 static inline uint64_t
 bf_multiply_high(uint64_t a, uint64_t b)
 {

@@ -6,6 +6,7 @@
 
 bool bf_use_avx2 = false;
 
+/* Set bf_use_avx2 for this processor. */
 void
 bf_cpu_detect(void)
 {

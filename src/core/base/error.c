@@ -9,6 +9,7 @@
 
 void (*bf_interrupt_hook)(void) = NULL;
 
+/* Fill in an error and return false, so that a failure is a single return statement. */
 bool
 bf_fail(BfError *error, BfStatus status, const char *message, const char *hint, const char *detail,
 		...)
@@ -24,7 +25,7 @@ bf_fail(BfError *error, BfStatus status, const char *message, const char *hint, 
 	return false;
 }
 
-/* Reject bytes that were offered as the named form. */
+/* Reject bytes that are not a valid filter of the named format.  Returns false. */
 bool
 bf_fail_bytes(BfError *error, const char *form, const char *detail, ...)
 {

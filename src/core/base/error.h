@@ -32,7 +32,6 @@ typedef struct BfError
 
 #define BF_PRINTF(format_arg) __attribute__((format(printf, format_arg, (format_arg) + 1)))
 
-/* These return false, so that a failure is a single return statement. */
 extern bool bf_fail(BfError *error, BfStatus status, const char *message, const char *hint,
 					const char *detail, ...) BF_PRINTF(5);
 extern bool bf_fail_bytes(BfError *error, const char *form, const char *detail, ...) BF_PRINTF(3);

@@ -11,7 +11,10 @@
 #include "core/base/bits.h"
 #include "core/base/hash.h"
 
-/* The version is the oldest that can describe the bytes, so that older releases read them. */
+/*
+ * Write the magic number and version.  Pass the oldest version that can describe
+ * the bytes, so that older releases read them.
+ */
 void
 bf_frame_start(const BfFrame *frame, uint8_t version, uint8_t *out)
 {
@@ -42,8 +45,8 @@ bf_frame_fail(const BfFrame *frame, BfError *error, const char *detail, ...)
 }
 
 /*
- * The magic number and the version are all that later formats promise to
- * keep, so they are judged before anything else.
+ * Check the magic number and the version.  They are all that later formats promise
+ * to keep, so they come before any other check.
  */
 bool
 bf_frame_check_start(const BfFrame *frame, const uint8_t *data, size_t size, BfError *error)
@@ -101,7 +104,7 @@ bf_frame_is_sealed(const uint8_t *data, size_t size)
 	return bf_load64(data + size) == checksum(data, size);
 }
 
-/* The output takes size + BF_CHECKSUM_SIZE bytes. */
+/* Copy stored bytes and append their checksum.  The output takes size + BF_CHECKSUM_SIZE bytes. */
 void
 bf_serialize(const uint8_t *data, size_t size, uint8_t *out)
 {

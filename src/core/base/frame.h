@@ -45,7 +45,6 @@ extern bool bf_frame_fail(const BfFrame *frame, BfError *error, const char *deta
 extern uint64_t bf_frame_seal(uint8_t *data, size_t size);
 extern bool bf_frame_is_sealed(const uint8_t *data, size_t size);
 
-/* The one serializer and its reader, behind text, binary and bytea input and output */
 extern void bf_serialize(const uint8_t *data, size_t size, uint8_t *out);
 extern bool bf_check_serialized(const BfFrame *frame, const uint8_t *data, size_t size,
 								BfError *error);

@@ -9,6 +9,7 @@
 /* 294277-01-01, the first date that no timestamp reaches */
 #define FIRST_DATE_PAST_TIMESTAMPS 106751983
 
+/* The name of a kind as bf_info() shows it, or NULL for BF_KIND_NONE. */
 const char *
 bf_kind_name(BfKind kind)
 {
@@ -40,7 +41,10 @@ bf_kind_name(BfKind kind)
 	return names[kind];
 }
 
-/* Types share a canonical kind when SQL compares them with each other exactly. */
+/*
+ * A type's kind in our own formats.  Types share one if SQL compares them with
+ * each other exactly.
+ */
 BfKind
 bf_canonical_kind(BfKeyType type)
 {
@@ -70,8 +74,9 @@ bf_canonical_kind(BfKeyType type)
 }
 
 /*
- * A date is the timestamp of its midnight.  One too late to have a timestamp
- * stays a day number, which its length keeps apart from every timestamp.
+ * Write a date's canonical bytes and return their number.  They are those of its
+ * midnight as a timestamp.  A date beyond the last timestamp stays a 4-byte day
+ * number, so it equals none.
  */
 size_t
 bf_canonical_date(int64_t days, uint8_t *bytes)

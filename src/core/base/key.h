@@ -91,7 +91,7 @@ typedef enum BfKind
 	BF_KIND_INET = 13,
 	BF_KIND_MACADDR = 14,
 
-	/* Kinds that only other systems' schemes tell apart, or fail to. */
+	/* Kinds that only other systems' schemes use, as they group types differently. */
 	BF_KIND_BYTES = 15, /* text and bytea alike */
 	BF_KIND_INT4 = 16,
 	BF_KIND_INT8 = 17,

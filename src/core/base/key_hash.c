@@ -25,6 +25,7 @@ hash_batch(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 		hash_each(type, keys, n, hashes);
 }
 
+/* Hash n keys of one type by their canonical bytes. */
 __attribute__((flatten)) void
 bf_hash_canonical(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {

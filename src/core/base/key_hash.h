@@ -32,8 +32,9 @@ bf_hash_one(BfKeyType type, const BfKey *key, BfHash *out)
 }
 
 /*
- * Hash a whole number or a short text, and return false for any other key.
- * Setting up for a batch costs more than that, so a lone key goes round it.
+ * Hash a whole number or a short text, and return false for any other key.  This
+ * is the fast path for a single key, for which setting up a batch would cost more
+ * than the hash.
  */
 BF_INLINE bool
 bf_hash_if_short(BfKeyType type, const BfKey *key, BfHash *hash)

@@ -2,19 +2,20 @@
  * sort.c
  *		Sort hashes in place.
  *
- * Sorting is most of the work of building a counting filter, and qsort() is
- * slow and cannot be interrupted.  Hashes are evenly spread, so we
- * deal them into bins by their leading bits, and then sort each bin likewise.
- * Any other input is sorted too, in at most one pass for every few bits.
+ * Sorting is most of the work of building a counting filter, and qsort() is slow
+ * and cannot be interrupted.  Hashes are evenly spread, so this is a radix sort:
+ * it distributes them into bins by their leading bits, and then sorts each bin
+ * likewise.  Any other input is sorted too, in at most one pass for every few
+ * bits.
  */
 #include "core/base/sort.h"
 
 #include "core/base/assert.h"
 #include "core/base/error.h"
 
-#define FEW 24		 /* values that an insertion sort is best for */
-#define SMALL 2048	 /* values that are dealt through a copy on the stack */
-#define MAX_BINS 256 /* when dealing in place */
+#define FEW 24		 /* up to this many values, an insertion sort is best */
+#define SMALL 2048	 /* up to this many are distributed through a copy on the stack */
+#define MAX_BINS 256 /* when distributing in place */
 #define POLL_VALUES (BF_POLL_BYTES / sizeof(uint64_t))
 
 static void
@@ -43,8 +44,9 @@ shared_bits(const uint64_t *values, size_t n)
 }
 
 /*
- * With more bins than values, dealing leaves little for an insertion sort to do.
- * Returns false, having done nothing, if the values are too bunched for that.
+ * With more bins than values, one distribution leaves little for an insertion sort
+ * to do.  Returns false, having done nothing, if the values are too bunched for
+ * that.
  */
 static BF_NOINLINE bool
 sort_small(uint64_t *values, size_t n, int shared)
@@ -80,7 +82,7 @@ sort_small(uint64_t *values, size_t n, int shared)
  * the next sweep, not followed at once, so that no swap waits for the one before.
  */
 static void
-deal_in_place(uint64_t *values, size_t n, int shared, int shift, size_t *ends)
+distribute_in_place(uint64_t *values, size_t n, int shared, int shift, size_t *ends)
 {
 	size_t nbins = (size_t) 1 << (64 - shift);
 	size_t next[MAX_BINS];
@@ -110,6 +112,7 @@ deal_in_place(uint64_t *values, size_t n, int shared, int shift, size_t *ends)
 	}
 }
 
+/* Sort values into ascending order. */
 void
 bf_sort_hashes(uint64_t *values, size_t n)
 {
@@ -123,7 +126,7 @@ bf_sort_hashes(uint64_t *values, size_t n)
 		int bits = n > 32 * SMALL ? 8 : 6;
 		size_t ends[MAX_BINS] = {0};
 
-		deal_in_place(values, n, shared, 64 - bits, ends);
+		distribute_in_place(values, n, shared, 64 - bits, ends);
 		for (size_t bin = 0, start = 0; start < n; start = ends[bin++])
 			bf_sort_hashes(values + start, ends[bin] - start);
 	}

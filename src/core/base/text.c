@@ -20,7 +20,11 @@ static const uint8_t classes[256] = {
 	['\n'] = SPACE,		['\r'] = SPACE,		['\f'] = SPACE,		['\v'] = SPACE,
 };
 
-/* Serialize into the second half of the output, which the digits overtake only at the end. */
+/*
+ * Write the text form, of bf_text_size() bytes.  The value is first serialized
+ * into the second half of the output, and each byte is read before the digits
+ * overwrite it.
+ */
 void
 bf_format_text(const uint8_t *data, size_t size, char *out)
 {
@@ -74,7 +78,7 @@ measure_text(const uint8_t *text, const uint8_t **first, size_t *ndigits, BfErro
 	return true;
 }
 
-/* Returns the *size stored bytes, in memory that also holds their checksum, or NULL. */
+/* Parse and validate the text form.  Returns the *size stored bytes, or NULL on failure. */
 uint8_t *
 bf_parse_text(const BfFrame *frame, const char *text, size_t *size, BfResize resize, BfError *error)
 {

@@ -14,6 +14,7 @@ bf_classic_kind_for(BfKeyType type, BfKind held)
 	return type == BF_KEY_TEXT || type == BF_KEY_BYTEA ? BF_KIND_BYTES : BF_KIND_NONE;
 }
 
+/* BfShapeRules.fault for a scheme with one segment and no options. */
 const char *
 bf_classic_fault(const BfHeader *header, const BfLayer *layer)
 {
@@ -22,6 +23,7 @@ bf_classic_fault(const BfHeader *header, const BfLayer *layer)
 	return bf_unused_field_fault(header, layer);
 }
 
+/* Probe for one key in a layer that is not in memory, fetching a byte for each position. */
 bool
 bf_classic_test_by_fetch(BfSequence sequence, uint64_t modulus, const BfLayer *layer,
 						 const BfHash *hash, BfFetch fetch, void *source)
@@ -36,7 +38,10 @@ bf_classic_test_by_fetch(BfSequence sequence, uint64_t modulus, const BfLayer *l
 	return true;
 }
 
-/* The order of operations is that of the libraries, so that counts round alike. */
+/*
+ * Estimate a layer's count and rate.  The operations are in the libraries' order,
+ * to round alike.
+ */
 BfEstimate
 bf_classic_estimate(const BfLayer *layer, const uint8_t *bits)
 {

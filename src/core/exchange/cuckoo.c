@@ -53,7 +53,7 @@ round_up(uint64_t number)
 	return number <= 1 ? number : UINT64_C(1) << (64 - __builtin_clzll(number - 1));
 }
 
-/* Those of the layer with this number, from 1; or 0 if they could not fit in a value. */
+/* The slots in the layer with this number, from 1; or 0 if they could not fit in a value. */
 static uint64_t
 slots_in_layer(const BfHeader *header, uint32_t number)
 {
@@ -64,7 +64,7 @@ slots_in_layer(const BfHeader *header, uint32_t number)
 	return slots <= BF_MAX_BYTES ? slots : 0;
 }
 
-/* What is wrong with the options in a header, to follow "It has"; NULL if nothing is. */
+/* Check a header's options.  Returns NULL or a phrase, as BfShapeRules.fault does. */
 static const char *
 options_fault(const BfHeader *header)
 {
@@ -147,6 +147,7 @@ cuckoo_size(BfHeader *header, BfLayer *layer, BfError *error)
 	return reserve(header, layer, DEFAULT_BUCKET_SIZE, DEFAULT_ITERATIONS, error);
 }
 
+/* Shape a cuckoo filter as CF.RESERVE would, or fail if the options are out of range. */
 bool
 bf_cuckoo_shape(BfShape *shape, BfCuckooOptions options, BfError *error)
 {

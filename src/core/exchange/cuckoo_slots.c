@@ -108,6 +108,7 @@ count_matches(const uint8_t *bucket, uint32_t size, uint8_t fingerprint)
 	return count;
 }
 
+/* BfProbing.test for the cuckoo scheme. */
 void
 bf_cuckoo_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
 			   bool *found)
@@ -140,6 +141,7 @@ bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *s
 	return count;
 }
 
+/* How many of these n slots hold a fingerprint. */
 uint64_t
 bf_cuckoo_slots_used(const uint8_t *slots, size_t n)
 {
@@ -224,7 +226,7 @@ refuse_growth(const BfFilter *filter, BfError *error)
 				   filter->header.nlayers);
 }
 
-/* The counters move to the new layer. */
+/* Add a layer.  The counts of keys and removals move to it, as the newest layer keeps those. */
 static bool
 add_layer(BfFilter *filter, BfResize resize, BfError *error)
 {
@@ -253,7 +255,7 @@ add_layer(BfFilter *filter, BfResize resize, BfError *error)
 	return true;
 }
 
-/* Nothing has compared a stored value's count with its slots. */
+/* Opening a stored value does not check its count against its slots, so damage can show up here. */
 static bool
 fail_damaged(BfError *error)
 {

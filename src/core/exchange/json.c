@@ -21,6 +21,7 @@ skip_space(BfJson *json)
 		bf_poll_at((size_t) (json->end - json->next++));
 }
 
+/* Skip white space, and consume the token if it comes next.  Returns whether it did. */
 bool
 bf_json_token(BfJson *json, const char *token)
 {
@@ -33,6 +34,7 @@ bf_json_token(BfJson *json, const char *token)
 	return true;
 }
 
+/* Skip white space and read a whole number.  Returns false if there is none, or it overflows. */
 bool
 bf_json_number(BfJson *json, uint64_t *number)
 {
@@ -47,7 +49,10 @@ bf_json_number(BfJson *json, uint64_t *number)
 	return json->next > start;
 }
 
-/* A string with an escaped quote is cut short there, and is not base64 anyway. */
+/*
+ * Skip white space and find a string's contents, or return false.  A string with
+ * an escaped quote is cut short there, but is not base64 anyway.
+ */
 bool
 bf_json_string(BfJson *json, BfJson *contents)
 {
@@ -61,6 +66,7 @@ bf_json_string(BfJson *json, BfJson *contents)
 	return true;
 }
 
+/* Is nothing left but white space? */
 bool
 bf_json_end(BfJson *json)
 {

@@ -17,7 +17,6 @@ typedef struct BfJson
 	const uint8_t *end;
 } BfJson;
 
-/* Each skips white space, and returns false unless what it reads comes next. */
 extern bool bf_json_token(BfJson *json, const char *token);
 extern bool bf_json_number(BfJson *json, uint64_t *number);
 extern bool bf_json_string(BfJson *json, BfJson *contents);

@@ -45,6 +45,7 @@ signed_64(const BfHash *hash, uint32_t i)
 	 (layer)->options == BF_JVM_MASKED_64 ? function(masked_64, (layer)->bits, __VA_ARGS__) : \
 											function(signed_64, (layer)->bits, __VA_ARGS__))
 
+/* BfBitSetting.set, by the BfJvmRule in the layer's options. */
 void
 bf_jvm_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 {
@@ -52,6 +53,7 @@ bf_jvm_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 	WITH_RULE(layer, bf_classic_set, layer->hashes, bits, hashes, n);
 }
 
+/* BfProbing.test, by the BfJvmRule in the layer's options. */
 void
 bf_jvm_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
@@ -60,6 +62,7 @@ bf_jvm_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, siz
 		found[i] &= !hashes[i].word[BF_JVM_NO_EQUAL];
 }
 
+/* BfProbing.test_by_fetch, by the BfJvmRule in the layer's options. */
 bool
 bf_jvm_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
 {
@@ -93,7 +96,7 @@ bf_jvm_size(const BfHeader *header, BfLayer *layer, uint64_t *unrounded, BfError
 				   header->capacity, header->fpp, header->scheme->name);
 }
 
-/* The options are for each scheme to judge. */
+/* The checks of a shape that both schemes share.  Each checks its options itself. */
 const char *
 bf_jvm_fault(const BfHeader *header, const BfLayer *layer)
 {
@@ -106,7 +109,10 @@ bf_jvm_fault(const BfHeader *header, const BfLayer *layer)
 	return NULL;
 }
 
-/* Make a filter of the array that ends a form.  The layer has only its hashes and its rule. */
+/*
+ * Import the array with which both formats end.  The layer need have only its
+ * hashes and its rule.
+ */
 bool
 bf_jvm_import(BfFilter *filter, const BfHeader *header, BfLayer layer, const uint8_t *array,
 			  size_t size, BfResize resize, BfError *error)
@@ -136,12 +142,14 @@ bf_jvm_import(BfFilter *filter, const BfHeader *header, BfLayer layer, const uin
 	return true;
 }
 
+/* The bytes that bf_jvm_write_array() writes. */
 size_t
 bf_jvm_array_size(const BfFilter *filter)
 {
 	return COUNT_SIZE + bf_layer_size(&filter->newest);
 }
 
+/* Write the number of words and then the words, all big-endian. */
 void
 bf_jvm_write_array(const BfFilter *filter, uint8_t *out)
 {

@@ -212,19 +212,13 @@ test_key(const BfLayer *layer, size_t start, const BfHash *hash, BfFetch fetch, 
 	return test_in_block(fetch(source, start + block_offset(layer, first), BLOCK_BYTES), first);
 }
 
-BF_INLINE const uint8_t *
-fetch_from_memory(void *source, size_t offset, size_t len)
-{
-	return (const uint8_t *) source + offset;
-}
-
 static void
 parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
 	for (size_t i = 0; i < n; i++)
 	{
 		BF_LOOK_AHEAD(i, n, prefetch_block(layer, bits, &hashes[ahead]));
-		found[i] = test_key(layer, 0, &hashes[i], fetch_from_memory, (void *) bits);
+		found[i] = test_key(layer, 0, &hashes[i], bf_fetch_in_place, (void *) bits);
 	}
 }
 
@@ -256,7 +250,10 @@ parquet_intersect(BfKind kind, const BfLayer *layer, uint8_t *into, const uint8_
 	if (into_has_zero)
 		parquet_set(layer, into, zeros, BF_LENGTHOF(zeros));
 
-	/* We may not set the zeros in "from", so put back afterwards what they would have spared. */
+	/*
+	 * "from" is read-only, so save the bits that its two zeros would have kept,
+	 * and put them back.
+	 */
 	for (size_t i = 0; i < BF_LENGTHOF(zeros); i++)
 	{
 		uint64_t hash = zeros[i].word[HASH];
@@ -348,8 +345,9 @@ write_header(uint64_t array_bytes, uint8_t *out)
 }
 
 /*
- * Thrift could spell this header in other ways, but Arrow, DuckDB and
- * parquet-mr all write these bytes.
+ * Read a filter's sizes from its header, ignoring whatever follows.  Thrift could
+ * spell this header in other ways, but Arrow, DuckDB and parquet-mr all write
+ * these bytes.
  */
 bool
 bf_parquet_read_header(const uint8_t *data, size_t size, BfParquetSizes *sizes, BfError *error)

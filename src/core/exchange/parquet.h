@@ -16,7 +16,6 @@ typedef struct BfParquetSizes
 	size_t blocks;
 } BfParquetSizes;
 
-/* Whatever follows the header is ignored. */
 extern bool bf_parquet_read_header(const uint8_t *data, size_t size, BfParquetSizes *sizes,
 								   BfError *error);
 

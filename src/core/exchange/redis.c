@@ -154,6 +154,7 @@ size_link(const BfHeader *header, BfLayer *link)
 	link->bits = bf_words_for_bits(link->bits) * 64;
 }
 
+/* Fail if the header's capacity is more than Redis allows. */
 bool
 bf_redis_check_capacity(const BfHeader *header, BfError *error)
 {
@@ -363,6 +364,7 @@ redis_import(BfFilter *filter, const uint8_t *data, size_t size, BfResize resize
 	return true;
 }
 
+/* The size of an export: a header of the given size, and then each layer's bits / 8 bytes. */
 size_t
 bf_redis_export_size(const BfFilter *filter, size_t header_size)
 {
@@ -401,8 +403,9 @@ redis_export(const BfFilter *filter, uint8_t *out)
 }
 
 /*
- * The header is one chunk, and no other spans two links.  An iterator is one
- * more than the number of array bytes up to the end of its chunk.
+ * Step to the next chunk of an export, or return false after the last.  The header
+ * is one chunk, and no other spans two links.  An iterator is one more than the
+ * number of array bytes up to the end of its chunk.
  */
 bool
 bf_redis_next_chunk(const BfFilter *filter, size_t header_size, BfChunk *chunk)

@@ -33,7 +33,6 @@ bf_murmur64(const uint8_t *p, size_t len, uint64_t seed)
 
 extern bool bf_redis_check_capacity(const BfHeader *header, BfError *error);
 
-/* An export is a header of some size, and then each layer's bits / 8 bytes. */
 extern size_t bf_redis_export_size(const BfFilter *filter, size_t header_size);
 extern bool bf_redis_next_chunk(const BfFilter *filter, size_t header_size, BfChunk *chunk);
 

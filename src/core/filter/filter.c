@@ -20,6 +20,7 @@ bf_require_shape(const BfFilter *filter, const char *message, BfError *error)
 				   "The filter was aggregated from no keys, so it has no scheme or size.");
 }
 
+/* Make a filter of this shape with no keys.  Fails if it would be too large. */
 bool
 bf_filter_create(BfFilter *filter, const BfShape *shape, BfResize resize, BfError *error)
 {
@@ -30,7 +31,7 @@ bf_filter_create(BfFilter *filter, const BfShape *shape, BfResize resize, BfErro
 	return true;
 }
 
-/* Make the model as it was before any key was added.  Only its metadata is read. */
+/* Make a filter like the model before any key was added.  Only the model's metadata is read. */
 bool
 bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, BfError *error)
 {

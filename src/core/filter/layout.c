@@ -51,6 +51,7 @@ bf_read_header(const uint8_t *p, BfHeader *header)
 	return p[HEADER_SCHEME];
 }
 
+/* Encode a header, with its magic number and version, into BF_HEADER_SIZE bytes. */
 void
 bf_write_header(uint8_t *p, const BfHeader *header)
 {
@@ -118,8 +119,8 @@ bf_next_layer(const BfFilter *filter, BfLayer *layer)
 }
 
 /*
- * How many of a filter's size bytes bf_filter_open() will look at, judging by
- * the header alone.
+ * How many of a filter's size bytes bf_filter_open() will read.  Only the header
+ * is needed to tell.
  */
 size_t
 bf_peek_metadata_size(const uint8_t *data, size_t size)

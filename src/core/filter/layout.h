@@ -33,13 +33,11 @@ bf_serialized_size(uint32_t nlayers, uint64_t array_bytes)
 	return bf_metadata_size(nlayers) + array_bytes + BF_CHECKSUM_SIZE;
 }
 
-/* Reading */
 extern unsigned bf_read_header(const uint8_t *p, BfHeader *header);
 extern size_t bf_peek_metadata_size(const uint8_t *data, size_t size);
 extern size_t bf_next_offset(const BfFilter *filter, const BfLayer *layer);
 extern bool bf_next_layer(const BfFilter *filter, BfLayer *layer);
 
-/* Writing */
 extern void bf_write_header(uint8_t *p, const BfHeader *header);
 extern bool bf_check_size(const BfHeader *header, uint64_t array_bytes, BfError *error);
 extern void bf_filter_make_empty(BfFilter *filter, BfResize resize);

@@ -102,7 +102,10 @@ shape_hint(const BfFilter *a, const BfFilter *b)
 	return "Give both filters the same capacity, rate and scheme.";
 }
 
-/* Only the metadata is read.  The empty filter merges with any other. */
+/*
+ * Fail, with the reason, unless two filters can be merged.  Only their metadata is
+ * read.  The empty filter merges with any other.
+ */
 bool
 bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 {
@@ -126,9 +129,10 @@ bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 }
 
 /*
- * Filters of one shape can have been asked for differently, and the result
- * takes after the greater.  The order is total over every field that can
- * differ.  Doubles that are not negative sort as their bits do.
+ * Should a merge take its capacity and rate from a rather than b?  Filters of one
+ * shape can have been created with different arguments.  The greater wins,
+ * comparing every field that can differ, so the order of merging does not matter.
+ * Doubles that are not negative sort as their bits do.
  */
 static bool
 outranks(const BfFilter *a, const BfFilter *b)
@@ -149,8 +153,8 @@ outranks(const BfFilter *a, const BfFilter *b)
 }
 
 /*
- * Neither filter may be the empty one, and they may not share memory.  Bits are
- * merged in place, but a filter of tallies is resized.
+ * Merge one filter into another.  Neither may be the empty one, and they may not
+ * share memory.  Bits are merged in place, but a counting filter is resized.
  */
 bool
 bf_filter_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize resize, BfError *error)

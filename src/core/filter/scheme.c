@@ -6,12 +6,14 @@
 
 #include "core/base/key_hash.h"
 
+/* BfKeyRules.kind_for for our own schemes, which take every type. */
 BfKind
 bf_own_kind_for(BfKeyType type, BfKind held)
 {
 	return bf_canonical_kind(type);
 }
 
+/* BfKeyRules.hash for our own schemes.  It always returns true. */
 bool
 bf_own_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
@@ -29,6 +31,7 @@ bf_scheme_has_kind(const BfScheme *scheme, BfKind kind)
 	return kind == BF_KIND_NONE;
 }
 
+/* Is this growth factor 0, for a fixed filter, or within the scheme's range? */
 bool
 bf_scheme_allows_growth(const BfScheme *scheme, int64_t growth)
 {
@@ -36,7 +39,7 @@ bf_scheme_allows_growth(const BfScheme *scheme, int64_t growth)
 						   growth <= scheme->growth->max_factor);
 }
 
-/* The scheme's own fault(), after the bounds that it may take for granted. */
+/* Check the bounds that all schemes share, and then call the scheme's own shapes.fault(). */
 const char *
 bf_shape_fault(const BfHeader *header, const BfLayer *layer)
 {
@@ -49,7 +52,7 @@ bf_shape_fault(const BfHeader *header, const BfLayer *layer)
 	return header->scheme->shapes.fault(header, layer);
 }
 
-/* For schemes with no use for the options and extra fields. */
+/* A check for schemes that do not use the options and extra fields, which must then be 0. */
 const char *
 bf_unused_field_fault(const BfHeader *header, const BfLayer *layer)
 {

@@ -2,8 +2,9 @@
  * scheme.h
  *		The interface of a scheme: one way to lay a filter out.
  *
- * A scheme is made of parts.  Every scheme has the first three, and each of the
- * others is there as a whole or not at all.  It either sets bits or keeps copies.
+ * A BfScheme is made of groups of callbacks.  Every scheme has "keys", "shapes"
+ * and "probing", and each of the other groups may be NULL.  It has exactly one of
+ * "bits" (a key sets bits) and "copies" (a key stores a fingerprint).
  *
  * A variant is another way to create the filters of a scheme.  A user names it as
  * a scheme, but its shape rules put the real scheme in the header that they fill.
@@ -50,7 +51,7 @@ typedef struct BfKeyRules
 	 */
 	BfKind (*kind_for)(BfKeyType type, BfKind held);
 
-	/* For a type that it does not take; NULL if it takes all. */
+	/* The error hint for a type that the scheme does not take, or NULL if it takes all. */
 	const char *hint;
 
 	/*
@@ -70,7 +71,11 @@ typedef struct BfShapeRules
 	/* Optional: fill in what else a layer with given bits and hashes needs. */
 	void (*complete)(BfHeader *header, BfLayer *layer);
 
-	/* What is wrong with a layer, to follow "It has"; NULL if nothing is. */
+	/*
+	 * Check a layer's shape.  Returns NULL if it is valid, and otherwise a noun
+	 * phrase for an error message, such as "more than one segment" in "Layer 1 has
+	 * more than one segment."
+	 */
 	const char *(*fault)(const BfHeader *header, const BfLayer *layer);
 
 	/* Optional: put a filter's options into words, such as "version 2, seed 7". */
@@ -86,11 +91,13 @@ typedef struct BfProbing
 	BfEstimate (*estimate)(const BfLayer *layer, const uint8_t *bits);
 } BfProbing;
 
-/* Faster ways to probe a whole filter for a lone key. */
+/* Faster ways to probe a whole filter for a single key. */
 typedef struct BfSingleKeyProbing
 {
 	bool (*test_key)(const BfFilter *filter, BfKeyType type, BfKey key); /* hashes it too */
-	bool (*test_layers)(const BfFilter *filter, const BfHash *hash);	 /* if there are several */
+
+	/* For two or more layers. */
+	bool (*test_layers)(const BfFilter *filter, const BfHash *hash);
 } BfSingleKeyProbing;
 
 /* Keys are added by setting bits, and so filters merge by OR and AND. */
@@ -122,13 +129,14 @@ typedef struct BfCopyKeeping
 	/* Describe a first layer as it is with no keys, when all of its bits are 0. */
 	void (*clear)(BfLayer *layer);
 
-	/* Not every array of bits is a filter.  What is wrong with these, to follow "It has"? */
+	/* Check the stored fingerprints.  Returns NULL or a phrase, as BfShapeRules.fault does. */
 	const char *(*fault)(const BfFilter *filter);
 } BfCopyKeeping;
 
 /*
- * Copies are kept as a count for each fingerprint, in no more bytes than they
- * need.  Filters merge if they have the same range, which is their layer's extra.
+ * Copies are kept as tallies: a count for each fingerprint, in no more bytes than
+ * they need.  Filters merge if their fingerprints have the same range, which is in
+ * layer.extra.
  */
 typedef struct BfTallying
 {
@@ -141,7 +149,8 @@ typedef struct BfTallying
 
 /*
  * A key's bits lie in blocks that are picked by scaling a hash to their number.
- * So OR-ing runs of neighbouring blocks gives the bits of a smaller filter.
+ * So OR-ing runs of neighbouring blocks gives the bits of a smaller filter.  That
+ * is called folding; see shrink.c.
  */
 typedef struct BfFolding
 {
@@ -196,7 +205,6 @@ struct BfScheme
 	const BfWireFormat *json;
 };
 
-/* The key rules of our own schemes, which take every type. */
 extern BfKind bf_own_kind_for(BfKeyType type, BfKind held);
 extern bool bf_own_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n,
 						BfHash *hashes);
@@ -206,6 +214,7 @@ extern bool bf_scheme_allows_growth(const BfScheme *scheme, int64_t growth);
 extern const char *bf_shape_fault(const BfHeader *header, const BfLayer *layer);
 extern const char *bf_unused_field_fault(const BfHeader *header, const BfLayer *layer);
 
+/* The 64 bits of a hash from which a scheme that keeps copies makes a fingerprint. */
 static inline uint64_t
 bf_digest(const BfHash *hash)
 {

@@ -28,7 +28,9 @@ require_folding(const BfHeader *header, BfError *error)
 	return true;
 }
 
-/* The segments that a fold keeps: one if it can, since only then does it merge with most filters.
+/*
+ * How many segments a folded filter has.  One is best, since it then merges with
+ * ordinary filters.
  */
 static uint64_t
 kept_segments(const BfFilter *filter)
@@ -103,7 +105,7 @@ fold(BfFilter *result, const BfFilter *filter, uint64_t factor, BfResize resize,
 
 /*
  * Fold by a factor, and go on halving the result while it is within the rate.
- * Returns the greatest factor that was, or the best so far if that is greater.
+ * Returns the greatest factor that stayed within it, or "best" if that is greater.
  */
 static uint64_t
 try_halving(const BfFilter *filter, uint64_t factor, double fpp, uint64_t best, uint8_t *scratch)
@@ -129,7 +131,8 @@ try_halving(const BfFilter *filter, uint64_t factor, double fpp, uint64_t best, 
 }
 
 /*
- * Make the smallest fold whose estimated rate is within fpp.
+ * Fold a filter as far as its estimated rate stays within fpp.  If there is
+ * nothing to change, the result is a view of the filter's own bytes.
  *
  * Every factor is an odd one doubled some number of times, and folding further
  * never lowers the rate.  So one pass over the filter for each odd factor is
@@ -172,7 +175,10 @@ factor_for(const BfFilter *filter, uint64_t bits)
 	return factor < greatest ? factor : greatest;
 }
 
-/* Make the fold that has exactly these bits.  The empty filter merges as it is. */
+/*
+ * Fold a filter to exactly this many bits.  If there is nothing to change, as for
+ * the empty filter, the result is a view of the filter's own bytes.
+ */
 bool
 bf_filter_shrink_to(BfFilter *result, const BfFilter *filter, int64_t bits, BfResize resize,
 					BfError *error)

@@ -7,7 +7,6 @@
 
 #include "core/filter/layout.h"
 
-/* Where there is nothing to change, the result is a view of the filter's own bytes. */
 extern bool bf_filter_shrink(BfFilter *result, const BfFilter *filter, double fpp, BfResize resize,
 							 BfError *error);
 extern bool bf_filter_shrink_to(BfFilter *result, const BfFilter *filter, int64_t bits,

@@ -30,6 +30,7 @@ check_capacity(double capacity, BfError *error)
 	return true;
 }
 
+/* Fail unless a false positive rate is strictly between 0 and 1. */
 bool
 bf_check_fpp(double fpp, BfError *error)
 {
@@ -70,6 +71,7 @@ bf_shape_start(BfShape *shape, const BfScheme *scheme, double capacity, double f
 	return true;
 }
 
+/* Check the arguments, and have the scheme size a filter for them. */
 bool
 bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, double fpp,
 					  int64_t growth, BfError *error)
@@ -78,6 +80,7 @@ bf_shape_for_capacity(BfShape *shape, const BfScheme *scheme, double capacity, d
 		   scheme->shapes.size(&shape->header, &shape->layer, error);
 }
 
+/* Shape a fixed filter with these numbers of bits and hashes, if the scheme allows them. */
 bool
 bf_shape_exact(BfShape *shape, const BfScheme *scheme, int64_t bits, int64_t hashes, BfError *error)
 {

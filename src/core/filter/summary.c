@@ -15,6 +15,7 @@
 /* A scheme that keeps copies is given this many made-up keys at a time: 128 MB of digests. */
 #define MAX_DIGESTS ((uint64_t) 1 << 24)
 
+/* Add one layer's figures to a summary whose header is set.  Add the newest layer last. */
 void
 bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estimate)
 {
@@ -32,12 +33,14 @@ bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estima
 	summary->estimate.fpp += (1 - summary->estimate.fpp) * estimate.fpp;
 }
 
+/* Round the estimated count, once all the layers have been added. */
 void
 bf_summary_finish(BfSummary *summary)
 {
 	summary->estimate.count = round(summary->estimate.count);
 }
 
+/* Estimate a filter's count and rate.  This reads all of its bits. */
 BfSummary
 bf_filter_summarize(const BfFilter *filter)
 {

@@ -70,7 +70,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 	if (size < BF_HEADER_SIZE)
 		return bf_frame_fail(&bf_filter_frame, error, "The data ends within the header.");
 
-	/* The view is as writable as the bytes; that is for the caller to know. */
+	/* The cast drops const.  It is for the caller to know whether the bytes may be changed. */
 	filter->data = (uint8_t *) data;
 	filter->size = size;
 	scheme_id = bf_read_header(data, &filter->header);

@@ -29,6 +29,7 @@ static const BfScheme *const variants[] = {&bf_scheme_spark_v2, NULL};
 const BfScheme *const bf_default_scheme = &bf_scheme_blocked;
 const BfScheme *const bf_json_scheme = &bf_scheme_go;
 
+/* The scheme or variant with this id, or NULL. */
 const BfScheme *
 bf_scheme_by_id(unsigned id)
 {
@@ -48,8 +49,9 @@ find_name(const BfScheme *const *list, const char *name, size_t len)
 }
 
 /*
- * The error does not quote the name: only the caller knows its encoding, and
- * so where it could be cut.
+ * The scheme or variant with this name, or NULL and an error.  The error does not
+ * quote the name: only the caller knows its encoding, and so where it could be
+ * cut.
  */
 const BfScheme *
 bf_scheme_by_name(const char *name, size_t len, BfError *error)

@@ -13,7 +13,6 @@ extern const BfScheme *const bf_schemes[];
 extern const BfScheme *const bf_default_scheme;
 extern const BfScheme *const bf_json_scheme; /* JSON does not name its scheme */
 
-/* These also find variants. */
 extern const BfScheme *bf_scheme_by_id(unsigned id);
 extern const BfScheme *bf_scheme_by_name(const char *name, size_t len, BfError *error);
 

@@ -27,7 +27,7 @@ export_serialized(const BfFilter *filter, uint8_t *out)
 	bf_serialize(filter->data, filter->size, out);
 }
 
-/* A scheme that is no other system's travels in the serialized form. */
+/* A scheme's format for import and export.  For our own schemes, that is the serialized form. */
 const BfWireFormat *
 bf_wire_format(const BfScheme *scheme)
 {

@@ -8,8 +8,9 @@
  * permutation, so no position is a linear function of another: double hashing
  * would put a floor under the rate of a small filter.
  *
- * A probe of a large filter costs a cache miss and little else, so batches
- * prefetch the blocks of the keys ahead, and a lone key those of all its layers.
+ * A probe of a large filter costs a cache miss and little else, so a batch
+ * prefetches the blocks of the keys ahead.  A single key prefetches its block in
+ * every layer.
  */
 #include <math.h>
 
@@ -47,7 +48,7 @@ geometry_of(const BfLayer *layer)
 {
 	Geometry geometry = {layer->segments, layer->bits / BF_BLOCK_BITS, 1, layer->hashes};
 
-	/* A lone probe would feel these divisions, and seldom needs them. */
+	/* These divisions would slow a single probe down, and are seldom needed. */
 	if (layer->segments > 1)
 		geometry.blocks /= layer->segments;
 	if (layer->hashes > BF_MAX_BITS_PER_BLOCK)
@@ -74,7 +75,7 @@ pick_block(const Geometry *geometry, Visit *visit)
 		visit->segment + bf_multiply_high(visit->selector, geometry->blocks) * BF_BLOCK_BYTES;
 }
 
-/* The block of first_visit(): picking a segment and then a block in it picks among them all. */
+/* The same block as first_visit() picks, in one step and without needing the segments. */
 BF_INLINE size_t
 first_block(uint64_t bits, const BfHash *hash)
 {
@@ -223,7 +224,10 @@ set_avx2(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 BF_TARGET_AVX2 static void
 test_avx2(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found)
 {
-	/* The compiler makes a loop without the rarer shapes' branches for the first call. */
+	/*
+	 * With constant arguments, the first call compiles to a loop with no branches
+	 * for other shapes.
+	 */
 	if (is_simple(layer))
 		test_batch((Geometry){1, layer->bits / BF_BLOCK_BITS, 1, layer->hashes}, bits, hashes, n,
 				   found, bf_test_in_block_avx2);
@@ -412,7 +416,7 @@ blocked_fault(const BfHeader *header, const BfLayer *layer)
 	return bf_unused_field_fault(header, layer);
 }
 
-/* A key's first block is picked among them all, but any others within its segment. */
+/* A key's first block does not depend on the segments, but any others are within its segment. */
 static bool
 blocked_needs_segments(const BfLayer *layer)
 {

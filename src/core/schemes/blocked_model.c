@@ -46,8 +46,9 @@ typedef struct Moments
 } Moments;
 
 /*
- * Each rate gets the fewest blocks a key that keep the size within 1.05 times
- * a classic filter's, and the number of bits in each that makes it smallest.
+ * The number of hashes for a rate.  Each rate gets the fewest blocks per key that
+ * keep the size within 1.05 times a classic filter's, and then the number of bits
+ * per block that makes it smallest.
  */
 uint32_t
 bf_blocked_hashes_for(double fpp)
@@ -248,7 +249,7 @@ bf_blocked_blocks_for(uint64_t keys, uint32_t hashes, double fpp)
 	return enough;
 }
 
-/* The most keys that these few blocks hold within the rate. */
+/* The most keys that this many blocks hold within the rate. */
 uint64_t
 bf_blocked_keys_for(uint64_t blocks, uint32_t hashes, double fpp)
 {

@@ -14,10 +14,10 @@
 #define BF_MAX_BITS_PER_BLOCK 7
 #define BF_MAX_BLOCKS_PER_KEY 10
 
-/* Growth tightens this further, down to what 70 hashes are good for. */
+/* The lowest rate to ask for.  A growing filter's later layers go lower, with up to 70 hashes. */
 #define BF_BLOCKED_MIN_FPP 1e-15
 
-/* No size limit is this many doublings away, so no filter has more layers. */
+/* Each layer at least doubles the capacity, so a filter reaches its size limit before this. */
 #define BF_BLOCKED_MAX_LAYERS 48
 
 /* The two words of a BfHash that this scheme uses, for keeping many. */

@@ -20,7 +20,7 @@
 #include "core/filter/filter.h"
 #include "core/schemes/counting_edit.h"
 
-/* Returns 0 if the header's capacity and rate give no range that is allowed. */
+/* The number of possible fingerprints, or 0 if the header's capacity and rate give none allowed. */
 uint64_t
 bf_counting_range(const BfHeader *header)
 {
@@ -98,7 +98,10 @@ counting_estimate(const BfLayer *layer, const uint8_t *bits)
 						.fpp = taken};
 }
 
-/* Each group is allowed a whole byte of padding, and each collision two of repeats. */
+/*
+ * Estimate the bytes, allowing each group a byte of padding and each collision two
+ * bytes of counts.
+ */
 static uint64_t
 counting_size_for(const BfLayer *layer, uint64_t keys)
 {
@@ -113,7 +116,7 @@ counting_size_for(const BfLayer *layer, uint64_t keys)
 	return bf_words_for_bits(bits) * 8;
 }
 
-/* A greater digest never has a lesser fingerprint, so this sorts those too. */
+/* Sort digests into an operand.  That sorts their fingerprints too, which rise with them. */
 static BfOperand
 sorted(uint64_t *digests, size_t n)
 {

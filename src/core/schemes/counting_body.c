@@ -20,8 +20,9 @@
 typedef uint64_t (*Select)(uint64_t word, uint64_t rank);
 
 /*
- * The most that leave a bucket at most 1.5 fingerprints on average.  With fewer
- * than half that many, the buckets and directory would cost more than a low bit.
+ * The number of low bits: the most that leave a bucket at most 1.5 fingerprints on
+ * average.  With under half that load, the buckets and directory would cost more
+ * than one more low bit.
  */
 uint32_t
 bf_body_low_bits(uint64_t range, uint64_t fingerprints)
@@ -152,7 +153,7 @@ bf_body_find_group(const BfLayer *layer, const uint8_t *offsets, size_t *start, 
 	return first <= end && end <= bf_layer_size(layer);
 }
 
-/* A group that is seen to be damaged has one copy of everything, which is the safe mistake. */
+/* The copies of a fingerprint.  A damaged group answers 1 for all, so that no key is denied. */
 uint64_t
 bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *source)
 {
@@ -317,6 +318,7 @@ test_avx2(const BfLayer *layer, const uint8_t *body, const BfHash *hashes, size_
 }
 #endif
 
+/* BfProbing.test for the counting scheme. */
 void
 bf_body_test(const BfLayer *layer, const uint8_t *body, const BfHash *hashes, size_t n, bool *found)
 {
@@ -357,7 +359,7 @@ enter_next_group(BfBodyReader *reader)
 	return true;
 }
 
-/* Whatever the body, the fingerprints ascend and are within the range. */
+/* The next tally, or BF_NO_TALLY.  Even in a damaged body, fingerprints ascend and are in range. */
 BfTally
 bf_body_next(BfBodyReader *reader)
 {
@@ -396,7 +398,7 @@ bf_body_next(BfBodyReader *reader)
 	return tally;
 }
 
-/* Is this the one way to write some tallies, as many as the layer says? */
+/* Is the body exactly as we would have written it, with as many tallies as the layer says? */
 bool
 bf_body_is_sound(const BfLayer *layer, const uint8_t *body)
 {

@@ -25,7 +25,7 @@
 /* put_bits() touches this many bytes past the bits that it sets. */
 #define OVERWRITE 16
 
-/* A position in the merged sequence.  A copy of it can be gone back to. */
+/* A position in the merged sequence.  Copy the struct to return to that position later. */
 typedef struct Merger
 {
 	BfEditOp op;
@@ -274,7 +274,10 @@ copy_group(Writer *writer, const BfFilter *filter, uint64_t number)
 	return true;
 }
 
-/* To be sparing is to decode only the groups that the operand has a tally for. */
+/*
+ * Write the new body.  If "sparing", groups that the operand does not touch are
+ * copied undecoded.
+ */
 static bool
 write_body(Writer *writer, const BfFilter *filter, Merger *merger, bool sparing)
 {
@@ -302,7 +305,7 @@ write_body(Writer *writer, const BfFilter *filter, Merger *merger, bool sparing)
 	return true;
 }
 
-/* Plan a small change.  Returns false if it is not one, or every group must change for it. */
+/* Size a small change by look-ups.  False if it is not small, or alters the number of low bits. */
 static bool
 plan_by_lookups(Writer *writer, const BfFilter *filter, Merger merger)
 {
@@ -326,7 +329,7 @@ plan_by_lookups(Writer *writer, const BfFilter *filter, Merger merger)
 		   bf_body_low_bits(old->extra, writer->layer.count) == old->options;
 }
 
-/* The room is a little generous: a step between repeats is longest if groups are ignored. */
+/* Size the new body by a trial merge.  Ignoring the groups' boundaries overstates it a little. */
 static bool
 plan_by_merging(Writer *writer, const BfFilter *filter, Merger merger, BfError *error)
 {
@@ -344,8 +347,9 @@ plan_by_merging(Writer *writer, const BfFilter *filter, Merger merger, BfError *
 }
 
 /*
- * The new body is written after the old, and then takes its place, so no memory
- * is left behind.  The filter may move; after a failure it holds what it held.
+ * Combine a filter's tallies with an operand's.  The new body is written after the
+ * old, and then takes its place, so no memory is left behind.  The filter may
+ * move; after a failure it holds what it held.
  */
 bool
 bf_counting_edit(BfFilter *filter, BfEditOp op, BfOperand operand, BfResize resize, BfError *error)

@@ -42,7 +42,10 @@ plan(BfSketchHeader *header, double width, uint32_t depth, BfError *error)
 	return true;
 }
 
-/* Shards must get the same shape on any machine, so no logarithm is taken from libm. */
+/*
+ * Make the header of a sketch with no keys, from its error and confidence.  Shards
+ * must get the same shape on any machine, so no logarithm is taken from libm.
+ */
 bool
 bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *error)
 {
@@ -62,6 +65,7 @@ bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *err
 	return plan(header, __builtin_ceil(EULER / rate), depth, error);
 }
 
+/* Make the header of a sketch with no keys, from its width and depth. */
 bool
 bf_cms_plan_exact(BfSketchHeader *header, int32_t width, int32_t depth, BfError *error)
 {
@@ -71,13 +75,14 @@ bf_cms_plan_exact(BfSketchHeader *header, int32_t width, int32_t depth, BfError 
 	return plan(header, width, (uint32_t) depth, error);
 }
 
+/* The bytes of the counters of a sketch that has a shape. */
 size_t
 bf_cms_body_size(const BfSketchHeader *header)
 {
 	return (size_t) header->width * header->depth * COUNTER_SIZE;
 }
 
-/* Counts are whole numbers, so the bound can be rounded down. */
+/* The bound on an estimate's error, for a sketch that has a shape.  It is rounded down. */
 uint64_t
 bf_cms_max_error(const BfSketchHeader *header)
 {
@@ -86,6 +91,7 @@ bf_cms_max_error(const BfSketchHeader *header)
 	return (uint64_t) (EULER / header->width * (double) header->total);
 }
 
+/* Make a sketch with all counters 0.  The header must have a shape. */
 BfSketch
 bf_cms_allocate(const BfSketchHeader *header, BfResize resize)
 {
@@ -109,10 +115,14 @@ counter_offset(const BfHash *hash, uint32_t width, uint32_t row)
 	return BF_SKETCH_HEADER_SIZE + ((size_t) row * width + (size_t) column) * COUNTER_SIZE;
 }
 
+/*
+ * Add a weight to the counters of a key, hashed as in key_hash.h.  The caller
+ * updates the total.  Counters wrap, so a negated weight takes a key out again.
+ */
 void
 bf_cms_increment(BfSketch *sketch, const BfHash *hash, uint64_t weight)
 {
-	/* Copies, since a store to the body might change anything, for all the compiler knows. */
+	/* Use local copies, or the compiler would reload these after each store to a counter. */
 	const BfSketch view = *sketch;
 	const BfHash key = {{hash->word[0], hash->word[1]}};
 
@@ -124,7 +134,11 @@ bf_cms_increment(BfSketch *sketch, const BfHash *hash, uint64_t weight)
 	}
 }
 
-/* Starting from the total keeps the answer in range even if the body is damaged. */
+/*
+ * Estimate a key's count.  With a fetch function, only the sketch's header need be
+ * in memory; otherwise pass NULL.  The answer is at most the total, even if the
+ * body is damaged.
+ */
 uint64_t
 bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch, void *source)
 {
@@ -157,7 +171,7 @@ bf_cms_add_counters(BfSketch *into, const uint8_t *body)
 
 /* Add the counters of a sketch that is a whole number of times as wide. */
 static void
-fold_counters(BfSketch *into, const BfSketch *from)
+add_wider_counters(BfSketch *into, const BfSketch *from)
 {
 	uint32_t factor = from->header.width / into->header.width;
 	const uint8_t *theirs = from->data + BF_SKETCH_HEADER_SIZE;
@@ -191,7 +205,7 @@ bf_cms_plan_merge(BfSketchHeader *shape, const BfSketchHeader *a, const BfSketch
 				   a->width, b->width);
 }
 
-/* The first sketch must have the shape that bf_cms_plan_merge() gives for the two. */
+/* Merge one sketch into another, which must have the shape that bf_cms_plan_merge() gives. */
 bool
 bf_cms_merge_into(BfSketch *into, const BfSketch *from, BfError *error)
 {
@@ -202,7 +216,7 @@ bf_cms_merge_into(BfSketch *into, const BfSketch *from, BfError *error)
 	if (from->header.width == into->header.width)
 		bf_cms_add_counters(into, from->data + BF_SKETCH_HEADER_SIZE);
 	else
-		fold_counters(into, from);
+		add_wider_counters(into, from);
 	bf_sketch_store_header(into);
 	return true;
 }

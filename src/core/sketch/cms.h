@@ -16,20 +16,16 @@
 
 extern const BfSketchType bf_cms_type;
 
-/* These make the header of a sketch with no keys. */
 extern bool bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *error);
 extern bool bf_cms_plan_exact(BfSketchHeader *header, int32_t width, int32_t depth, BfError *error);
 
-/* The rest need a header that has a shape.  Hashes are those of key_hash.h. */
 extern size_t bf_cms_body_size(const BfSketchHeader *header);
 extern uint64_t bf_cms_max_error(const BfSketchHeader *header);
 extern BfSketch bf_cms_allocate(const BfSketchHeader *header, BfResize resize);
 
-/* The caller keeps the total.  Counters wrap, so a negated weight takes a key out again. */
 extern void bf_cms_increment(BfSketch *sketch, const BfHash *hash, uint64_t weight);
 extern void bf_cms_add_counters(BfSketch *into, const uint8_t *body);
 
-/* With a fetch function, only the sketch's header need be in memory.  Otherwise pass NULL. */
 extern uint64_t bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch,
 								void *source);
 extern bool bf_cms_plan_merge(BfSketchHeader *shape, const BfSketchHeader *a,

@@ -109,6 +109,10 @@ choose(const BfTopkBuilder *builder, uint64_t cutoff, Item *items, uint32_t n, s
 	return kept;
 }
 
+/*
+ * Make a sketch of the builder's keys, leaving the builder unchanged.  Work space
+ * comes from its allocator, and the sketch from "resize".
+ */
 bool
 bf_topk_builder_to_sketch(const BfTopkBuilder *builder, BfSketch *sketch, BfResize resize,
 						  BfError *error)
@@ -145,8 +149,9 @@ bf_topk_builder_to_sketch(const BfTopkBuilder *builder, BfSketch *sketch, BfResi
 }
 
 /*
- * Merge two sketches that have shapes.  No key is dropped until all of both have
- * been counted, or the result would depend on which came first.
+ * Merge two sketches that have shapes.  The result has the smaller k, and the
+ * smaller number of counters.  No key is dropped until all of both have been
+ * counted, or the result would depend on which came first.
  */
 bool
 bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b, BfResize work_space,

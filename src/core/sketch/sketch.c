@@ -32,7 +32,10 @@ is_consistent(const BfSketchType *type, const BfSketchHeader *header, size_t bod
 		   header->nheld == 0 && body_size == 0;
 }
 
-/* Only the header is read, so the rest of the size bytes need not be in memory. */
+/*
+ * Validate a sketch's header and set up a view.  The rest of the size bytes need
+ * not be in memory.
+ */
 bool
 bf_sketch_open(const BfSketchType *type, BfSketch *sketch, const uint8_t *data, size_t size,
 			   BfError *error)
@@ -73,7 +76,7 @@ bf_sketch_store_header(BfSketch *sketch)
 	bf_store32(sketch->data + AT_NHELD, header->nheld);
 }
 
-/* The body is left for the caller to fill. */
+/* Allocate a sketch and write its header.  The body is left for the caller to fill. */
 BfSketch
 bf_sketch_create(const BfSketchType *type, const BfSketchHeader *header, size_t body_size,
 				 BfResize resize)
@@ -87,6 +90,7 @@ bf_sketch_create(const BfSketchType *type, const BfSketchHeader *header, size_t 
 	return sketch;
 }
 
+/* Report that adding this weight would overflow the total.  Returns false. */
 bool
 bf_sketch_fail_total(const BfSketchHeader *header, uint64_t weight, BfError *error)
 {

@@ -52,6 +52,7 @@ key_start(const BfSketch *sketch, uint32_t rank)
 	return rank > 0 ? bf_load32(sketch->data + entry_offset(rank - 1) + AT_KEY_END) : 0;
 }
 
+/* The number of counters if the user gives none: 20 times k, and at least 1000. */
 int64_t
 bf_topk_default_counters(int32_t k)
 {
@@ -131,12 +132,14 @@ fetch_rank(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t positio
 	return bf_load32(fetch(source, index_offset(&sketch->header, position), RANK_SIZE));
 }
 
+/* Read the entry with this rank, counting from 0.  Fails only if the body is damaged. */
 bool
 bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry, BfError *error)
 {
 	return fetch_entry(sketch, bf_fetch_in_place, sketch->data, rank, entry, error);
 }
 
+/* As bf_topk_entry(), with only the header in memory.  The key lasts until the next fetch. */
 bool
 bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
 					BfTopkEntry *entry, BfError *error)
@@ -186,12 +189,17 @@ search(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key, uint32_t 
 	return true;
 }
 
+/*
+ * Find a key's rank and count.  One that is not held gets BF_TOPK_NOT_HELD and the
+ * sketch's max_error.  Fails only if the body is damaged.
+ */
 bool
 bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count, BfError *error)
 {
 	return search(sketch, bf_fetch_in_place, sketch->data, key, rank, count, error);
 }
 
+/* As bf_topk_find(), with only the header in memory. */
 bool
 bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
 					  uint32_t *rank, uint64_t *count, BfError *error)
@@ -199,6 +207,7 @@ bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey
 	return search(sketch, fetch, source, key, rank, count, error);
 }
 
+/* Allocate a sketch.  The caller then puts each entry in order of rank, and fills in the index. */
 bool
 bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes, BfResize resize,
 				 BfError *error)
@@ -214,6 +223,7 @@ bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_byte
 	return true;
 }
 
+/* Write an entry.  Those of all earlier ranks must have been written. */
 void
 bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry)
 {
@@ -228,6 +238,7 @@ bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry)
 	memcpy(sketch->data + keys_offset(&sketch->header) + start, entry->key.bytes, entry->key.len);
 }
 
+/* Record the rank of the entry whose key is at this position in the order of the keys. */
 void
 bf_topk_put_index(BfSketch *sketch, uint32_t position, uint32_t rank)
 {

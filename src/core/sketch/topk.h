@@ -26,7 +26,6 @@ extern const BfSketchType bf_topk_type;
 extern int64_t bf_topk_default_counters(int32_t k);
 extern bool bf_topk_plan(BfSketchHeader *header, int32_t k, int64_t counters, BfError *error);
 
-/* Ranks count from 0.  These fail only for a body that is damaged. */
 extern bool bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry,
 						  BfError *error);
 extern bool bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTopkEntry *entry,
@@ -34,20 +33,19 @@ extern bool bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTo
 extern bool bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count,
 						 BfError *error);
 
-/* The same, with only the header in memory.  An entry's key lasts until the next fetch. */
+/* How many times bf_topk_fetch_entry() calls its fetch function. */
 #define BF_TOPK_FETCHES_PER_ENTRY 2
 extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
 								BfTopkEntry *entry, BfError *error);
 extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
 								  uint32_t *rank, uint64_t *count, BfError *error);
 
-/* To write a sketch, allocate it, put each entry in order of rank, and index each. */
 extern bool bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes,
 							 BfResize resize, BfError *error);
 extern void bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry);
 extern void bf_topk_put_index(BfSketch *sketch, uint32_t position, uint32_t rank);
 
-/* At most.  Each step of the search fetches a rank and its entry. */
+/* The most fetches that a search takes.  Each of its steps fetches a rank and its entry. */
 static inline size_t
 bf_topk_fetches_to_find(const BfSketchHeader *header)
 {

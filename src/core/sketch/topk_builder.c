@@ -73,7 +73,10 @@ grow(BfTopkBuilder *builder, uint32_t capacity)
 	rebuild_slots(builder);
 }
 
-/* The memory must be aligned as malloc() aligns it. */
+/*
+ * Start with no keys, and the shape of this header.  The caller sets the builder's
+ * kind of key.  The allocator must align memory as malloc() does.
+ */
 void
 bf_topk_builder_init(BfTopkBuilder *builder, const BfSketchHeader *shape, BfResize resize)
 {
@@ -84,7 +87,7 @@ bf_topk_builder_init(BfTopkBuilder *builder, const BfSketchHeader *shape, BfResi
 	grow(builder, FIRST_CAPACITY);
 }
 
-/* At most, for this many distinct keys of this average length.  Each array can be half empty. */
+/* The most bytes for this many distinct keys of this average length.  Arrays can be half empty. */
 double
 bf_topk_builder_estimate_memory(const BfSketchHeader *shape, double nkeys, double key_len)
 {
@@ -96,6 +99,7 @@ bf_topk_builder_estimate_memory(const BfSketchHeader *shape, double nkeys, doubl
 		   room * (sizeof(BfCounter) + 2 * SLOTS_PER_KEY * sizeof(uint32_t) + 2 * key_len);
 }
 
+/* The number of keys whose count is above the threshold. */
 uint32_t
 bf_topk_builder_count_above(const BfTopkBuilder *builder, uint64_t threshold)
 {
@@ -248,7 +252,7 @@ counter_for(BfTopkBuilder *builder, BfKey key, BfError *error)
 	return counter;
 }
 
-/* The key is in the bytes of bf_topk_key().  After a failure, the builder is of no further use. */
+/* Count a key, given as the bytes of bf_topk_key().  After a failure, the builder is unusable. */
 __attribute__((flatten)) bool
 bf_topk_builder_add(BfTopkBuilder *builder, BfKey key, uint64_t weight, BfError *error)
 {
@@ -266,10 +270,11 @@ bf_topk_builder_add(BfTopkBuilder *builder, BfKey key, uint64_t weight, BfError 
 }
 
 /*
- * Merge a sketch that has a shape into the builder.  Every key is first given the
- * most that it can have had there without being held, and those that were held
- * are then put right.  They come in order of key, which spares sorting later.
- * The builder must end with no more counters than the sketch has.
+ * Merge a sketch that has a shape into the builder.  First every key gains the
+ * sketch's max_error, the most that it can have had there without being held.
+ * Then the keys that the sketch does hold are corrected to their own counts.  They
+ * come in order of key, which spares sorting later.  The builder must end with no
+ * more counters than the sketch has.
  */
 bool
 bf_topk_builder_absorb(BfTopkBuilder *builder, const BfSketch *sketch, BfError *error)

@@ -33,7 +33,6 @@ typedef struct BfTopkBuilder
 	size_t keys_size;
 } BfTopkBuilder;
 
-/* Start with no keys, and the shape of this header.  The caller sets the builder's kind of key. */
 extern void bf_topk_builder_init(BfTopkBuilder *builder, const BfSketchHeader *shape,
 								 BfResize resize);
 extern bool bf_topk_builder_add(BfTopkBuilder *builder, BfKey key, uint64_t weight, BfError *error);

@@ -89,7 +89,7 @@ is_named(const BfScheme *scheme, const text *name)
 	return *letter == '\0';
 }
 
-/* Is it plain at a glance that the row's sizing arguments are the group's? */
+/* A quick test that the row's sizing arguments are the group's.  If false, check them properly. */
 static inline bool
 repeats_sizing(FunctionCallInfo fcinfo, const BfSizing *sizing)
 {
@@ -106,7 +106,7 @@ repeats_sizing(FunctionCallInfo fcinfo, const BfSizing *sizing)
 								 sizing->scheme == bf_default_scheme;
 }
 
-/* Nearly every row is like the one before. */
+/* Add a row.  The fast path is for a row with a key and the same sizing as the one before. */
 Datum
 bf_agg_transition(PG_FUNCTION_ARGS)
 {
@@ -119,6 +119,7 @@ bf_agg_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(builder);
 }
 
+/* Return the group's filter, or the empty filter if it had no rows. */
 Datum
 bf_agg_final(PG_FUNCTION_ARGS)
 {
@@ -127,6 +128,7 @@ bf_agg_final(PG_FUNCTION_ARGS)
 	return bf_builder_result((BfBuilder *) PG_GETARG_POINTER(ARG_STATE));
 }
 
+/* Pack a worker's state for the leader. */
 Datum
 bf_agg_serialize(PG_FUNCTION_ARGS)
 {

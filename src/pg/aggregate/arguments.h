@@ -12,7 +12,7 @@
 /* Capacity, rate and scheme */
 #define BF_SIZING_ARGUMENTS 3
 
-/* From the first n of them.  One that is left out or NULL takes its default. */
+/* Read the first n sizing arguments.  One that is left out or NULL takes its default. */
 static inline BfSizing
 bf_sizing_from_arguments(const NullableDatum *arguments, int n)
 {

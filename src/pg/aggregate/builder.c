@@ -3,10 +3,10 @@
  *		Collect one group's keys into a filter.
  *
  * A group starts by holding its keys' hashes, and gets a filter only once they
- * outweigh it.  So a hash aggregate can hold very many small groups, however
- * large their filters will be.  With automatic sizing the hashes are held to
- * the end, when their number is known.  A filter of tallies has no size to wait
- * for, and its hashes are passed on to a collector.
+ * take more memory than it would.  So a hash aggregate can hold very many small
+ * groups, however large their filters will be.  With automatic sizing the hashes
+ * are held to the end, when their number is known.  A counting filter grows with
+ * its keys, so its hashes go straight to a collector (collector.c).
  *
  * A window aggregate goes on adding keys after each result.  So producing one
  * may rearrange a builder, but must not change which keys it holds.
@@ -32,7 +32,7 @@
 /* A group gets a queue after this many rows, so that small groups stay small. */
 #define ROWS_BEFORE_QUEUE 512
 
-/* A builder, and a set that has only a few hashes */
+/* The bytes of a builder and of a set that has only a few hashes. */
 #define SMALLEST_FOOTPRINT 640
 
 struct BfBuilder
@@ -50,17 +50,18 @@ struct BfBuilder
 	uint32 nrows; /* counted only until there is a queue */
 	BfHasher *hasher;
 
-	/* Has the kind of key.  With automatic sizing, the rest is a stand-in. */
+	/* The filter's shape and kind of key.  With automatic sizing, only the kind is final. */
 	BfShape shape;
 
-	/* The keys are in the first of these that there is. */
+	/* The keys are in the first of these that is not NULL. */
 	BfCollector *collector;
 	BfHashSet *set;
 	BfFilter *filter;
 
 	/*
-	 * A window that is sized automatically keeps both, and brings the filter up
-	 * to date for each result.  Its shape is right for up to this many keys.
+	 * A window that is sized automatically keeps both the set and the filter, and
+	 * brings the filter up to date for each result.  The filter's shape is right
+	 * for up to this many keys.
 	 */
 	uint64 filter_room;
 	bool gave_result;
@@ -70,7 +71,7 @@ struct BfBuilder
 
 StaticAssertDecl(offsetof(BfBuilder, sizing) == 0, "bf_builder_sizing() needs the sizing first");
 
-/* How a packed builder starts.  Its filter's bits, its set or a whole filter of tallies follow. */
+/* The start of a packed builder.  Its filter's bits, its hash set or a counting filter follow. */
 typedef struct PackedHeader
 {
 	uint8 scheme_id;
@@ -88,6 +89,7 @@ hash_words(const BfSizing *sizing)
 	return sizing->scheme == bf_default_scheme ? 2 : 4;
 }
 
+/* Start an empty builder in a memory context.  Raises an error if the sizing is not valid. */
 BfBuilder *
 bf_builder_create(const BfSizing *sizing, MemoryContext context)
 {
@@ -207,6 +209,7 @@ add_hashes(void *arg, const BfHash *hashes, size_t n)
 	}
 }
 
+/* Add any number of keys, under the same rules as bf_builder_add_row(). */
 void
 bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys, size_t n)
 {
@@ -256,6 +259,10 @@ hash_row(BfBuilder *builder, BfHasher *hasher, Datum value, BfHash *hash)
 		bf_hash_keys_to_add(hasher, header, &value, 1, hash);
 }
 
+/*
+ * Add a key that is not NULL.  All keys must come through one hasher, which
+ * outlasts the builder.
+ */
 void
 bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key)
 {
@@ -310,6 +317,7 @@ update_running_filter(BfBuilder *builder)
 	builder->filter->header.capacity = builder->filter->newest.capacity = count;
 }
 
+/* A filter of the keys so far, in the current memory context.  More may be added afterwards. */
 Datum
 bf_builder_result(BfBuilder *builder)
 {
@@ -320,7 +328,7 @@ bf_builder_result(BfBuilder *builder)
 		return bf_value_empty();
 	empty_queue(builder);
 
-	/* Only a window asks twice, and it will ask again. */
+	/* Only a window asks for a second result, and it will want more, so keep a filter ready. */
 	if (builder->gave_result && builder->sizing.automatic)
 		update_running_filter(builder);
 	else if (builder->gave_result && builder->set != NULL)
@@ -345,7 +353,7 @@ bf_builder_result(BfBuilder *builder)
 	return bf_value_datum(&result);
 }
 
-/* The result only ever goes to another process of the same server. */
+/* Pack a parallel worker's builder for bf_builder_absorb().  The form is never stored. */
 bytea *
 bf_builder_pack(BfBuilder *builder)
 {
@@ -387,6 +395,7 @@ open_packed(const bytea *packed, PackedHeader *header)
 	return in;
 }
 
+/* The sizing of a builder that bf_builder_pack() has packed. */
 BfSizing
 bf_packed_sizing(const bytea *packed)
 {

@@ -28,13 +28,11 @@ bf_builder_sizing(const BfBuilder *builder)
 	return (const BfSizing *) builder;
 }
 
-/* All keys must come through one hasher, which outlasts the builder.  None may be NULL. */
 extern void bf_builder_add_row(BfBuilder *builder, BfHasher *hasher, Datum key);
 extern void bf_builder_add_batch(BfBuilder *builder, BfHasher *hasher, const Datum *keys, size_t n);
 
 extern Datum bf_builder_result(BfBuilder *builder);
 
-/* A parallel worker packs its builder, and the leader absorbs that into its own. */
 extern bytea *bf_builder_pack(BfBuilder *builder);
 extern BfSizing bf_packed_sizing(const bytea *packed);
 extern void bf_builder_absorb(BfBuilder *builder, const bytea *packed);

@@ -2,9 +2,9 @@
  * hash_set.c
  *		The distinct hashes of a group that has no filter yet.
  *
- * A hash table would cost a cache miss for each key.  Instead hashes are
- * appended to partitions, repeats and all, and a partition is rid of its
- * repeats when it reaches a limit, by which time it still fits in the cache.
+ * A hash table would cost a cache miss for each key.  Instead hashes are appended
+ * to partitions, repeats and all, and a partition is rid of its repeats when it
+ * reaches a limit, while it is still small enough for the processor's cache.
  *
  * Distinct keys spread evenly over the partitions, so what is learned from one
  * holds for all, and they share the limit: 1.75 times the most distinct hashes
@@ -12,8 +12,8 @@
  * raises it for the rest, and almost no time goes on looking for repeats.  When
  * they do, memory stays near 28 bytes for each distinct key.
  *
- * Partitions go by the bits that also pick a key's block, so the filter is
- * finally filled one small stretch at a time.
+ * A hash's partition is chosen by the bits that also pick a key's block, so the
+ * filter is finally filled one small stretch at a time.
  */
 #include "postgres.h"
 
@@ -70,6 +70,7 @@ struct BfHashSet
 	size_t slab_left;
 };
 
+/* Start an empty set.  It keeps only the first nwords of each hash, which must be 2 or 4. */
 BfHashSet *
 bf_hash_set_create(MemoryContext context, int nwords)
 {
@@ -97,6 +98,7 @@ free_only_partition(Partition *partition)
 	pfree(partition);
 }
 
+/* Free the set and all its hashes. */
 void
 bf_hash_set_free(BfHashSet *set)
 {
@@ -192,7 +194,11 @@ append(BfHashSet *set, const uint64 *hash, size_t nwords)
 	return partition;
 }
 
-/* Enter the hashes from position start on in the index, closing up behind those already there. */
+/*
+ * Enter the hashes from position "start" onwards in the partition's index.  A hash
+ * that is there already is dropped, and later ones move down to fill the gap.
+ * Returns the new length.
+ */
 static pg_attribute_always_inline uint32
 index_hashes(const Partition *partition, uint32 start, size_t nwords)
 {
@@ -213,7 +219,7 @@ index_hashes(const Partition *partition, uint32 start, size_t nwords)
 			slot = (slot + 1) & mask;
 		if (index[slot] == 0)
 		{
-			/* Rewriting a hash in place would cost a write back to memory. */
+			/* Skip the copy if the hash has not moved, so as not to dirty its cache line. */
 			if (kept < i)
 				memcpy(element(partition, kept, nwords), hash, size);
 			index[slot] = ++kept;
@@ -299,6 +305,10 @@ append_batch(BfHashSet *set, const BfHash *hashes, size_t n, size_t nwords)
 	}
 }
 
+/*
+ * Add hashes, which may repeat.  Raises an error if the set is found to be over
+ * BF_HASH_SET_LIMIT.
+ */
 void
 bf_hash_set_add(BfHashSet *set, const BfHash *hashes, size_t n)
 {
@@ -368,7 +378,7 @@ visit_partition(Partition *partition, size_t nwords, BfHashVisitor visitor, void
 		partition->visited += n;
 	}
 
-	/* Removing repeats will move whatever lies beyond the distinct ones. */
+	/* Only the distinct ones count as visited, since removing repeats will move the others. */
 	partition->visited = partition->distinct;
 }
 
@@ -394,6 +404,7 @@ bf_hash_set_visit(BfHashSet *set, BfHashVisitor visitor, void *arg)
 	bf_hash_set_visit_new(set, visitor, arg);
 }
 
+/* Append the distinct hashes to a message, for another process of the same server. */
 void
 bf_hash_set_pack(BfHashSet *set, StringInfo out)
 {

@@ -17,7 +17,6 @@ typedef struct BfHashSet BfHashSet;
 /* Is given at most BF_BATCH hashes at a time. */
 typedef void (*BfHashVisitor)(void *arg, const BfHash *hashes, size_t n);
 
-/* The set keeps only the first nwords of each hash, which is 2 or 4. */
 extern BfHashSet *bf_hash_set_create(MemoryContext context, int nwords);
 extern void bf_hash_set_free(BfHashSet *set);
 
@@ -29,7 +28,6 @@ extern void bf_hash_set_expect_recounts(BfHashSet *set);
 extern void bf_hash_set_visit(BfHashSet *set, BfHashVisitor visitor, void *arg);
 extern void bf_hash_set_visit_new(BfHashSet *set, BfHashVisitor visitor, void *arg);
 
-/* For another process of the same server */
 extern void bf_hash_set_pack(BfHashSet *set, StringInfo out);
 extern void bf_hash_set_unpack(StringInfo in, int nwords, BfHashVisitor visitor, void *arg);
 

@@ -29,8 +29,9 @@ advise_huge_pages(uint8_t *start, size_t size)
 }
 
 /*
- * Allocate memory in which a cache line starts after the metadata, so that
- * a block costs one miss and not two.  If asked for, *chunk is what to pfree().
+ * Allocate memory in which a cache line starts after the metadata, so that a block
+ * costs one miss and not two.  Unless "chunk" is NULL, it is set to the pointer to
+ * pfree().
  */
 uint8_t *
 bf_allocate_aligned(MemoryContext context, size_t size, size_t metadata_size, void **chunk)

@@ -9,19 +9,19 @@
  * least recently used.  The largest does not count towards its size, so that
  * small values cannot drive out one that is too large for it.
  *
- * Dropping the least recently used is the worst choice when more values take
- * turns than fit, since it is the one that is needed next.  Three rules help:
+ * Dropping the least recently used is the worst choice when a query cycles through
+ * more values than fit, since that one is needed next.  Three rules help:
  *
  *	-	A place in a plan that keeps asking for one value pins it, and a pinned
  *		value is neither dropped nor counted.
  *	-	Other values are read by slices while the cache is full of values in use.
  *	-	One that must be read whole all the same is usually the next to be dropped.
  *
- * An entry must never be stale.  An address says nothing, since the next value
- * may be allocated in the same place.  But toasted values are never changed,
- * and an id cannot be reused before its value has been vacuumed away, which
- * our xmin prevents.  So entries are keyed on the id, and all are dropped when
- * the transaction ends or its xmin moves.  A value that is compressed in line
+ * An entry must never be stale.  It cannot be keyed on a value's address, since
+ * the next value may be allocated in the same place.  But toasted values are never
+ * changed, and an id cannot be reused before its value has been vacuumed away,
+ * which our xmin prevents.  So entries are keyed on the id, and all are dropped
+ * when the transaction ends or its xmin moves.  A value that is compressed in line
  * has no id, and is recognized by its compressed bytes.
  */
 #include "postgres.h"
@@ -49,7 +49,7 @@
 #define MAPPED_SLICE_COST 1024
 
 /* Of the values that displace others, one in this many is treated as recently used. */
-#define STAYING_ODDS 16
+#define KEEP_ONE_IN 16
 
 /* Reading in pieces spares a second copy of the whole. */
 #define PIECE_SIZE (256 * 1024)
@@ -57,7 +57,7 @@
 /* Within the first TOAST chunk, and enough for the metadata of any value but a long chain. */
 #define FIRST_SLICE_SIZE 256
 
-/* It is apart from its site, which may be on the stack or be copied. */
+/* A site's hold on an entry.  It is allocated apart, as a site may be on the stack or be copied. */
 typedef struct BfCachePin
 {
 	dlist_node link;
@@ -105,7 +105,10 @@ largest_footprint(void)
 	return bf_cache.largest != NULL ? bf_cache.largest->footprint : 0;
 }
 
-/* Call this after changing an entry's footprint or pins, and discount() before. */
+/*
+ * Add an entry to the cache's totals.  Call discount() before changing its
+ * footprint or pins, and this afterwards.
+ */
 static void
 count(BfCacheEntry *entry)
 {
@@ -227,19 +230,21 @@ allocate(const BfCacheEntry *entry, size_t size, void **chunk)
 }
 
 /*
- * Account for an entry's new bytes.  If it was read whole and displaced others,
- * it goes next unless it is used again first, so that most of the values that
- * take turns keep their places.  A few newcomers stay, or idle values never would go.
+ * Account for an entry's new bytes.  If it was read whole and evicted others, it
+ * is put first in line for eviction, unless it is used again before then.  So when
+ * a query cycles through too many values, most of them stay cached.  One such
+ * entry in KEEP_ONE_IN is exempt, or values that are no longer used would never
+ * be evicted.
  */
 static void
-settle(BfCacheEntry *entry, bool displaced)
+account_for(BfCacheEntry *entry, bool displaced)
 {
 	discount(entry);
 	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->view);
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
 	count(entry);
-	if (entry->whole && displaced && ++bf_cache.displacements % STAYING_ODDS != 0)
+	if (entry->whole && displaced && ++bf_cache.displacements % KEEP_ONE_IN != 0)
 		dlist_move_tail(&bf_cache.recency, &entry->recency);
 }
 
@@ -323,11 +328,14 @@ admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
 	entry = hash_search(bf_cache.entries, &key, HASH_ENTER, NULL);
 	*entry = new;
 	dlist_push_head(&bf_cache.recency, &entry->recency);
-	settle(entry, displaced);
+	account_for(entry, displaced);
 	return entry;
 }
 
-/* A site that lives in this memory context. */
+/*
+ * Start a site whose pin lasts as long as this memory context.  With NULL, it
+ * never pins a value.
+ */
 BfCacheSite
 bf_cache_site(MemoryContext context)
 {
@@ -335,8 +343,9 @@ bf_cache_site(MemoryContext context)
 }
 
 /*
- * The site of a call's first argument.  A scan of a table of values pins none:
- * it would hold the last of each partition until the statement ended.
+ * Start a site for a call's first argument.  If that is a column of the scanned
+ * table, the site pins nothing, or it would hold the last value of each partition
+ * until the statement ended.
  */
 BfCacheSite
 bf_cache_site_for_call(const FmgrInfo *call)
@@ -365,7 +374,7 @@ note_use(BfCacheSite *site, BfCacheEntry *entry)
 	site->last_used = entry->used = ++bf_cache.clock;
 }
 
-/* The value must be a pointer to disk, or compressed in line. */
+/* Find or add the entry for a value, which must be a pointer to disk or be compressed in line. */
 BfCacheEntry *
 bf_cache_lookup(const BfCachedType *type, BfCacheSite *site, struct varlena *value)
 {
@@ -412,6 +421,7 @@ bf_cache_fetch(void *slicer, size_t offset, size_t len)
 	return (uint8_t *) VARDATA(self->slice);
 }
 
+/* Free the last slice that was fetched. */
 void
 bf_cache_end_slices(BfSlicer *slicer)
 {
@@ -450,7 +460,7 @@ read_whole(BfSlicer *slicer)
 	pfree(entry->view);
 	entry->view = view;
 	entry->whole = true;
-	settle(entry, displaced);
+	account_for(entry, displaced);
 }
 
 /*
@@ -469,9 +479,10 @@ bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 		return true;
 
 	/*
-	 * When more values take turns than the cache holds, each would drive out the
-	 * one that is needed next.  So a value displaces none that was used since its
-	 * last turn, until this turn's slices have cost as much as reading all of it.
+	 * If a query cycles through more values than fit, reading this one whole would
+	 * evict the one that is needed next.  So keep to slices if the entry to be
+	 * evicted has been used since this value's previous run of uses.  Give that up
+	 * once the current run's slices have cost as much as reading the whole value.
 	 */
 	if (entry->nslices_now + nslices <= entry->size / slice_cost && !has_room_for(entry->size) &&
 		(victim = next_to_drop(entry)) != NULL && victim->used > entry->used_before)

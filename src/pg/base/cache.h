@@ -53,9 +53,9 @@ typedef struct BfCacheEntry
 	int npins;
 	BfChunkMap map;
 	size_t nslices;		/* fetched so far */
-	size_t nslices_now; /* since it was pinned, or else since another value was used */
-	uint64 used;		/* by the cache's clock */
-	uint64 used_before; /* before those slices */
+	size_t nslices_now; /* fetched since it was pinned, or else in its current run of uses */
+	uint64 used;		/* when it was last used, by the cache's clock */
+	uint64 used_before; /* when it was used before its current run of uses */
 } BfCacheEntry;
 
 /* One place in a plan that reads values.  Its fields are private to cache.c. */
@@ -77,7 +77,7 @@ typedef struct BfSlicer
 
 #define BF_CACHE_SHORTCUTS 256
 
-/* Private to cache.c, but for the inline function below. */
+/* This is private to cache.c.  It is declared here only for bf_cache_peek(). */
 typedef struct BfCache
 {
 	MemoryContext context; /* NULL if there is no cache at present */
@@ -90,7 +90,7 @@ typedef struct BfCache
 
 	/* Of the entries that are not pinned */
 	size_t footprint;
-	BfCacheEntry *largest; /* since the last largest was evicted or pinned */
+	BfCacheEntry *largest; /* the largest seen since the previous one was evicted or pinned */
 
 	uint32 displacements; /* values read whole at the cost of others */
 
@@ -112,8 +112,8 @@ extern const uint8_t *bf_cache_fetch(void *slicer, size_t offset, size_t len);
 extern void bf_cache_end_slices(BfSlicer *slicer);
 
 /*
- * A value in memory can be a pointer to another, which is then the one to look at.
- * It can also be a pile, if a user's own aggregate has no final function.
+ * Resolve an indirect or expanded value.  An expanded one is a pile (see pile.c),
+ * which arrives here if a user's own aggregate has no final function.
  */
 static inline struct varlena *
 bf_follow_indirection(Datum datum)
@@ -129,7 +129,10 @@ bf_follow_indirection(Datum datum)
 	return indirect.pointer;
 }
 
-/* The pointer is not aligned, and copying all of it would take a good part of a probe. */
+/*
+ * The ids in a TOAST pointer.  They are copied singly: the pointer is unaligned,
+ * and copying all of it would take a good part of a probe's time.
+ */
 static inline BfCacheKey
 bf_cache_key(const struct varlena *value)
 {
@@ -141,7 +144,7 @@ bf_cache_key(const struct varlena *value)
 	return key;
 }
 
-/* The view of a toasted value that is whole, or NULL if it takes bf_cache_lookup() to tell. */
+/* The fast path: the view of a value that is cached whole, or NULL to try bf_cache_lookup(). */
 static inline const void *
 bf_cache_peek(const struct varlena *value)
 {

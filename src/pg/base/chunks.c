@@ -6,8 +6,8 @@
  * of the cost of probing a stored filter once.  For a value of modest size, one
  * look-up can note where all its chunks lie, and a slice then takes one page.
  *
- * A chunk says which it is, and whenever that is not as expected, the slice is
- * left to the server.
+ * Each chunk holds its value's id and its own number.  If those are not as
+ * expected, the server fetches the slice instead.
  */
 #include "postgres.h"
 
@@ -51,8 +51,10 @@ list_chunks(Relation table, Relation index, Oid value_id, ItemPointerData *chunk
 	return n;
 }
 
-/* The value must be on disk and not compressed.  Locks are kept, so that taking them again is
- * cheap. */
+/*
+ * Record where a value's chunks lie, unless it has too many.  The value must be on
+ * disk and not compressed.  Locks are kept, so that taking them again is
+ */
 void
 bf_map_chunks(BfChunkMap *map, struct varlena *value)
 {

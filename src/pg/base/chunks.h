@@ -7,7 +7,7 @@
 
 #include "storage/itemptr.h"
 
-/* Finding more would cost as much as a few look-ups in the index.  This is 64 kB. */
+/* Mapping more chunks would cost as much as a few index look-ups.  These hold about 64 kB. */
 #define BF_MAX_MAPPED_CHUNKS 32
 
 /* Where each chunk of a value lies. */

@@ -76,7 +76,8 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 /*
  * EXPLAIN calls a node disabled if it counts more disabled nodes than its children
- * do, and for a custom scan it looks only at custom_plans.  This one is never run.
+ * do, and for a custom scan it looks only at custom_plans.  So put a Result there
+ * that carries the input's count.  It is never run.
  */
 #define bf_account_for_disabled_input(custom) \
 	do \

@@ -27,6 +27,7 @@ bf_report(const BfError *error, Node *escontext)
 						error->hint != NULL ? errhint("%s", error->hint) : 0));
 }
 
+/* Raise a failure of the core as an ERROR. */
 void
 bf_raise(const BfError *error)
 {

@@ -13,6 +13,10 @@
 #include "pg/base/framed_io.h"
 #include "pg/base/varlena.h"
 
+/*
+ * The whole body of a type's input function.  It reports soft errors if the caller
+ * asks for them.
+ */
 Datum
 bf_input_text(const BfFrame *frame, FunctionCallInfo fcinfo)
 {
@@ -39,6 +43,7 @@ deserialize(const BfFrame *frame, const char *bytes, size_t size)
 	return bf_finish_value(data, size - BF_CHECKSUM_SIZE);
 }
 
+/* The whole body of a type's binary receive function. */
 Datum
 bf_input_message(const BfFrame *frame, FunctionCallInfo fcinfo)
 {
@@ -48,6 +53,7 @@ bf_input_message(const BfFrame *frame, FunctionCallInfo fcinfo)
 	return deserialize(frame, pq_getmsgbytes(message, size), (size_t) size);
 }
 
+/* The whole body of a function that makes a value from its serialized bytea. */
 Datum
 bf_input_bytea(const BfFrame *frame, FunctionCallInfo fcinfo)
 {
@@ -56,6 +62,7 @@ bf_input_bytea(const BfFrame *frame, FunctionCallInfo fcinfo)
 	return deserialize(frame, VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes));
 }
 
+/* The text form of a value's stored bytes, as a cstring. */
 Datum
 bf_output_text(const uint8_t *data, size_t size)
 {
@@ -65,6 +72,7 @@ bf_output_text(const uint8_t *data, size_t size)
 	PG_RETURN_CSTRING(result);
 }
 
+/* The serialized form of a value's stored bytes, as a bytea. */
 Datum
 bf_output_bytea(const uint8_t *data, size_t size)
 {

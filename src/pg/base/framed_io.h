@@ -9,12 +9,10 @@
 
 #include "core/base/frame.h"
 
-/* Each of these is the whole body of a function that takes a cstring, an internal or a bytea. */
 extern Datum bf_input_text(const BfFrame *frame, FunctionCallInfo fcinfo);
 extern Datum bf_input_message(const BfFrame *frame, FunctionCallInfo fcinfo);
 extern Datum bf_input_bytea(const BfFrame *frame, FunctionCallInfo fcinfo);
 
-/* From stored bytes, to a cstring or a bytea */
 extern Datum bf_output_text(const uint8_t *data, size_t size);
 extern Datum bf_output_bytea(const uint8_t *data, size_t size);
 

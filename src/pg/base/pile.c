@@ -2,10 +2,11 @@
  * pile.c
  *		The state of an aggregate whose merges rewrite the whole value.
  *
- * Merging each small input into a large state would take quadratic time.  So
- * inputs are piled up, and merged only with values of about their own size, as
- * in a merge sort.  Each value in the pile is less than half the size of the one
- * below, so the pile takes at most twice the memory of the largest.
+ * Merging each small input into a large state would take quadratic time.  So the
+ * state is a stack of values, called a pile.  Inputs are merged only with values
+ * of about their own size, as in a merge sort.  Each value in the pile is less
+ * than half the size of the one below, so the pile takes at most twice the memory
+ * of the largest.
  *
  * A pile is an expanded object.  The aggregate's state thus keeps the type of
  * its inputs, as Citus requires, and whoever detoasts it gets the merged value.
@@ -105,8 +106,8 @@ start_pile(FunctionCallInfo fcinfo, BfMergeValues merge)
 }
 
 /* Is this a pile that may be added to?  Only its own aggregate is given such a pointer. */
-bool
-bf_is_pile(Datum state)
+static bool
+is_pile(Datum state)
 {
 	return VARATT_IS_EXTERNAL_EXPANDED_RW(DatumGetPointer(state)) &&
 		   DatumGetEOHP(state)->eoh_methods == &pile_methods;
@@ -116,7 +117,7 @@ bf_is_pile(Datum state)
 bool
 bf_needs_pile(Datum state, size_t input_size)
 {
-	return bf_is_pile(state) ||
+	return is_pile(state) ||
 		   outweighs(toast_raw_datum_size(state), Max(input_size, SMALLEST_BASE / 2));
 }
 
@@ -128,7 +129,7 @@ Datum
 bf_pile_add(FunctionCallInfo fcinfo, const void *input, BfMergeValues merge)
 {
 	Datum state = PG_GETARG_DATUM(0);
-	Pile *pile = bf_is_pile(state) ? (Pile *) DatumGetEOHP(state) : start_pile(fcinfo, merge);
+	Pile *pile = is_pile(state) ? (Pile *) DatumGetEOHP(state) : start_pile(fcinfo, merge);
 
 	Assert(pile->merge == merge && pile->height < MAX_HEIGHT);
 	pile->values[pile->height] = copy_into(pile, input);

@@ -10,7 +10,6 @@
 /* Merge two values into a new, plain one in the current memory context, or raise an error. */
 typedef Datum (*BfMergeValues)(Datum older, Datum newer);
 
-extern bool bf_is_pile(Datum state);
 extern bool bf_needs_pile(Datum state, size_t input_size);
 extern Datum bf_pile_add(FunctionCallInfo fcinfo, const void *input, BfMergeValues merge);
 extern Datum bf_pile_result(Datum state);

@@ -23,7 +23,10 @@ bf_resize_value(uint8_t *old, size_t size)
 	return (uint8_t *) value + VARHDRSZ;
 }
 
-/* The data must have come from bf_resize_value(), or be that of an unshared value. */
+/*
+ * Turn bytes into a Datum in place.  They must be from bf_resize_value(), or an
+ * unshared value's.
+ */
 Datum
 bf_finish_value(uint8_t *data, size_t size)
 {

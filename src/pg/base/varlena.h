@@ -7,7 +7,7 @@
 
 #include "fmgr.h"
 
-/* Out of line or compressed.  A short header is no obstacle to reading in place. */
+/* Is the value out of line or compressed?  One with just a short header can be read in place. */
 static inline bool
 bf_is_toasted(const void *value)
 {

@@ -64,8 +64,10 @@ copy_if_temporary(Oid type, Datum datum, bool isnull, MemoryContext context)
 }
 
 /*
- * The caller's list is left as it is, since the caller may use it again.  Ours
- * keeps the arguments of its hooks, which compiled expressions look for there.
+ * Detoast those of the statement's parameters that point into temporary tables.
+ * We change a copy of the list, since the caller may use its own again.  The copy
+ * keeps the arguments of the list's hooks, because compiled expressions look for
+ * them there.
  */
 static void
 copy_statement_parameters(EState *estate)
@@ -94,7 +96,7 @@ copy_statement_parameters(EState *estate)
 	}
 }
 
-/* The node is about to run these subqueries itself, so none runs that otherwise would not. */
+/* Run the subqueries and detoast their results.  The Gather was about to run them anyway. */
 static void
 copy_subquery_results(Sender *sender)
 {
@@ -192,8 +194,8 @@ has_temporary_schema(void)
 }
 
 /*
- * Starting the executor may be what loads the library, so a hook there would be
- * too late.  Only a query that is run to its end in one call uses workers.
+ * This is an ExecutorRun hook because ExecutorStart may be what loads the library.
+ * Only a query that is run to its end in one call uses workers.
  */
 static void
 run_query(BF_RUN_PARAMETERS)
@@ -211,6 +213,7 @@ run_query(BF_RUN_PARAMETERS)
 	(next_run_hook != NULL ? next_run_hook : standard_ExecutorRun)(BF_RUN_ARGUMENTS);
 }
 
+/* Install the executor hook that detoasts parameters before workers start. */
 void
 bf_install_worker_hook(void)
 {

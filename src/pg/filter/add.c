@@ -145,7 +145,7 @@ remove_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n)
 						   &error))
 		bf_raise(&error);
 
-	/* Through a copy of the header, so that a filter without a kind of key stays so. */
+	/* Use a copy of the header, so that a removal does not fix the filter's kind of key. */
 	digests = digest_keys(bf_hasher_for_call(fcinfo, PG_GET_COLLATION()), &header, keys, n);
 	if (!header.scheme->copies->remove(&filter, digests, n, bf_resize_value, &error))
 		bf_raise(&error);

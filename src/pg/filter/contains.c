@@ -16,7 +16,7 @@ PG_FUNCTION_INFO_V1(bf_contains_each);
 PG_FUNCTION_INFO_V1(bf_contains_any);
 PG_FUNCTION_INFO_V1(bf_contains_all);
 
-/* A larger filter would not stay in a cache that other cores share, whatever we did. */
+/* A larger filter would not stay in the processor's shared cache anyway. */
 #define MAX_WARM_SIZE ((size_t) 4 * 1024 * 1024)
 
 typedef struct CallSite
@@ -50,10 +50,10 @@ probe_any_row(FunctionCallInfo fcinfo)
 }
 
 /*
- * Probes fall at random, so some of a filter's blocks go untouched for long
- * enough that the rows being scanned push them out of the processor's cache,
- * and a lone probe must then wait for memory.  Touching each block in turn
- * prevents that, and nothing waits for it.
+ * Prefetch one block of the filter on each call, in turn.  Probes fall at random,
+ * so some blocks would go untouched until the scanned rows pushed them out of the
+ * processor's cache, and the next probe of one would wait for memory.  The
+ * prefetch itself does not wait.
  */
 static inline void
 keep_warm(CallSite *site, const BfFilter *filter)
@@ -66,7 +66,7 @@ keep_warm(CallSite *site, const BfFilter *filter)
 	__builtin_prefetch(filter->data + site->sweep);
 }
 
-/* Nearly every row is like the one before, and has its filter at hand. */
+/* The fast path is for a row like the one before, whose filter is in memory or cached whole. */
 Datum
 bf_contains(PG_FUNCTION_ARGS)
 {
@@ -103,7 +103,10 @@ bf_contains_each(PG_FUNCTION_ARGS)
 	return bf_answer_array(&keys, probe_array(fcinfo, &keys));
 }
 
-/* As in ANY and ALL, one decisive answer settles it; failing that, a NULL key leaves it open. */
+/*
+ * Evaluate ANY (decisive is true) or ALL.  With no decisive answer, a NULL key
+ * makes the result NULL.
+ */
 static Datum
 quantify(FunctionCallInfo fcinfo, bool decisive)
 {

@@ -32,8 +32,8 @@ Datum
 bf_count(PG_FUNCTION_ARGS)
 {
 	BfProbe *probe = probe_for_call(fcinfo);
-	BfTarget target = bf_probe_open(probe, PG_GETARG_DATUM(0));
-	const BfFilter *filter = target.filter;
+	BfOpenFilter opened = bf_probe_open(probe, PG_GETARG_DATUM(0));
+	const BfFilter *filter = opened.filter;
 	BfHash hash;
 	BfError error;
 	uint64 count;
@@ -43,7 +43,7 @@ bf_count(PG_FUNCTION_ARGS)
 						   "cannot count keys in a Bloom filter of this scheme", &error))
 		bf_raise(&error);
 
-	/* A filter without a kind has no keys, but refuses those that it could never have. */
+	/* A filter with no kind of key yet is empty, but an unsupported key is still an error. */
 	if (filter->header.kind == BF_KIND_NONE)
 	{
 		BfHeader header = filter->header;
@@ -53,13 +53,13 @@ bf_count(PG_FUNCTION_ARGS)
 	}
 
 	bf_hash_keys(&probe->hasher, &filter->header, &PG_GETARG_DATUM(1), 1, &hash);
-	if (target.slicer.entry != NULL && bf_cache_prefers_slices(&target.slicer, 1))
+	if (opened.slicer.entry != NULL && bf_cache_prefers_slices(&opened.slicer, 1))
 	{
-		count = bf_filter_count(filter, &hash, bf_cache_fetch, &target.slicer);
-		bf_cache_end_slices(&target.slicer);
+		count = bf_filter_count(filter, &hash, bf_cache_fetch, &opened.slicer);
+		bf_cache_end_slices(&opened.slicer);
 		PG_RETURN_INT64((int64) count);
 	}
-	if (target.slicer.entry != NULL)
-		filter = target.slicer.entry->view;
+	if (opened.slicer.entry != NULL)
+		filter = opened.slicer.entry->view;
 	PG_RETURN_INT64((int64) bf_filter_count(filter, &hash, bf_fetch_in_place, filter->data));
 }

@@ -20,6 +20,7 @@ PG_FUNCTION_INFO_V1(bf_estimate_size);
 
 #define NREMEMBERED 61
 
+/* The scheme or variant that a text argument names.  Raises an error if there is none. */
 const BfScheme *
 bf_scheme_argument(Datum name)
 {
@@ -34,15 +35,16 @@ bf_scheme_argument(Datum name)
 }
 
 /*
- * Inverting the model takes tens of microseconds, which would be most of the
- * cost of a small group in an aggregate.  So recent results are remembered.
+ * The shape for a capacity and rate, or an error.  Sizing takes tens of
+ * microseconds, which would be most of the cost of a small group in an aggregate,
+ * so recent results are remembered.
  */
 BfShape
 bf_shape(const BfScheme *scheme, double capacity, double fpp, int32 growth)
 {
 	static struct Remembered
 	{
-		const BfScheme *scheme; /* as asked for: a variant is not the shape's own */
+		const BfScheme *scheme; /* as asked for, which may be a variant of the shape's scheme */
 		double capacity;
 		double fpp;
 		BfShape shape;
@@ -62,6 +64,7 @@ bf_shape(const BfScheme *scheme, double capacity, double fpp, int32 growth)
 	return slot->shape;
 }
 
+/* Make a filter with no keys in the current memory context, or raise an error. */
 void
 bf_create_value(BfFilter *filter, const BfShape *shape)
 {

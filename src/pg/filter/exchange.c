@@ -30,7 +30,10 @@ typedef struct Chunker
 	BfChunk chunk;
 } Chunker;
 
-/* A key type gives a filter its kind if the bytes do not, and must suit it if they do. */
+/*
+ * Apply bf_import()'s key_type: it sets the kind if the bytes lack one, and
+ * otherwise must suit it.
+ */
 static void
 apply_key_type(BfFilter *filter, Oid key_type)
 {

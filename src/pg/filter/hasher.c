@@ -19,6 +19,7 @@
 
 const BfKeyHolder bf_filter_holder = {"Bloom filter", "filter"};
 
+/* Set up a hasher for keys of a type and collation.  The memory context must outlast it. */
 void
 bf_hasher_init(BfHasher *hasher, Oid typid, Oid collation, MemoryContext context)
 {
@@ -53,7 +54,7 @@ kind_in(const BfKeyReader *reader, const BfHeader *header)
 	return header->scheme->keys.kind_for(reader->type, header->kind);
 }
 
-/* Can keys of this type be used with this filter?  A composite value's fields are judged later. */
+/* Can keys of this type be used with this filter?  A composite value's fields are checked later. */
 bool
 bf_hasher_suits(const BfHasher *hasher, const BfHeader *header)
 {
@@ -66,6 +67,7 @@ bf_hasher_suits(const BfHasher *hasher, const BfHeader *header)
 		   (header->kind == BF_KIND_NONE || header->kind == kind);
 }
 
+/* Raise an error, with the reason, unless bf_hasher_suits(). */
 void
 bf_hasher_require_suits(const BfHasher *hasher, const BfHeader *header)
 {
@@ -82,7 +84,10 @@ bf_hasher_require_suits(const BfHasher *hasher, const BfHeader *header)
 		bf_key_refuse_kind(reader, header->kind);
 }
 
-/* Give a header that has no kind of key that of this key, if it may have it. */
+/*
+ * Give this key's kind to a header that has none.  Raises an error if the scheme
+ * refuses the key.
+ */
 void
 bf_hasher_adopt_kind(BfHasher *hasher, BfHeader *header, Datum value)
 {

@@ -9,7 +9,7 @@
 #include "pg/keys/read.h"
 #include "pg/keys/scalars.h"
 
-/* What a call site keeps for that. */
+/* The state that a call site keeps for hashing its keys. */
 typedef struct BfHasher
 {
 	BfKeyReader reader;
@@ -40,8 +40,8 @@ bf_hasher_known_to_suit(const BfHasher *hasher, const BfHeader *header)
 }
 
 /*
- * Read one key for a filter the short way.  If this returns false, go the long
- * way, through bf_hash_keys() or bf_hash_keys_to_add().
+ * The fast path for reading one key.  If this returns false, use bf_hash_keys() or
+ * bf_hash_keys_to_add() instead.
  */
 static pg_attribute_always_inline bool
 bf_hasher_try_read(const BfHasher *hasher, const BfHeader *header, Datum value, BfKey *key)

@@ -38,6 +38,7 @@ bf_estimated_count(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(summarize(PG_GETARG_DATUM(0)).estimate.count);
 }
 
+/* The result row of bf_info() or bf_table_info(). */
 Datum
 bf_info_row(FunctionCallInfo fcinfo, const BfSummary *summary)
 {

@@ -1,6 +1,6 @@
 /*
  * key_type.c
- *		Keys' types that a user names, rather than shows with a key.
+ *		Set a filter's kind of key from the name of a type.
  *
  * Otherwise the first key fixes a filter's kind.  An untyped parameter is text,
  * so a filter meant for uuid would silently become one of strings.
@@ -18,7 +18,7 @@
 
 PG_FUNCTION_INFO_V1(bf_with_key_type);
 
-/* The hasher for a regtype argument, which can hold any number. */
+/* Set up a hasher for a regtype argument, which is checked because it can hold any OID. */
 void
 bf_hasher_init_named(BfHasher *hasher, Oid key_type)
 {
@@ -28,7 +28,7 @@ bf_hasher_init_named(BfHasher *hasher, Oid key_type)
 	bf_hasher_init(hasher, key_type, InvalidOid, CurrentMemoryContext);
 }
 
-/* Likewise, for a type that is to fix a kind of key.  A row's kind is read from a value of it. */
+/* As bf_hasher_init_named(), but refuse a row type, whose signature must come from a value. */
 void
 bf_hasher_init_declared(BfHasher *hasher, Oid key_type)
 {
@@ -41,8 +41,9 @@ bf_hasher_init_declared(BfHasher *hasher, Oid key_type)
 }
 
 /*
- * Give a filter that has a shape the kind that a first key of the hasher's type
- * would, or raise an error if it has another.  The type must not be a row's.
+ * Set a filter's kind as a first key of the hasher's type would, or raise an error
+ * if it has another kind.  The filter must have a shape, and the type must not be
+ * a row type.
  *
  * It is not enough that such keys suit the filter.  A parquet filter of int4
  * takes int8 keys by converting them, but a reader of an INT64 column would

@@ -1,6 +1,6 @@
 /*
  * key_type.h
- *		Keys' types that a user names, rather than shows with a key.
+ *		Set a filter's kind of key from the name of a type.
  */
 #ifndef BF_KEY_TYPE_H
 #define BF_KEY_TYPE_H

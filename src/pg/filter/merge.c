@@ -50,7 +50,7 @@ merge(FunctionCallInfo fcinfo, BfMergeOp op)
 	BfFilter into;
 	BfFilter from;
 
-	/* The empty filter is as 0 is to + and *. */
+	/* The empty filter leaves a union unchanged, and makes an intersection empty. */
 	bf_value_read(&from, PG_GETARG_DATUM(1));
 	if (from.header.scheme == NULL)
 		return PG_GETARG_DATUM(op == BF_UNION ? 0 : 1);
@@ -100,7 +100,7 @@ bf_is_compatible(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(bf_check_mergeable(&a, &b, &error));
 }
 
-/* With NULL for no rows, WHERE NOT bf_contains(...) would drop every row. */
+/* No rows give the empty filter.  With NULL, WHERE NOT bf_contains(...) would drop every row. */
 Datum
 bf_union_agg_final(PG_FUNCTION_ARGS)
 {

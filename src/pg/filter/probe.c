@@ -17,6 +17,7 @@
 /* Bits to test for a key, over all layers: a rate of 1e-9, or four layers at 1%. */
 #define MAX_CHEAP_HASHES 48
 
+/* Set up a probe for keys of a type and collation.  The memory context must outlast it. */
 void
 bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context)
 {
@@ -25,7 +26,7 @@ bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context
 	probe->site = bf_cache_site(context);
 }
 
-/* For a function of a filter and a key, or an array of keys. */
+/* Set up a probe for a SQL function whose arguments are a filter and a key or array of keys. */
 void
 bf_probe_init_for_call(BfProbe *probe, FunctionCallInfo fcinfo)
 {
@@ -51,17 +52,17 @@ bf_probe_remember(BfProbe *probe, const char *data, size_t size)
 	probe->filter = filter;
 }
 
-/* The result lasts until the next use of this probe or of the cache. */
-BfTarget
+/* Find a filter in memory or the cache.  The result lasts until the probe or cache is next used. */
+BfOpenFilter
 bf_probe_open(BfProbe *probe, Datum filter)
 {
 	struct varlena *value = bf_follow_indirection(filter);
 	BfCacheEntry *entry;
 
 	if (!bf_is_toasted(value))
-		return (BfTarget){bf_probe_view(probe, value)};
+		return (BfOpenFilter){bf_probe_view(probe, value)};
 	entry = bf_cache_lookup(&bf_cached_filter, &probe->site, value);
-	return (BfTarget){entry->view, {entry->whole ? NULL : entry, value}};
+	return (BfOpenFilter){entry->view, {entry->whole ? NULL : entry, value}};
 }
 
 /* Would a key of the probe's type be answered, rather than refused for its type? */
@@ -79,43 +80,44 @@ bf_probe_suits(BfProbe *probe, Datum filter)
 bool
 bf_probe_is_cheap(BfProbe *probe, Datum filter)
 {
-	BfTarget target = bf_probe_open(probe, filter);
+	BfOpenFilter opened = bf_probe_open(probe, filter);
 
-	return target.slicer.entry == NULL && bf_key_is_cheap(&probe->hasher.reader) &&
-		   target.filter->header.nlayers * target.filter->newest.hashes <= MAX_CHEAP_HASHES;
+	return opened.slicer.entry == NULL && bf_key_is_cheap(&probe->hasher.reader) &&
+		   opened.filter->header.nlayers * opened.filter->newest.hashes <= MAX_CHEAP_HASHES;
 }
 
 static void
 probe_batch(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found)
 {
-	BfTarget target = bf_probe_open(probe, filter);
+	BfOpenFilter opened = bf_probe_open(probe, filter);
 	BfHash hashes[BF_BATCH];
 
 	Assert(n > 0 && n <= BF_BATCH);
-	/* A filter without a kind has no keys, but refuses those that it could never have. */
-	if (unlikely(target.filter->header.kind == BF_KIND_NONE))
+	/* A filter with no kind of key yet is empty, but an unsupported key is still an error. */
+	if (unlikely(opened.filter->header.kind == BF_KIND_NONE))
 	{
-		BfHeader header = target.filter->header;
+		BfHeader header = opened.filter->header;
 
 		bf_hasher_adopt_kind(&probe->hasher, &header, keys[0]);
 		memset(found, 0, n * sizeof(bool));
 		return;
 	}
 
-	bf_hash_keys(&probe->hasher, &target.filter->header, keys, n, hashes);
-	if (likely(target.slicer.entry == NULL))
-		bf_filter_test(target.filter, hashes, n, found);
-	else if (!bf_cache_prefers_slices(&target.slicer, n))
-		bf_filter_test(target.slicer.entry->view, hashes, n, found);
+	bf_hash_keys(&probe->hasher, &opened.filter->header, keys, n, hashes);
+	if (likely(opened.slicer.entry == NULL))
+		bf_filter_test(opened.filter, hashes, n, found);
+	else if (!bf_cache_prefers_slices(&opened.slicer, n))
+		bf_filter_test(opened.slicer.entry->view, hashes, n, found);
 	else
 	{
 		for (size_t i = 0; i < n; i++)
 			found[i] =
-				bf_filter_test_by_fetch(target.filter, &hashes[i], bf_cache_fetch, &target.slicer);
-		bf_cache_end_slices(&target.slicer);
+				bf_filter_test_by_fetch(opened.filter, &hashes[i], bf_cache_fetch, &opened.slicer);
+		bf_cache_end_slices(&opened.slicer);
 	}
 }
 
+/* Set found[i] to whether the filter may hold keys[i].  No key may be NULL. */
 void
 bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found)
 {

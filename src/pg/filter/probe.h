@@ -20,15 +20,15 @@ typedef struct BfProbe
 } BfProbe;
 
 /* A filter that is ready to be probed. */
-typedef struct BfTarget
+typedef struct BfOpenFilter
 {
 	const BfFilter *filter;
 	BfSlicer slicer; /* its entry is NULL if all of the filter is in memory */
-} BfTarget;
+} BfOpenFilter;
 
 extern void bf_probe_init(BfProbe *probe, Oid key_type, Oid collation, MemoryContext context);
 extern void bf_probe_init_for_call(BfProbe *probe, FunctionCallInfo fcinfo);
-extern BfTarget bf_probe_open(BfProbe *probe, Datum filter);
+extern BfOpenFilter bf_probe_open(BfProbe *probe, Datum filter);
 extern bool bf_probe_suits(BfProbe *probe, Datum filter);
 extern bool bf_probe_is_cheap(BfProbe *probe, Datum filter);
 extern void bf_probe(BfProbe *probe, Datum filter, const Datum *keys, size_t n, bool *found);
@@ -43,7 +43,10 @@ bf_probe_view(BfProbe *probe, struct varlena *value)
 	size_t size = VARSIZE_ANY_EXHDR(value);
 
 	Assert(!bf_is_toasted(value));
-	/* Comparing the metadata is cheaper than validating it, and trusts no address. */
+	/*
+	 * Comparing the metadata is cheaper than validating it.  The address alone
+	 * could have been reused.
+	 */
 	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
 				 memcmp(data, probe->metadata, bf_metadata_size(probe->filter.header.nlayers)) !=
 					 0))

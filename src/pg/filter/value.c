@@ -59,13 +59,14 @@ bf_value_copy(BfFilter *filter, Datum value)
 	bf_value_read(filter, PointerGetDatum(PG_DETOAST_DATUM_COPY(value)));
 }
 
-/* The filter's memory must have come from bf_resize_value(), or be an unshared value's. */
+/* Turn a filter into a Datum in place.  It must be from bf_resize_value(), or an unshared value. */
 Datum
 bf_value_datum(const BfFilter *filter)
 {
 	return bf_finish_value(filter->data, filter->size);
 }
 
+/* The empty filter, which has no shape, in the current memory context. */
 Datum
 bf_value_empty(void)
 {

@@ -18,17 +18,21 @@
 #include "pg/joins/choice.h"
 #include "pg/joins/effects.h"
 
-/* A side filter may read this many rows for each that its target returns, looks up or fetches. */
+/*
+ * The budget of a side filter: how many source rows it may read for each row of
+ * its target.  A target row that costs an index look-up or a remote fetch allows
+ * more.
+ */
 #define EFFORT_PER_ROW (2.0 / 3)
 #define EFFORT_PER_LOOKUP 5.0
 
-/* It must be expected to pass at most this share. */
+/* A side filter is planned only if it is expected to pass at most this share of the rows. */
 #define MOST_PASSED 0.5
 
 /* Reading whole pages is about this many times quicker than the planner takes a scan to be. */
 #define PAGE_SCAN_SPEEDUP 4
 
-/* A side filter may apply to its source the filters of the joins whose numbers are below this. */
+/* A limit on join numbers.  Only joins numbered below it may filter a side filter's source. */
 typedef int Scope;
 
 typedef struct Chooser
@@ -49,8 +53,10 @@ fetches_before_building(const BfJoin *join)
 }
 
 /*
- * The filter exists only in the process that runs the join.  It changes when the
- * join is run again, and a node that had kept rows would then give the wrong ones.
+ * Can the target use the filter that the hash join fills as it builds?  That
+ * filter exists only in the process that runs the join.  It also changes when the
+ * join is run again, so a node that had saved its filtered rows from the first run
+ * would return the wrong ones.
  */
 static bool
 can_use_own_filter(const BfChoice *choice)
@@ -63,7 +69,10 @@ can_use_own_filter(const BfChoice *choice)
 		   !((way & BF_WAY_BLOCKED) != 0 && fetches_before_building(choice->join));
 }
 
-/* The server prunes by a parameter of the plan as it runs, which a side scan cannot follow. */
+/*
+ * Does this Append choose its partitions by a parameter that is set as the plan
+ * runs?  A side scan could not make the same choice.
+ */
 static bool
 prunes_by_parameter(const PlannedStmt *statement, const Plan *append)
 {
@@ -79,9 +88,12 @@ prunes_by_parameter(const PlannedStmt *statement, const Plan *append)
 	return false;
 }
 
-/* The share of a sequential scan's effort that it takes to repeat the plan's own index scan. */
+/*
+ * The cost of repeating the plan's own index scan, as a share of a sequential
+ * scan's.  Returns 1 if that scan cannot be repeated.
+ */
 static double
-index_effort(const BfSideScan *scan, const BfTable *table)
+index_effort(const BfSideScan *scan, const BfPlannedTable *table)
 {
 	const RelOptInfo *rel = table->rel;
 	const Plan *plan = *scan->source->plan;
@@ -90,18 +102,18 @@ index_effort(const BfSideScan *scan, const BfTable *table)
 		list_length(table->early_conditions) < list_length(rel->baserestrictinfo))
 		return 1;
 
-	/* Only a look-up lacks them, and that has parameters. */
+	/* Only a nested loop's look-up has no outputs, and its parameters ruled it out above. */
 	Assert(bf_key_set(&scan->source->outputs) != 0);
 	return PAGE_SCAN_SPEEDUP * plan->total_cost /
 		   Max(1, seq_page_cost * rel->pages + cpu_tuple_cost * rel->tuples);
 }
 
-/* Add a source's scans to a filter.  Returns any obstacle. */
+/* Add a source's scans to a filter.  Returns the reason if that cannot be done, or NULL. */
 static const char *
 add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *source)
 {
 	const char *obstacle = NULL;
-	const BfTable *table;
+	const BfPlannedTable *table;
 	BfSideScan *scan;
 	double effort;
 
@@ -130,7 +142,7 @@ add_scans(const BfStatement *statement, BfSideFilter *filter, const BfSource *so
 	return NULL;
 }
 
-/* Of the first of these keys, in the target's largest table. */
+/* Estimate the distinct values of the first key in the set, in the target's largest table. */
 static double
 distinct_keys(const BfStatement *statement, const BfTarget *target, int key_set)
 {
@@ -152,8 +164,9 @@ is_in_chain(const BfSideFilter *filter, const BfSource *source)
 }
 
 /*
- * Let smaller tables filter the source, wherever another join would drop those of
- * its rows.  Below a grouping, that join relies on getting whole groups or none.
+ * Let smaller tables filter the source, wherever another join would drop the same
+ * source rows.  These filters of a filter are its chain.  A target below a
+ * grouping is left out, since its join relies on getting whole groups or none.
  */
 static void
 extend_chain(const Chooser *chooser, BfSideFilter *filter, Scope scope)
@@ -200,7 +213,10 @@ assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Sco
 	if (!filter->parallel_safe && (choice->target->way & BF_WAY_GATHERED) != 0)
 		return "parallel workers cannot read the table on the other side";
 
-	/* Either the target's keys are spread over the whole source, or over more than it has. */
+	/*
+	 * Assume that the target has a key for each row of the source, unless it is
+	 * known to have more.
+	 */
 	all_keys =
 		Max(filter->tuples, distinct_keys(chooser->statement, choice->target, filter->key_set));
 	filter->passes = filter->keys / all_keys;
@@ -218,8 +234,10 @@ assess(const Chooser *chooser, const BfChoice *choice, BfSideFilter *filter, Sco
 }
 
 /*
- * An outer join would make up NULLs for a row whose matches were dropped, although
- * that row is to go as well.  So its filter takes no account of the joins above it.
+ * Limit the joins that may filter the source, if this join makes up NULLs for the
+ * target's side.  Dropping a source row early would also drop its matches in the
+ * target.  If the row itself still reached this join, it would come out with NULLs
+ * in their place.  So only the joins below this one are used.
  */
 static Scope
 narrow_scope(const BfChoice *choice, Scope scope)
@@ -228,7 +246,11 @@ narrow_scope(const BfChoice *choice, Scope scope)
 																 scope;
 }
 
-/* The budget shrinks along a chain, so that no table can filter itself. */
+/*
+ * The most selective side filter that fits the budget, or NULL with the reason in
+ * "obstacle".  Each step along a chain has a smaller budget, so no table can end
+ * up filtering itself.
+ */
 static BfSideFilter *
 best_side_filter(const Chooser *chooser, const BfChoice *choice, Scope scope, double budget,
 				 const char **obstacle)
@@ -277,7 +299,11 @@ choose(const Chooser *chooser, BfChoice *choice)
 											   target->rows * per_row, &choice->obstacle);
 }
 
-/* A side filter can leave a side empty, so that the join reads less of the other. */
+/*
+ * Make an undecided choice for each target on one side of a join.  A side filter
+ * can leave that side empty, and the join then reads less of the other side.  So
+ * none is allowed if the other side has side effects.
+ */
 static List *
 list_choices(const BfStatement *statement, const BfJoin *join, BfSide side, const char **obstacle)
 {
@@ -302,7 +328,7 @@ list_choices(const BfStatement *statement, const BfJoin *join, BfSide side, cons
 	return choices;
 }
 
-/* A BfJoinChoices for each equality join. */
+/* Choose the filters of a statement.  Returns a BfJoinChoices for each equality join. */
 List *
 bf_choose_filters(const BfStatement *statement)
 {

@@ -20,13 +20,13 @@ typedef struct BfSideFilter
 	const BfSource *source;
 	List *scans; /* a BfSideScan for each of its tables, from left to right */
 	int key_set;
-	List *chain; /* BfChoices whose targets have those tables, and whose filters its scans apply */
+	List *chain; /* BfChoices for the smaller tables' filters that its scans apply */
 
-	double effort; /* in rows read sequentially, with those of the chain */
-	double tuples; /* in its tables */
+	double effort; /* its cost with the chain's, in rows read sequentially */
+	double tuples; /* all the rows of its tables */
 	double keys;
-	double most_keys; /* with which it would still pay */
-	double passes;	  /* the share of the target's rows */
+	double most_keys; /* the most keys with which it would still pay */
+	double passes;	  /* the share of the target's rows that should pass */
 	bool parallel_safe;
 } BfSideFilter;
 
@@ -36,13 +36,13 @@ typedef struct BfChoice
 	BfSide side;
 	const BfTarget *target;
 	List *sources;			   /* on the other side */
-	bool allows_side_filter;   /* even if it does not pay */
-	bool uses_own_filter;	   /* that of a hash join */
+	bool allows_side_filter;   /* a side filter would be safe, whether or not it pays */
+	bool uses_own_filter;	   /* the filter that a hash join fills as it builds */
 	BfSideFilter *side_filter; /* or NULL */
-	const char *obstacle;	   /* if there is neither */
+	const char *obstacle;	   /* the reason, if there is neither filter */
 } BfChoice;
 
-/* The choices for one join.  A side without any has the reason. */
+/* The choices for one join.  For a side that has no target, "obstacles" has the reason. */
 typedef struct BfJoinChoices
 {
 	const BfJoin *join;

@@ -1,9 +1,10 @@
 /*
  * effects.c
- *		Does it matter how often a part of a plan is run?
+ *		Find the parts of a plan that have side effects.
  *
- * It does if that part calls a volatile function, locks rows or writes them,
- * whether itself or through a subquery or CTE.  A filter must not spare it any row.
+ * A part has effects if it calls a volatile function, locks rows or writes them,
+ * whether itself or through a subquery or CTE.  A filter must not change how many
+ * rows reach such a part.
  *
  * Few statements have any effects, so the whole is checked once, and these
  * functions answer at once if it has none.
@@ -42,6 +43,10 @@ runs_subplan_with_effects(Node *node, void *context)
 	return expression_tree_walker(node, runs_subplan_with_effects, context);
 }
 
+/*
+ * Does an expression, or a list of them, call a volatile function or run a
+ * subquery with effects?
+ */
 bool
 bf_expression_has_effects(const BfStatement *statement, void *expression)
 {
@@ -113,7 +118,7 @@ locks_remote_rows(const PlannedStmt *statement, const ForeignScan *scan)
 	return false;
 }
 
-/* The node itself, without its inputs. */
+/* Does the node itself have effects, not counting its inputs? */
 bool
 bf_node_has_effects(const BfStatement *statement, Plan *plan)
 {
@@ -130,6 +135,7 @@ bf_node_has_effects(const BfStatement *statement, Plan *plan)
 		statement, list_make3(plan->targetlist, plan->qual, further_expressions(plan)));
 }
 
+/* Does the node, or any node below it, have effects? */
 bool
 bf_plan_has_effects(const BfStatement *statement, Plan *plan)
 {

@@ -1,6 +1,6 @@
 /*
  * effects.h
- *		Does it matter how often a part of a plan is run?
+ *		Find the parts of a plan that have side effects.
  */
 #ifndef BF_EFFECTS_H
 #define BF_EFFECTS_H

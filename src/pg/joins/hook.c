@@ -34,7 +34,7 @@ typedef struct Planning
 {
 	MemoryContext context;
 	bool enabled; /* was the setting on while it ran? */
-	List *tables; /* of BfTable */
+	List *tables; /* of BfPlannedTable */
 } Planning;
 
 bool bf_prefilter_joins_enabled = false;
@@ -44,7 +44,10 @@ static Planning *planning;
 static planner_hook_type next_planner_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* Stands in for postgres_fdw's own, to keep what remote.c needs to call that again. */
+/*
+ * Replaces postgres_fdw's GetForeignPlan, to save the arguments that remote.c
+ * calls it with again.
+ */
 static ForeignScan *
 plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist,
 				  List *clauses, Plan *outer)
@@ -53,7 +56,7 @@ plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pa
 
 	foreach (cell, planning->tables)
 	{
-		BfTable *table = lfirst(cell);
+		BfPlannedTable *table = lfirst(cell);
 
 		if (table->rel != rel)
 			continue;
@@ -65,9 +68,12 @@ plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pa
 }
 
 /*
- * The setting is read here, since a hint can change it just while the planner runs.
- * What another extension plans in memory of its own may be gone when we want it, and
- * a table that is alone in the outermost query has no join above it.
+ * Record what the planner knows about each table.  The setting is read here
+ * because a hint can change it for just the time that the planner runs.
+ *
+ * Two kinds of table are passed over.  One that another extension plans in its own
+ * memory context may be freed before we need it.  The only table of the outermost
+ * query has no join above it.
  */
 static void
 examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
@@ -134,7 +140,7 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 	return plan;
 }
 
-/* Calling this is what loads the library.  Prepared statements are planned again. */
+/* Turn prefiltering on or off; the call also loads the library.  Cached plans are discarded. */
 Datum
 bf_prefilter_joins(PG_FUNCTION_ARGS)
 {
@@ -145,6 +151,7 @@ bf_prefilter_joins(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Install the planner hooks that examine tables and then rewrite the finished plan. */
 void
 bf_install_join_hooks(void)
 {

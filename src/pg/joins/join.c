@@ -37,7 +37,7 @@ follow(const List *targetlist, AttrNumber position, int varno)
 	return position_of(list_nth_node(TargetEntry, targetlist, position - 1)->expr, varno);
 }
 
-/* The same for an expression in a scan of a table. */
+/* The table column that an expression in a scan refers to, or 0 if it is not a plain column. */
 static AttrNumber
 table_column_of(Expr *expr, const Plan *scan)
 {
@@ -60,7 +60,7 @@ is_hashable(const OpExpr *clause)
 			OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc));
 }
 
-/* Add an equality whose operands may be the other way round.  Returns its key, or -1. */
+/* Add an equality to the join.  Returns the number of its key, or -1 if no filter can use it. */
 static int
 add_key(BfJoin *join, OpExpr *clause, bool inner_is_first)
 {
@@ -121,8 +121,9 @@ conditions_of_scan(const Plan *scan)
 }
 
 /*
- * A nested loop that looks its keys up has its equalities in a scan on its inner side.
- * If there may be more to that side than the one scan, they serve only to name the join.
+ * A nested loop that looks its keys up has its equalities in a scan on its inner
+ * side, so find them there.  If that scan is under an Append or a subquery, it
+ * need not be the whole inner side, and is not used as a source of keys.
  */
 static void
 add_lookup_keys(BfJoin *join)
@@ -267,7 +268,7 @@ bf_find_joins(BfStatement *statement)
 	}
 }
 
-/* NULL if the node is not a join. */
+/* The BfJoin for a plan node, or NULL if the node is not a join. */
 BfJoin *
 bf_join_of(const BfStatement *statement, const Plan *plan)
 {
@@ -279,14 +280,14 @@ bf_join_of(const BfStatement *statement, const Plan *plan)
 	return NULL;
 }
 
-/* A node is given by its place in its parent, so that it can be replaced. */
+/* One input of a join, as the address of the pointer to it, so that the caller can replace it. */
 Plan **
 bf_side_of(const BfJoin *join, BfSide side)
 {
 	return side == BF_OUTER ? &outerPlan(join->plan) : &innerPlan(join->plan);
 }
 
-/* Is the result the same without those rows of a side that match nothing? */
+/* Does the join discard this side's unmatched rows, so that they can be dropped earlier? */
 bool
 bf_drops_unmatched(const BfJoin *join, BfSide side)
 {
@@ -305,6 +306,7 @@ bf_can_be_null_extended(const BfJoin *join, BfSide side)
 	return !bf_drops_unmatched(join, BF_OTHER_SIDE(side));
 }
 
+/* The set of keys that have a position in these columns, with a bit for each key. */
 int
 bf_key_set(const BfKeyColumns *columns)
 {
@@ -335,7 +337,7 @@ bf_equality_implies(Oid family, Oid collation, const BfJoin *join, int key)
 			(OidIsValid(collation) && get_collation_isdeterministic(collation)));
 }
 
-/* From a node's output to the input that has this varno. */
+/* Translate the keys' positions in a node's output to positions in the input with this varno. */
 BfKeyColumns
 bf_columns_below(const BfKeyColumns *columns, const Plan *plan, int varno)
 {
@@ -346,7 +348,7 @@ bf_columns_below(const BfKeyColumns *columns, const Plan *plan, int varno)
 	return below;
 }
 
-/* From the output of a scan to the columns of its table. */
+/* Translate the keys' positions in a scan's output to column numbers of its table. */
 BfKeyColumns
 bf_columns_in_table(const BfKeyColumns *columns, const Plan *scan)
 {
@@ -360,9 +362,9 @@ bf_columns_in_table(const BfKeyColumns *columns, const Plan *scan)
 }
 
 /*
- * From the output of a join to one of its sides, for the keys of "owner".  Where
- * every row of the output has a match, a column of the other side can stand for
- * the one that the join equates with it.
+ * Translate the positions of the keys of "owner" from the output of "join" to one
+ * of its sides.  Where every row of the output has a match, a column of the other
+ * side can stand for the one that the join equates with it.
  */
 BfKeyColumns
 bf_columns_on_side(const BfKeyColumns *columns, const BfJoin *owner, const BfJoin *join,
@@ -381,7 +383,7 @@ bf_columns_on_side(const BfKeyColumns *columns, const BfJoin *owner, const BfJoi
 			const BfKeyColumn *equal = &join->columns[side].column[i];
 			BfKeyColumn *column = &here.column[key];
 
-			/* An extension can add a type to the server's family, which we do not hash alike. */
+			/* An extension can add its type to a built-in family.  We hash the two differently. */
 			if (column->position > 0 || there.column[key].position == 0 ||
 				there.column[key].position !=
 					join->columns[BF_OTHER_SIDE(side)].column[i].position ||

@@ -33,13 +33,13 @@ typedef struct BfJoin
 	List *inner_keys;		   /* a hash join's expressions */
 
 	/*
-	 * If it is a nested loop that looks its keys up in one table: that scan, and the
-	 * keys as columns of the table.
+	 * For a nested loop that looks its keys up in one table: that table's scan,
+	 * and the keys as columns of the table.
 	 */
 	Plan **lookup;
 	BfKeyColumns lookup_columns;
 
-	/* All its equalities, and the node in which they stand */
+	/* All its equalities, hashable or not, and the node whose expressions they are */
 	List *clauses;
 	Plan *clause_owner;
 } BfJoin;

@@ -13,7 +13,11 @@
 
 #include "pg/joins/notices.h"
 
-/* As EXPLAIN would show it.  The server looks for a work table's CTE among the ancestors. */
+/*
+ * The join's condition as EXPLAIN would show it.  Recursive unions are passed as
+ * ancestors, since the server looks among those to name the columns of a work
+ * table.
+ */
 static char *
 describe_join(const BfStatement *statement, const BfJoin *join)
 {
@@ -54,7 +58,7 @@ report_none(const BfStatement *statement, const BfJoin *join, const char *obstac
 			errmsg("join on %s filters no table: %s", describe_join(statement, join), obstacle));
 }
 
-/* With no filter, the reason given is that of the side which has the most to gain. */
+/* Raise the notice for one join.  If it has no filter, give the reason for its costlier side. */
 static void
 report_join(const BfStatement *statement, const BfJoinChoices *result)
 {
@@ -90,7 +94,7 @@ report_join(const BfStatement *statement, const BfJoinChoices *result)
 				errmsg("join on %s filters %s", describe_join(statement, join), filtered.data));
 }
 
-/* "joins" is the result of bf_choose_filters().  The plan must not have been rewritten yet. */
+/* Raise a notice for each result of bf_choose_filters().  Call this before rewriting the plan. */
 void
 bf_report_choices(const BfStatement *statement, List *joins)
 {

@@ -43,7 +43,7 @@
 
 #define EXTENSION_NAME "bloomfilter"
 
-/* The wrapper can have been created under any name. */
+/* Is this a postgres_fdw table?  We go by the handler, since the wrapper can have any name. */
 bool
 bf_is_postgres_fdw(const RelOptInfo *rel)
 {
@@ -71,7 +71,7 @@ find_probe_function(void)
 	return found;
 }
 
-/* The extension must be created. */
+/* The OID of the bloomfilter type.  The extension must exist in this database. */
 Oid
 bf_filter_type(void)
 {
@@ -104,8 +104,10 @@ is_text(Oid type)
 }
 
 /*
- * How text is read as an interval depends on a setting that the servers need not share.
- * In another encoding than UTF-8, what we would hash is not what an SQL_ASCII server would.
+ * Would the remote server hash this key as we do?  Not an interval, because how
+ * its text is read depends on a setting that the servers need not share.  Nor text
+ * in a database that is not in UTF-8: we hash it as UTF-8, and an SQL_ASCII server
+ * would hash the unconverted bytes.
  */
 static bool
 can_send_key(const BfKeyColumn *key)
@@ -123,7 +125,7 @@ can_send_key(const BfKeyColumn *key)
  * are taken out of "columns", which are the table's.
  */
 const char *
-bf_remote_obstacle(const BfTable *table, const ForeignScan *scan, BfKeyColumns *columns)
+bf_remote_obstacle(const BfPlannedTable *table, const ForeignScan *scan, BfKeyColumns *columns)
 {
 	bool any_key = false;
 
@@ -179,8 +181,10 @@ if_else(Expr *condition, Expr *then, Expr *otherwise)
 }
 
 /*
- * A date that is not in ISO form, or a time with no zone, would be read there by other
- * settings than here.  It becomes infinity, which a BloomSend puts into every filter.
+ * Replace a date's text by "infinity" unless it matches the pattern.  The remote
+ * server would read a date that is not in ISO form, or a time with no zone, under
+ * its own settings.  A BloomSend puts infinity into every filter of dates, so such
+ * rows always pass.
  */
 static Expr *
 unambiguous(Expr *text, const char *pattern)
@@ -192,9 +196,11 @@ unambiguous(Expr *text, const char *pattern)
 }
 
 /*
- * The remote column may have a nondeterministic collation, which a filter refuses, and
- * postgres_fdw sends no COLLATE.  But a "name" has a collation of its own, and an
- * expression that mixes two has none.  The remote planner removes the CASE again.
+ * Wrap text as CASE WHEN true THEN text ELSE ''::name::text END, to remove its
+ * collation.  The remote column may have a nondeterministic one, which a filter
+ * refuses, and postgres_fdw sends no COLLATE.  But a "name" has a collation of its
+ * own, and an expression that mixes two collations has none.  The remote planner
+ * simplifies the CASE away.
  */
 static Expr *
 without_collation(Expr *text)
@@ -206,7 +212,7 @@ without_collation(Expr *text)
 }
 
 static Expr *
-make_key(const BfTable *table, const BfKeyColumn *key)
+make_key(const BfPlannedTable *table, const BfKeyColumn *key)
 {
 	Var *column = makeVar((int) table->rel->relid, key->position, TEXTOID, -1, InvalidOid, 0);
 	Expr *text = without_collation(cast((Expr *) column, TEXTOID, -1));
@@ -217,7 +223,7 @@ make_key(const BfTable *table, const BfKeyColumn *key)
 	get_atttypetypmodcoll(table->relid, key->position, &type, &typmod, &collation);
 	type = getBaseTypeAndTypmod(type, &typmod);
 
-	/* A filter ignores trailing spaces, so only a "name" can cut text short. */
+	/* A length limit can cut only trailing spaces, which a filter ignores.  A "name" cuts more. */
 	if (is_text(key->type))
 		return type == NAMEOID ? cast(text, NAMEOID, -1) : text;
 	if (type == DATEOID || type == TIMESTAMPOID)
@@ -229,7 +235,7 @@ make_key(const BfTable *table, const BfKeyColumn *key)
 }
 
 static RestrictInfo *
-make_condition(const BfTable *table, const BfKeyColumn *key, Oid function, int parameter)
+make_condition(const BfPlannedTable *table, const BfKeyColumn *key, Oid function, int parameter)
 {
 	RestrictInfo *condition = makeNode(RestrictInfo);
 	Param *filter = makeNode(Param);
@@ -252,7 +258,7 @@ make_condition(const BfTable *table, const BfKeyColumn *key, Oid function, int p
  * parameters.  Only its remote query and that query's parameters change.
  */
 void
-bf_add_remote_probes(PlannedStmt *statement, BfTable *table, ForeignScan *scan,
+bf_add_remote_probes(PlannedStmt *statement, BfPlannedTable *table, ForeignScan *scan,
 					 const BfKeyColumns *columns, int first_parameter)
 {
 	Oid function = find_probe_function();

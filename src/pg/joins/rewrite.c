@@ -4,7 +4,7 @@
  *
  * Nothing here decides anything.  Side filters are planned first, since they copy
  * parts of the plan as the server made it.  The targets are changed next, and the
- * BloomBuilds of hash joins go in last, as one may land on top of a target.
+ * BloomBuilds of hash joins go in last, as one may go directly above a target.
  */
 #include "postgres.h"
 
@@ -25,8 +25,7 @@
 #include "pg/prefilter/send.h"
 #include "pg/scan/check.h"
 
-/* A side filter is built once its target has returned a row for each this many that it will read.
- */
+/* A side filter is built once its target has returned one row for every 16 that it would read. */
 #define EFFORT_PER_ROW_WAITED 16
 
 /* A filter, and a place that is to apply it. */
@@ -34,7 +33,7 @@ typedef struct Application
 {
 	const BfPlace *place;
 	BfFilterUse use;
-	CustomScan *side_filter; /* a BloomBuild for the place's holder, or NULL */
+	CustomScan *side_filter; /* a BloomBuild to attach at the place's holder, or NULL */
 } Application;
 
 /* A hash join's filter of some of its keys. */
@@ -80,7 +79,7 @@ only_keys(const BfKeyColumns *columns, int key_set)
 	return kept;
 }
 
-/* Add a filter, if one is given, to a BloomScan or BloomCheck. */
+/* Set a BloomScan's or BloomCheck's hides_rows, and add a filter to it if one is given. */
 static void
 update_node(const BfStatement *statement, CustomScan *node, BfFilterUse *use)
 {
@@ -96,8 +95,8 @@ update_node(const BfStatement *statement, CustomScan *node, BfFilterUse *use)
 static CustomScan *make_side_filter(BfStatement *statement, const BfSideFilter *filter);
 
 /*
- * Have a side filter's scans apply another.  They let no row through untested, so
- * that every process builds the same filter.
+ * Make a side filter's scans apply one filter of its chain.  They may let no row
+ * through untested, so that every process builds the same filter.
  */
 static void
 apply_link(const BfStatement *statement, const BfChoice *link, BfBuildData build, List *scans)
@@ -186,7 +185,7 @@ typedef struct Sender
 	SidePlans plans;
 } Sender;
 
-/* A filter that is sent is sized for all of its source, and shrunk once it is built. */
+/* Plan a filter for foreign scans.  It is sized for all of its source, and shrunk once built. */
 static Sender *
 plan_sender(BfStatement *statement, const BfChoice *choice)
 {
@@ -225,7 +224,7 @@ add_sender(BfStatement *statement, const Sender *sender)
 	*sender->holder = &send->scan.plan;
 }
 
-/* Targets that have the same keys share one. */
+/* Find or create a hash join's own filter for a target.  Targets with the same keys share one. */
 static BfBuildData
 find_own_filter(Rewriter *rewriter, const BfChoice *choice)
 {
@@ -280,7 +279,7 @@ plan_choice(Rewriter *rewriter, const BfChoice *choice)
 	}
 }
 
-/* The BloomCheck at a place, which is put there unless there is one of the right kind. */
+/* Find or insert the BloomCheck at a place.  Index entries and rows need separate nodes. */
 static CustomScan *
 check_at(BfStatement *statement, Plan **place, bool in_index)
 {
@@ -318,7 +317,7 @@ apply_filter(BfStatement *statement, Application *application)
 	node->custom_plans = lappend(node->custom_plans, application->side_filter);
 }
 
-/* A sequential scan that a filter is built from tests its comparisons a page at a time too. */
+/* Turn the sources' sequential scans into BloomScans, if that batches any of their comparisons. */
 static void
 batch_sources(const BfStatement *statement, List *sources)
 {
@@ -372,7 +371,7 @@ add_own_filter(BfStatement *statement, OwnFilter *own)
 	outerPlan(hash) = &build->scan.plan;
 }
 
-/* "joins" is the result of bf_choose_filters(). */
+/* Change the plan to use the filters that bf_choose_filters() returned in "joins". */
 void
 bf_rewrite_plan(BfStatement *statement, List *joins)
 {

@@ -69,7 +69,7 @@ number_nodes(BfStatement *statement, Plan *plan)
 }
 
 static Plan *
-make_sequential_scan(const BfTable *known, Index table)
+make_sequential_scan(const BfPlannedTable *known, Index table)
 {
 	const RelOptInfo *rel = known->rel;
 	SeqScan *sequential = makeNode(SeqScan);
@@ -100,7 +100,7 @@ make_scan(Builder *builder)
 	return plan;
 }
 
-/* An Append prunes the same partitions at the start as the plan's own. */
+/* Copy the structure of a source.  Each Append prunes at start-up as the plan's own does. */
 static Plan *
 make_plan(Builder *builder, const BfSource *source)
 {
@@ -129,8 +129,9 @@ make_plan(Builder *builder, const BfSource *source)
 }
 
 /*
- * A plan whose columns are the filter's keys.  "scans" is given its scan nodes, in
- * the order of the filter's own list.  This must be called before the plan is changed.
+ * Make a plan whose columns are the filter's keys.  "scans" is set to its scan
+ * nodes, in the order of the filter's own list.  This must be called before the
+ * plan is changed.
  */
 Plan *
 bf_plan_side_scan(BfStatement *statement, const BfSideFilter *filter, List **scans)

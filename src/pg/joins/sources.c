@@ -2,10 +2,10 @@
  * sources.c
  *		Find the tables that one side of a join takes its keys from.
  *
- * A source is a table that has every key which reaches the join from that side, in
- * rows that meet the table's own conditions.  It may have more, so we can go through
- * any node that hands a column on unchanged, whichever rows it drops.  A NULL that
- * a node makes up matches nothing.
+ * A source is a table whose qualifying rows hold every key that reaches the join
+ * from that side.  Extra keys do no harm, so the search goes down through any node
+ * that passes a column on unchanged, whichever rows it drops.  A NULL that a node
+ * makes up matches nothing.
  */
 #include "postgres.h"
 
@@ -38,7 +38,11 @@ reach_scan(const Search *search, Plan **place, const BfKeyColumns *columns,
 	return list_make1(source);
 }
 
-/* A branch's source that has all the keys, as the Append's types.  One node will hash them all. */
+/*
+ * The first of a branch's sources that has all the keys, with the same types as
+ * the Append.  The types must agree because one node hashes the keys of every
+ * branch.
+ */
 static BfSource *
 first_complete(List *sources, const BfKeyColumns *columns)
 {

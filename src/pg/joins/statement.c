@@ -15,7 +15,7 @@ bf_branches_of(Plan *plan)
 	return IsA(plan, MergeAppend) ? ((MergeAppend *) plan)->mergeplans : NIL;
 }
 
-/* The server has no walker for plans.  Subplans are not included. */
+/* All the inputs of a node, but not its subplans.  The server has no walker for plans. */
 List *
 bf_plan_children(Plan *plan)
 {
@@ -40,6 +40,7 @@ bf_plan_children(Plan *plan)
 	}
 }
 
+/* Is this an index scan, an index-only scan or a bitmap heap scan? */
 bool
 bf_is_index_scan(const Plan *plan)
 {

@@ -10,10 +10,10 @@
 typedef struct BfStatement
 {
 	PlannedStmt *plan;
-	BfTable **tables; /* by index in the range table */
-	List *joins;	  /* of BfJoin, each after those below it */
-	List *initplans;  /* of SubPlan */
-	List *recursions; /* of RecursiveUnion */
+	BfPlannedTable **tables; /* by index in the range table */
+	List *joins;			 /* of BfJoin, each after those below it */
+	List *initplans;		 /* of SubPlan */
+	List *recursions;		 /* of RecursiveUnion */
 	bool has_effects;
 
 	/* For rewriting it */

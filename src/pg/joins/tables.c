@@ -22,11 +22,14 @@
 #include "pg/planner/safety.h"
 #include "pg/scan/page.h"
 
-/* Call this while planning: finishing the plan renumbers what the estimates depend on. */
-BfTable *
+/*
+ * Record what the planner knows of a table.  Call this while planning, since
+ * finishing the plan renumbers the range table that the estimates depend on.
+ */
+BfPlannedTable *
 bf_examine_table(PlannerInfo *root, RelOptInfo *rel)
 {
-	BfTable *table = palloc0(sizeof(BfTable));
+	BfPlannedTable *table = palloc0(sizeof(BfPlannedTable));
 	const AppendRelInfo *link = IS_OTHER_REL(rel) ? root->append_rel_array[rel->relid] : NULL;
 
 	table->root = root;
@@ -47,12 +50,13 @@ bf_examine_table(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * A table's index in the planner's final range table, or 0.  Its entry was copied
- * there shallowly, so it is known by the address of its names.  Tables that were
- * planned together lie together, so the search starts after the last one.
+ * A table's index in the planner's final range table, or 0.  That table has a
+ * shallow copy of its entry, so we recognize it by the address of its "eref".
+ * Tables that were planned together are adjacent, so the search starts after the
+ * last one found.
  */
 static int
-final_index(const BfTable *table, int last)
+final_index(const BfPlannedTable *table, int last)
 {
 	const List *final = table->root->glob->finalrtable;
 	const Alias *names = table->root->simple_rte_array[table->rel->relid]->eref;
@@ -72,33 +76,36 @@ final_index(const BfTable *table, int last)
  * other.  Another extension may have planned the statement several times, or handed
  * us a copy of the plan.
  */
-BfTable **
+BfPlannedTable **
 bf_match_tables(List *examined, const PlannedStmt *plan)
 {
-	BfTable **tables = palloc0(((size_t) list_length(plan->rtable) + 1) * sizeof(BfTable *));
+	BfPlannedTable **tables =
+		palloc0(((size_t) list_length(plan->rtable) + 1) * sizeof(BfPlannedTable *));
 	const PlannerGlobal *chosen = NULL;
 	int index = 0;
 	ListCell *cell;
 
 	for (int i = list_length(examined) - 1; i >= 0 && chosen == NULL; i--)
-		if (equal(((BfTable *) list_nth(examined, i))->root->glob->finalrtable, plan->rtable))
-			chosen = ((BfTable *) list_nth(examined, i))->root->glob;
+		if (equal(((BfPlannedTable *) list_nth(examined, i))->root->glob->finalrtable,
+				  plan->rtable))
+			chosen = ((BfPlannedTable *) list_nth(examined, i))->root->glob;
 	foreach (cell, examined)
-		if (((BfTable *) lfirst(cell))->root->glob == chosen &&
+		if (((BfPlannedTable *) lfirst(cell))->root->glob == chosen &&
 			(index = final_index(lfirst(cell), index)) > 0)
 			tables[index] = lfirst(cell);
 	return tables;
 }
 
+/* Is the table inside a security-barrier view?  Ask only once planning is over. */
 bool
-bf_is_behind_barrier(const BfTable *table)
+bf_is_behind_barrier(const BfPlannedTable *table)
 {
 	return table->in_flattened_barrier || bf_is_in_barrier_subquery(table->root);
 }
 
 /* Why a table may be neither filtered nor scanned for a filter, or NULL if it may. */
 const char *
-bf_table_obstacle(const BfTable *table)
+bf_table_obstacle(const BfPlannedTable *table)
 {
 	if (table == NULL)
 		return "another extension has planned the query";
@@ -109,9 +116,9 @@ bf_table_obstacle(const BfTable *table)
 	return NULL;
 }
 
-/* By its statistics, or the planner's usual guess. */
+/* The number of distinct values in a column, from its statistics or the planner's default. */
 double
-bf_distinct_values(const BfTable *table, AttrNumber column)
+bf_distinct_values(const BfPlannedTable *table, AttrNumber column)
 {
 	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table->relid),
 										   Int16GetDatum(column), BoolGetDatum(false));

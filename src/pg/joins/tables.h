@@ -8,7 +8,7 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
-typedef struct BfTable
+typedef struct BfPlannedTable
 {
 	PlannerInfo *root;
 	RelOptInfo *rel;
@@ -19,18 +19,18 @@ typedef struct BfTable
 
 	/* As the source of a filter */
 	bool can_be_source;
-	List *early_conditions; /* RestrictInfos */
-	double early_rows;		/* that meet them */
+	List *early_conditions; /* RestrictInfos that a side scan may apply */
+	double early_rows;		/* the rows expected to meet them */
 
 	/* For a postgres_fdw table, what its scan was planned from */
 	ForeignPath *foreign_path;
 	List *foreign_clauses;
-} BfTable;
+} BfPlannedTable;
 
-extern BfTable *bf_examine_table(PlannerInfo *root, RelOptInfo *rel);
-extern BfTable **bf_match_tables(List *examined, const PlannedStmt *plan);
-extern bool bf_is_behind_barrier(const BfTable *table);
-extern const char *bf_table_obstacle(const BfTable *table);
-extern double bf_distinct_values(const BfTable *table, AttrNumber column);
+extern BfPlannedTable *bf_examine_table(PlannerInfo *root, RelOptInfo *rel);
+extern BfPlannedTable **bf_match_tables(List *examined, const PlannedStmt *plan);
+extern bool bf_is_behind_barrier(const BfPlannedTable *table);
+extern const char *bf_table_obstacle(const BfPlannedTable *table);
+extern double bf_distinct_values(const BfPlannedTable *table, AttrNumber column);
 
 #endif

@@ -2,11 +2,11 @@
  * targets.c
  *		Find where the rows that a join will drop can be dropped sooner.
  *
- * A row may be dropped below a node if all that changes in the node's output is
- * rows with the same key, which the join would drop.  That holds for a node that
- * passes each row on by itself, and for one that groups by the key.  It does not
- * for a limit, for a CTE that others read too, or for the nullable side of an outer
- * join.  So we go through the nodes that are known to be sound, and stop at any other.
+ * A row may be dropped below a node if that changes only output rows with the same
+ * key, which the join would drop anyway.  That holds for a node that passes each
+ * row on by itself, and for one that groups by the key.  It does not for a limit,
+ * for a CTE that others read too, or for the nullable side of an outer join.  So
+ * we go through the nodes that are known to be sound, and stop at any other.
  *
  * A target gets a filter of whichever of the keys reach it as plain columns.
  */
@@ -32,10 +32,13 @@
 /* An index scan that is expected to return fewer rows is not worth a node above it. */
 #define FEWEST_CHECKED_ROWS 500
 
-/* Nor is a foreign scan worth a filter.  postgres_fdw fetches 100 rows at a time by default. */
+/* A foreign scan of fewer rows is not worth a filter: postgres_fdw fetches 100 at a time. */
 #define FEWEST_REMOTE_ROWS 200
 
-/* One side of one join, on its way down.  It is passed by value. */
+/*
+ * The state of the walk down one side of a join.  It is passed by value, so each
+ * branch has a copy.
+ */
 typedef struct Descent
 {
 	const BfStatement *statement;
@@ -74,21 +77,23 @@ is_user_function(Oid function, void *context)
 	return function >= FirstGenbkiObjectId;
 }
 
-/* Would EXPLAIN show, in loops or buffers, for how many rows this was evaluated? */
+/* Could EXPLAIN reveal, by loops or buffers, how many rows this expression was evaluated for? */
 static bool
-leaves_traces(Node *node, void *context)
+shows_in_explain(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
 	return IsA(node, SubPlan) || (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC) ||
 		   check_functions_in_node(node, is_user_function, NULL) ||
-		   expression_tree_walker(node, leaves_traces, context);
+		   expression_tree_walker(node, shows_in_explain, context);
 }
 
 /*
- * May a filter go ahead of a table's policies, as a leakproof condition would?  Its
- * hashing must be our own.  A comparison's operands are evaluated once for each
- * page whatever the filter does, except for a list that turns out to be long.
+ * May a filter run before a table's row-level security policies, as a leakproof
+ * condition would?  Only if we hash the keys ourselves, and if EXPLAIN cannot
+ * reveal how many rows reached the conditions.  A batched comparison reveals
+ * nothing, since its operands are evaluated once a page whatever the filter does.
+ * An IN list is the exception, because a long one is tested row by row.
  */
 static bool
 may_precede_policies(const BfKeyColumns *columns, List *conditions)
@@ -102,12 +107,12 @@ may_precede_policies(const BfKeyColumns *columns, List *conditions)
 	foreach (cell, conditions)
 		if ((!list_member_int(batchable, foreach_current_index(cell)) ||
 			 IsA(lfirst(cell), ScalarArrayOpExpr)) &&
-			leaves_traces(lfirst(cell), NULL))
+			shows_in_explain(lfirst(cell), NULL))
 			return false;
 	return true;
 }
 
-/* Does a column of a B-tree have the join's idea of which keys are equal? */
+/* Does this column of a B-tree compare keys with the same equality and collation as the join? */
 static bool
 has_same_equality(const IndexOptInfo *index, int column, const BfJoin *join, int key)
 {
@@ -129,14 +134,14 @@ static bool
 find_in_index(const Descent *descent, IndexScan *scan, const BfKeyColumns *in_table,
 			  BfKeyColumns *columns)
 {
-	const BfTable *table = descent->statement->tables[scan->scan.scanrelid];
+	const BfPlannedTable *table = descent->statement->tables[scan->scan.scanrelid];
 	const IndexOptInfo *index = NULL;
 	BfKeyColumns found = *columns;
 	Bitmapset *positions = NULL;
 	bool same_equality = true;
 	ListCell *cell;
 
-	/* Entries are tested ahead of the scan's policies, conditions and output. */
+	/* An entry is tested before the scan's policies, conditions and output list see its row. */
 	if (!IsA(scan, IndexScan) || table->hides_rows || bf_hashing_can_fail(columns) ||
 		bf_node_has_effects(descent->statement, &scan->scan.plan))
 		return false;
@@ -155,7 +160,7 @@ find_in_index(const Descent *descent, IndexScan *scan, const BfKeyColumns *in_ta
 		while (i < index->ncolumns && index->indexkeys[i] != in_table->column[key].position)
 			i++;
 
-		/* An index keeps a "name" in another form. */
+		/* The types can differ: an index stores a "name" as a cstring. */
 		if (i == index->ncolumns || get_atttype(index->indexoid, (AttrNumber) (i + 1)) !=
 										get_atttype(table->relid, in_table->column[key].position))
 			return false;
@@ -175,7 +180,7 @@ is_worth_checking(const BfPlace *place)
 		   (place->in_index || (place->way & BF_WAY_EXPENSIVE) != 0);
 }
 
-/* "columns" are the keys in the place's table. */
+/* Make a target of one place.  "columns" are the keys as columns of the place's table. */
 static BfTarget *
 make_target(BfPlace *place, const BfKeyColumns *columns)
 {
@@ -192,12 +197,16 @@ make_target(BfPlace *place, const BfKeyColumns *columns)
 	return target;
 }
 
-/* A filter that is sent is built before the first row, and cannot wait to see if it pays. */
+/*
+ * Make a target of a foreign scan.  Its filter must be built before the first row
+ * is fetched, with no chance to see whether it pays, so small scans and those
+ * under a LIMIT are left out.
+ */
 static List *
 reach_foreign_scan(const Descent *descent, Plan **plan)
 {
 	BfPlace *place = make_place(descent, plan);
-	const BfTable *table = descent->statement->tables[((Scan *) *plan)->scanrelid];
+	const BfPlannedTable *table = descent->statement->tables[((Scan *) *plan)->scanrelid];
 	const char *obstacle;
 	BfTarget *target;
 
@@ -307,9 +316,10 @@ take_largest(List **targets, int key_set)
 }
 
 /*
- * Take the foreign scans out of a branch's targets, and merge the first that has the same
- * keys into "shared".  Returns whether one did.  A node can go above the Append for them
- * all, but not above one of them, which may be asynchronous.
+ * Remove the foreign scans from one branch's targets, and merge the first that has
+ * the same keys into "shared".  Returns whether one was merged.  They must share,
+ * because a BloomSend can go above the whole Append but not above a single branch,
+ * which may run asynchronously.
  */
 static bool
 take_remote(const BfStatement *statement, List **targets, BfTarget **shared)
@@ -335,7 +345,11 @@ take_remote(const BfStatement *statement, List **targets, BfTarget **shared)
 	return taken;
 }
 
-/* Partitions can be pruned before they are set up, so none may hold what the others need. */
+/*
+ * Attach the target's side filter above the Append.  A partition can be pruned
+ * before it is set up, so it must not hold a filter that the others need.  A place
+ * under a Gather in its branch keeps its own, since it runs in another process.
+ */
 static void
 hold_above(const Descent *descent, const BfTarget *target, Plan **append)
 {
@@ -347,8 +361,10 @@ hold_above(const Descent *descent, const BfTarget *target, Plan **append)
 }
 
 /*
- * The branches share a filter.  Below a grouping they must, since a group can have
- * rows in each.  If one cannot be filtered then, the Append's own rows are checked.
+ * Find the targets in an Append's branches, and merge them so that they share one
+ * filter.  Below a grouping they must share it, since a group can have rows in
+ * every branch.  If some branch cannot be filtered there, the Append's own output
+ * is checked as well.
  */
 static List *
 descend_branches(Descent descent, Plan **place)
@@ -442,11 +458,15 @@ is_grouped_by(const Descent *descent, const Grouping *grouping, int key)
 }
 
 /*
- * A filter below a grouping may not start partway through, so it is built before
- * the first row.  That is too soon if the rows stream into the topmost grouping in
- * order, as the query may stop after a few.  Unless an index gives them in order of
- * the key, they are then checked as they enter the grouping.  Either way the filter
- * can start and pause between one key and the next.
+ * Move a filter up to the grouping's input, where it would otherwise be built too
+ * soon.
+ *
+ * A filter below a grouping may not start partway through a group, so it is
+ * normally built before the first row.  That wastes work if sorted rows stream
+ * into the topmost grouping, since the query may stop after a few.  At the
+ * grouping's input, equal keys arrive together, so the filter can start and pause
+ * between one key and the next.  A scan of an index in key order can do that
+ * already, and is left alone.
  */
 static List *
 check_streams_at(const Descent *descent, Plan *grouping, List *targets)
@@ -552,8 +572,9 @@ describe_obstacle(const Plan *plan)
 }
 
 /*
- * Could dropping some of its input change how much of the rest it reads?  A join can
- * stop once one side is empty or used up, and the others read beyond the row they return.
+ * Could dropping some of a node's input change how much of the rest it reads?  A
+ * join can stop once one side is empty or used up.  The other nodes listed read
+ * ahead of the row that they return.
  */
 static bool
 reads_input_unevenly(const Descent *descent, const Plan *plan)
@@ -658,7 +679,7 @@ bf_find_targets(const BfStatement *statement, const BfJoin *join, BfSide side,
 	if (bf_expression_has_effects(statement, evaluated_for_all(join)))
 		return stop(&descent, BF_EFFECTS_OBSTACLE);
 
-	/* With fewer rows on a side, a merge join may stop at another point in it. */
+	/* With fewer rows on this side, a merge join may stop reading it at a different point. */
 	if (IsA(join->plan, MergeJoin) && bf_plan_has_effects(statement, *bf_side_of(join, side)))
 		return stop(&descent, BF_EFFECTS_OBSTACLE);
 	return enter_side(descent, join, side);

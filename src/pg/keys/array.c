@@ -11,6 +11,7 @@
 
 #include "pg/keys/array.h"
 
+/* Take an array apart into its keys, in the current memory context. */
 BfKeyArray
 bf_key_array(Datum array)
 {

@@ -14,7 +14,10 @@
 
 #include "pg/keys/call.h"
 
-/* The type of the second argument, which is always the key, or of its elements. */
+/*
+ * The type of a call's key, which is always its second argument.  For an array,
+ * the element type.
+ */
 Oid
 bf_key_argument_type(FunctionCallInfo fcinfo)
 {
@@ -25,9 +28,10 @@ bf_key_argument_type(FunctionCallInfo fcinfo)
 }
 
 /*
- * A window function does not get to see its call, but the node lists all its
- * calls.  If any with this transition function has a key that must be refused,
- * the query fails whichever one this is.
+ * A window function cannot see its own call, but its node lists all the calls.
+ * Return a nondeterministic collation if any call of this transition function has
+ * one.  That call would fail the query anyway, so it does not matter whether it is
+ * this one.
  */
 static Oid
 window_key_collation(FunctionCallInfo fcinfo)
@@ -48,7 +52,7 @@ window_key_collation(FunctionCallInfo fcinfo)
 	return InvalidOid;
 }
 
-/* The call's own collation could be another argument's, or none if the two conflict. */
+/* The collation of an aggregate's key.  The call's own could be another argument's, or none. */
 Oid
 bf_aggregate_key_collation(FunctionCallInfo fcinfo)
 {

@@ -45,9 +45,9 @@ read_in_place(BfDatumForm form, bool convert, const Datum *values, size_t n, BfK
 }
 
 /*
- * Read the first one or more of n values of a supported type, and return how
- * many.  The keys last until the next call.  A key whose bytes must be built or
- * detoasted comes alone, as an array can hold many large ones.
+ * Read the first one or more of n values of a supported type, and return how many.
+ * The keys last until the next call.  A key whose bytes must be built or detoasted
+ * is returned by itself, as an array can hold many large ones.
  */
 size_t
 bf_key_read_some(BfKeyReader *reader, const Datum *values, size_t n, BfKey *keys)

@@ -2,9 +2,9 @@
  * rows.c
  *		Build the bytes of a key that has several fields.
  *
- * The bytes are those of the fields in order, as docs/format.md gives them.
- * Rows whose fields are of different kinds could give the same bytes, so a
- * row signature of the kinds goes with them.  Stored filters depend on both.
+ * The bytes are those of the fields in order, as docs/format.md gives them.  Rows
+ * whose fields are of different kinds could give the same bytes, so a hash of the
+ * kinds, the row signature, goes with them.  Stored filters depend on both.
  */
 #include "postgres.h"
 
@@ -21,7 +21,10 @@
 #include "pg/keys/rows.h"
 #include "pg/keys/scalars.h"
 
-/* Types that each nest two of another describe millions of fields in a few lines. */
+/*
+ * A limit is needed: if each row type nests two of the last, a few types have
+ * millions of fields.
+ */
 #define MAX_FIELDS 20000
 
 #define FIELD_PREFIX_SIZE 5
@@ -30,7 +33,7 @@
 typedef struct RowKey
 {
 	StringInfoData bytes;
-	StringInfoData kinds; /* what the row_signature is taken of */
+	StringInfoData kinds; /* the bytes that the row signature is a hash of */
 	int nfields;		  /* so far, nested ones included */
 } RowKey;
 
@@ -46,7 +49,10 @@ typedef struct BfRowFields
 static BfRowFields *
 describe_fields(BfKeyReader *reader, TupleDesc descriptor)
 {
-	/* The context joins the reader's only once no field has been refused. */
+	/*
+	 * This becomes a child of the reader's context only at the end, so that an
+	 * error does not leak it.
+	 */
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter row", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(context);
@@ -74,7 +80,10 @@ describe_fields(BfKeyReader *reader, TupleDesc descriptor)
 	return fields;
 }
 
-/* An anonymous row type never changes, so its number is enough to know it by. */
+/*
+ * Look up a row type's fields, or reuse the last.  An anonymous type is known by
+ * its typmod alone.
+ */
 static BfRowFields *
 fields_of(BfKeyReader *reader, Oid typid, int32 typmod)
 {
@@ -184,7 +193,10 @@ append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 	}
 }
 
-/* Allocates in the current memory context, and sets the reader's row signature. */
+/*
+ * Read a composite value as a key, in the current memory context, and set the
+ * reader's row signature.
+ */
 BfKey
 bf_key_read_row(BfKeyReader *reader, Datum value)
 {
@@ -198,7 +210,10 @@ bf_key_read_row(BfKeyReader *reader, Datum value)
 	return (BfKey){.bytes = (uint8_t *) row.bytes.data, .len = (size_t) row.bytes.len};
 }
 
-/* Make a reader of rows take what bf_key_build_rows() makes of these fields. */
+/*
+ * Switch a reader from composite values to the keys that bf_key_build_rows() makes
+ * of these fields.  That saves forming each row.  No field may be a row itself.
+ */
 void
 bf_key_reader_take_fields(BfKeyReader *reader, TupleDesc descriptor)
 {
@@ -211,14 +226,17 @@ bf_key_reader_take_fields(BfKeyReader *reader, TupleDesc descriptor)
 	reader->form = BF_FORM_BUILT;
 }
 
-/* NULL past the last. */
+/* The reader for one field of a row, counting from 0, or NULL past the last. */
 const BfKeyReader *
 bf_key_field_reader(const BfKeyReader *reader, int field)
 {
 	return field < reader->fields->descriptor->natts ? &reader->fields->readers[field] : NULL;
 }
 
-/* The commonest rows all have one length, and are written a field at a time. */
+/*
+ * A fast path for rows of integers with no NULLs, which all have one length.
+ * False for any other.
+ */
 static bool
 build_whole_numbers(const BfRowFields *fields, const Datum *values, const bool *nulls,
 					size_t stride, size_t n, BfKey *built)
@@ -281,7 +299,7 @@ bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nu
 		built[i].len = (size_t) (out.len - start);
 	}
 
-	/* The bytes have stopped moving. */
+	/* Set the pointers only now, since the buffer could move while it grew. */
 	for (size_t i = 0, offset = 0; i < n; offset += built[i++].len)
 		built[i].bytes = (uint8_t *) out.data + offset;
 }

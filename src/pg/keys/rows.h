@@ -11,7 +11,6 @@
 
 extern BfKey bf_key_read_row(BfKeyReader *reader, Datum value);
 
-/* For rows that are never formed, and whose fields are not rows themselves */
 extern void bf_key_reader_take_fields(BfKeyReader *reader, TupleDesc descriptor);
 extern const BfKeyReader *bf_key_field_reader(const BfKeyReader *reader, int field);
 extern void bf_key_build_rows(const BfKeyReader *reader, const Datum *values, const bool *nulls,

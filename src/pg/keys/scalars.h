@@ -28,7 +28,7 @@ bf_key_read_varlena(BfDatumForm form, const struct varlena *value)
 static pg_attribute_always_inline bool
 bf_key_read_in_place(BfDatumForm form, Datum value, BfKey *key)
 {
-	/* The commonest two are spared the jump table. */
+	/* Test the commonest forms first, to avoid the switch's indirect jump. */
 	if (form == BF_FORM_INT64)
 	{
 		key->integer = DatumGetInt64(value);
@@ -80,7 +80,7 @@ bf_key_read_in_place(BfDatumForm form, Datum value, BfKey *key)
 	}
 }
 
-/* Such text is the same in UTF-8 as in any of the server's encodings. */
+/* ASCII text needs no conversion: it is the same in UTF-8 as in any server encoding. */
 static inline bool
 bf_key_is_ascii(const BfKey *key)
 {

@@ -70,8 +70,9 @@ find_type(BfKeyReader *reader, Oid typid)
 }
 
 /*
- * This does not refuse a type, because the right error depends on the filter's
- * scheme, and a scan must not raise one before a row calls for it.
+ * Set up a reader for keys of a type.  This does not refuse an unsupported one,
+ * because the right error depends on the filter's scheme, and a scan must not
+ * raise one before a row calls for it.
  */
 void
 bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid, Oid collation,
@@ -97,13 +98,14 @@ bf_key_reader_init(BfKeyReader *reader, const BfKeyHolder *holder, Oid typid, Oi
 	}
 }
 
+/* Can values of the reader's type and collation be keys? */
 bool
 bf_key_is_supported(const BfKeyReader *reader)
 {
 	return reader->form != BF_FORM_UNSUPPORTED && !OidIsValid(reader->bad_collation);
 }
 
-/* Is the Datum all there is to a key, so that it can be kept beyond its row? */
+/* Is the key passed by value, so that its Datum stays valid after its row is gone? */
 bool
 bf_key_is_by_value(const BfKeyReader *reader)
 {
@@ -134,6 +136,7 @@ bf_key_hint(const BfKeyReader *reader, const char *usual_hint)
 	return usual_hint;
 }
 
+/* Raise an error unless bf_key_is_supported(). */
 void
 bf_key_require_supported(const BfKeyReader *reader)
 {
@@ -151,6 +154,7 @@ bf_key_require_supported(const BfKeyReader *reader)
 						errhint(LOWER_HINT)));
 }
 
+/* Raise the error for a key that is not of the kind that a filter or sketch holds. */
 void
 bf_key_refuse_kind(const BfKeyReader *reader, BfKind held)
 {
@@ -164,7 +168,7 @@ bf_key_refuse_kind(const BfKeyReader *reader, BfKind held)
 			 errhint("Cast the key to the type that the %s was built from.", holder->short_name)));
 }
 
-/* For a row whose row signature is not the holder's. */
+/* Raise the error for a row key whose signature is not that of the filter or sketch. */
 void
 bf_key_refuse_fields(const BfKeyHolder *holder)
 {

@@ -67,7 +67,6 @@ extern bool bf_key_is_supported(const BfKeyReader *reader);
 extern bool bf_key_is_by_value(const BfKeyReader *reader);
 extern bool bf_key_is_rebuilt(const BfKeyReader *reader);
 
-/* Errors */
 extern void bf_key_require_supported(const BfKeyReader *reader);
 extern const char *bf_key_hint(const BfKeyReader *reader, const char *usual_hint);
 extern __attribute__((noreturn)) void bf_key_refuse_kind(const BfKeyReader *reader, BfKind held);

@@ -85,7 +85,10 @@ sizing_arguments(const Aggref *call)
 	return list_delete_first(get_tlist_exprs(call->args, true));
 }
 
-/* Its sizing is evaluated only once, so that must be the same for every row. */
+/*
+ * Can BloomAgg compute this call?  It evaluates the sizing arguments once, so they
+ * must not vary.
+ */
 static bool
 can_compute(const Aggref *call, const Path *input)
 {
@@ -182,7 +185,10 @@ static const CustomPathMethods path_methods = {
 	.PlanCustomPath = create_plan,
 };
 
-/* Our path in place of this one if it can be, and otherwise this one. */
+/*
+ * Return a BloomAgg path to replace an aggregate's, or the original if BloomAgg
+ * cannot do its job.
+ */
 static Path *
 stand_in_for(PlannerInfo *root, AggPath *agg)
 {
@@ -208,7 +214,10 @@ stand_in_for(PlannerInfo *root, AggPath *agg)
 	return &path->path;
 }
 
-/* The nodes that see rows can be under one that combines workers' or partitions' results. */
+/*
+ * Replace the aggregates that read rows, including those under one that combines
+ * partial results.
+ */
 static Path *
 replace_aggregates(PlannerInfo *root, Path *path)
 {
@@ -245,6 +254,7 @@ replace_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Rel
 		lfirst(cell) = replace_aggregates(root, lfirst(cell));
 }
 
+/* Install the planner hook that swaps in BloomAgg. */
 void
 bf_install_agg_hook(void)
 {

@@ -51,7 +51,11 @@ bf_known_argument(List *arguments, int position, Datum *value)
 	return true;
 }
 
-/* The cost itself is left as it was declared. */
+/*
+ * The whole body of a transition function's support function.  It sets the size of
+ * each call's state by "estimate", and leaves the function's cost as it was
+ * declared.
+ */
 Datum
 bf_declare_agg_space(FunctionCallInfo fcinfo, BfGroupMemory estimate)
 {

@@ -11,7 +11,6 @@
 /* The bytes for a group of so many rows, given the call's arguments as TargetEntry nodes. */
 typedef double (*BfGroupMemory)(PlannerInfo *root, List *arguments, double rows);
 
-/* The whole body of a transition function's support function. */
 extern Datum bf_declare_agg_space(FunctionCallInfo fcinfo, BfGroupMemory estimate);
 
 extern bool bf_known_argument(List *arguments, int position, Datum *value);

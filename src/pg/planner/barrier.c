@@ -16,6 +16,7 @@ is_flattened_barrier(const RangeTblEntry *rte)
 	return rte->rtekind == RTE_SUBQUERY && rte->security_barrier && rte->inh;
 }
 
+/* Could the table be in a branch of a UNION ALL barrier view?  If in doubt, the answer is yes. */
 bool
 bf_may_be_in_flattened_barrier(const PlannerInfo *root, const RelOptInfo *rel)
 {
@@ -29,7 +30,7 @@ bf_may_be_in_flattened_barrier(const PlannerInfo *root, const RelOptInfo *rel)
 			return true;
 	}
 
-	/* Any other is planned as a subquery, which is not told whose branch it is. */
+	/* Any other branch is a subquery that cannot tell its view, so look for any such view above. */
 	while ((root = root->parent_root) != NULL)
 		foreach (cell, root->parse->rtable)
 			if (is_flattened_barrier(lfirst(cell)))

@@ -56,6 +56,7 @@ estimate_filter(Datum value)
 	return estimate;
 }
 
+/* The estimated count and rate of a constant filter, which must not be NULL. */
 BfEstimate
 bf_constant_estimate(PlannerInfo *root, Const *filter)
 {

@@ -66,7 +66,7 @@ probe_statistics(BfProbe *probe, Datum filter, VariableStatData *column, int kin
 	return sample;
 }
 
-/* Under a NOT, every row is kept if the call itself passes none. */
+/* The selectivity with which the condition keeps every row: 1, or 0 if the call is under a NOT. */
 static Selectivity
 keep_every_row(const SupportRequestSelectivity *request)
 {
@@ -74,9 +74,10 @@ keep_every_row(const SupportRequestSelectivity *request)
 }
 
 /*
- * The most common values are simply looked up.  For the rest, the filter's
- * count gives a ceiling, which is reached if all its keys are in the column.
- * Often few are, and the histogram's bounds are a sample that shows it.
+ * Estimate the share of rows that pass a constant filter.  The column's most
+ * common values are simply probed.  For the other values, the filter's count gives
+ * an upper bound, which is reached if all its keys are in the column.  Often few
+ * are, so the histogram's bounds are probed too, as a sample.
  */
 static Selectivity
 known_selectivity(const SupportRequestSelectivity *request, Const *filter, Node *key)
@@ -151,8 +152,9 @@ cost_per_row(const Node *call)
 }
 
 /*
- * Another server that sends us a join's filter casts the key to text and back, in case it
- * has the column's type wrong.  If it has it right, the bare column can be batched.
+ * Remove a needless cast to text and back.  Another server that sends us a join's
+ * filter adds one, in case it has the column's type wrong.  If the type is right,
+ * the bare column can be batched.
  */
 static Expr *
 without_round_trip(Expr *key)
@@ -164,7 +166,10 @@ without_round_trip(Expr *key)
 	if (to_text == NULL || !IsA(to_text, CoerceViaIO) || to_text->resulttype != TEXTOID ||
 		exprType((Node *) to_text->arg) != type)
 		return key;
-	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID || type == UUIDOID ? to_text->arg : key;
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID ||
+				   type == UUIDOID ?
+			   to_text->arg :
+			   key;
 }
 
 Datum
@@ -199,7 +204,10 @@ bf_contains_support(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(NULL);
 }
 
-/* For the other probes that can be a condition, of arrays and of filter tables. */
+/*
+ * The support function of the probes of arrays and filter tables.  They are taken
+ * to keep every row.
+ */
 Datum
 bf_guess_support(PG_FUNCTION_ARGS)
 {

@@ -1,6 +1,6 @@
 /*
  * safety.c
- *		Which conditions can be tested on rows that the server's plan would have spared.
+ *		Find the conditions that are safe to test on more rows than the plan would.
  *
  * Testing a whole page, or scanning a table a second time for a filter, shows a
  * condition rows that it might never have met.  It must raise no error for them.
@@ -48,8 +48,9 @@ bf_operator_family(Oid opno, Oid access_method)
 }
 
 /*
- * Is it written in C?  An operator class's function that is must take every value
- * of its type, or no index could be built.  Nobody holds one in SQL to that.
+ * Is the function written in C?  We trust such an operator class function not to
+ * fail on any value of its type, since no index could be built otherwise.  We do
+ * not trust one in SQL.
  */
 bool
 bf_function_is_compiled(Oid function)
@@ -74,7 +75,10 @@ is_ordering_operator(Oid opno, Oid type)
 			OidIsValid(bf_operator_family(get_negator(opno), BTREE_AM_OID)));
 }
 
-/* A pattern is refused if it ends in the escape character. */
+/*
+ * Is this a constant pattern that LIKE cannot fail on?  It fails if the last
+ * character is an escape.
+ */
 static bool
 is_safe_pattern(const Const *pattern, Oid collation)
 {
@@ -101,7 +105,7 @@ is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
 	Oid type = exprType(linitial(arguments));
 	Oid collation = exprInputCollation(call);
 
-	/* The parser lets a conflict of collations through, to fail when it matters. */
+	/* The parser accepts conflicting collations, and the function then fails when it runs. */
 	if (!OidIsValid(collation) && type_is_collatable(type))
 		return false;
 
@@ -161,8 +165,9 @@ is_operand(Node *node)
 static bool can_fail(Node *node, void *context);
 
 /*
- * For an operator that is applied to a column.  An operand without parameters, such
- * as now() - '1 day', is taken there: the planner has evaluated it for its estimates.
+ * Can the arguments of an operator on a column fail?  An operand without
+ * parameters, such as now() - '1 day', counts as safe, since the planner has
+ * already evaluated it for its estimates.
  */
 static bool
 arguments_can_fail(List *arguments, void *context)
@@ -176,7 +181,10 @@ arguments_can_fail(List *arguments, void *context)
 	return false;
 }
 
-/* The context says whether the caller waits until the server's executor has evaluated each operand.
+/*
+ * Could evaluating this expression raise an error?  The context points to a bool,
+ * which is true if the caller will wait until the executor has evaluated each
+ * operand once.  Operands are then safe.
  */
 static bool
 can_fail(Node *node, void *context)
@@ -241,9 +249,10 @@ bf_has_hidden_rows(const PlannerInfo *root, const RelOptInfo *rel)
 }
 
 /*
- * Add to a list the index of each of a scan's conditions that is a comparison
- * which may be tested for a whole page.  One that follows a condition that can fail
- * is not, since going ahead of it would hide the error, or spare it some calls.
+ * Append to "batchable" the index of each condition that is a comparison and can
+ * be tested for a whole page.  The search stops at the first condition that can
+ * fail, since running a later one ahead of it could hide its error or change how
+ * often it is called.
  */
 List *
 bf_add_batchable_comparisons(List *batchable, List *clauses)
@@ -265,9 +274,10 @@ bf_add_batchable_comparisons(List *batchable, List *clauses)
 }
 
 /*
- * The RestrictInfos of a table that a separate scan of it may apply, at any time
- * while the statement runs.  Leaving the others out only lets more rows through.
- * But a policy must not be left out, and false is returned if one would be.
+ * Set *conditions to the RestrictInfos that a separate scan of the table may
+ * apply, at any time while the statement runs.  Leaving the others out only lets
+ * more rows through.  But a policy must not be left out, and false is returned if
+ * one would be.
  */
 bool
 bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel, List **conditions)

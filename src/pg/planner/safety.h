@@ -1,6 +1,6 @@
 /*
  * safety.h
- *		Which conditions can be tested on rows that the server's plan would have spared.
+ *		Find the conditions that are safe to test on more rows than the plan would.
  */
 #ifndef BF_SAFETY_H
 #define BF_SAFETY_H

@@ -136,9 +136,9 @@ create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int worke
 }
 
 /*
- * Put a path, if there is one, in its place by cost.  add_path() would also
- * drop the paths that it beats.  But the server can give its own paths further
- * parameters, for a nested loop over partitions, and cannot do that with ours.
+ * Insert a path, if there is one, in order of cost.  We avoid add_path(), which
+ * would drop the paths that ours beats.  The server still needs those: it can
+ * reparameterize them for a nested loop over partitions, but not ours.
  */
 static void
 offer(List **paths, Path *path)
@@ -153,7 +153,7 @@ offer(List **paths, Path *path)
 	*paths = list_insert_nth(*paths, position, path);
 }
 
-/* Add a path that takes its filter from each relation that is joined by one. */
+/* For each relation that supplies a filter in a join clause, add a path parameterized by it. */
 static void
 add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -247,13 +247,14 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
 	return &plan->scan.plan;
 }
 
+/* Is this one of our BloomScan paths? */
 bool
 bf_is_bloom_scan_path(const Path *path)
 {
 	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
 }
 
-/* The server's own, or ours. */
+/* Is this a Seq Scan or a BloomScan? */
 bool
 bf_is_sequential_scan(const Plan *plan)
 {
@@ -283,6 +284,7 @@ bf_as_bloom_scan(Plan *sequential)
 	return scan;
 }
 
+/* Install the planner hook that offers BloomScan paths. */
 void
 bf_install_scan_hook(void)
 {

@@ -12,7 +12,6 @@ extern bool bf_enable_scan;
 
 extern void bf_install_scan_hook(void);
 
-/* For the other nodes that are built on BloomScan */
 extern bool bf_is_bloom_scan_path(const Path *path);
 extern bool bf_is_sequential_scan(const Plan *plan);
 extern CustomScan *bf_as_bloom_scan(Plan *sequential);

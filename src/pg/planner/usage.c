@@ -12,11 +12,11 @@
 
 #include "pg/planner/usage.h"
 
-/* A search for the call that has this very list of arguments. */
+/* A search for the call whose argument list has this address. */
 typedef struct Search
 {
 	const List *arguments;
-	bool negated; /* is the node that has been reached? */
+	bool negated; /* is the current node under a NOT? */
 } Search;
 
 /* Does the planner estimate this node as 1 minus the selectivity of its argument? */

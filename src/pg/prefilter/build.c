@@ -3,9 +3,9 @@
  *		BloomBuild, which fills a join's filter from the rows that pass through it.
  *
  * For a hash join's own filter, it sits just under the Hash node, where it sees
- * the rows of every batch.  That filter may be used only while the join has a
- * hash table: a join may fetch one probe row before it builds, and a rescan that
- * will rebuild the table does not reach this node until after that.
+ * the rows of every batch.  That filter may be used only while the join has a hash
+ * table.  The reason is that a join may fetch one outer row before it builds.  On
+ * a rescan, this node has not been reset by then, and still holds the old keys.
  *
  * For a side filter, its input is a separate scan of the source table.  Nothing runs
  * it until the scans that want the filter have shown that it is worth building.  It
@@ -76,7 +76,7 @@ build_below(PlanState *node)
 																			NULL;
 }
 
-/* Tell the BloomBuilds under a join's Hash node, if it has any, whose they are. */
+/* Tell the BloomBuilds under a join's Hash node, if it has any, which join they belong to. */
 void
 bf_connect_builds(HashJoinState *join)
 {
@@ -86,8 +86,9 @@ bf_connect_builds(HashJoinState *join)
 }
 
 /*
- * Expressions are computed here in place of the Hash node.  That is done in its
- * order, and as far as it would go, so that none raises an error that it would not.
+ * Add one row's key to the filter.  Key expressions are computed here instead of
+ * in the Hash node.  We take them in the same order and stop at the same NULL, so
+ * that none raises an error that it would not have raised there.
  */
 static pg_attribute_always_inline void
 add_row(BuildState *state, TupleTableSlot *slot)
@@ -169,7 +170,7 @@ finish_filter(BuildState *state)
 
 	bf_join_filter_finish(&state->filter);
 
-	/* A process that came too late to build has no loop to count the size in. */
+	/* EXPLAIN divides the size by loops, and a process that came too late to build has none. */
 	if (counts != NULL && state->phase == FILLED)
 		BF_TOTAL_BYTES(counts) += (double) (state->filter.nwords * sizeof(uint64));
 	state->phase = READY;
@@ -209,7 +210,7 @@ get_side_filter(BfPrefilter *handle, size_t waiting)
 	if (handle->given_up)
 		return NULL;
 
-	/* Every process must come to the same bits, so they take work_mem as it is while they run. */
+	/* Every process must build the same bits, so size the filter by the current work_mem. */
 	Assert(ScanDirectionIsForward(handle->owner->state->es_direction));
 	start_filter(state);
 	caller_context = MemoryContextSwitchTo(handle->owner->state->es_query_cxt);
@@ -265,9 +266,9 @@ rescan(CustomScanState *node)
 }
 
 /*
- * Stands in for a parallel join's own function, since nothing else tells a node
- * that the join above it is over.  Once one process has run out of probe rows,
- * another that has not fetched the filter yet has no more use for it.
+ * Wraps a parallel join's own function, to free the shared filter when the join
+ * ends.  Nothing else tells a node that the join above it is over.  Once one
+ * process has run out of outer rows, no other still needs to fetch the filter.
  */
 static TupleTableSlot *
 run_parallel_join(PlanState *join)
@@ -281,7 +282,10 @@ run_parallel_join(PlanState *join)
 	return slot;
 }
 
-/* By now the join has chosen its parallel function.  The topmost BloomBuild comes first. */
+/*
+ * Start using the shared filter.  The join has set its parallel function by now,
+ * so the topmost BloomBuild, which is called first, can wrap it.
+ */
 static void
 attach_share(CustomScanState *node, shm_toc *toc, void *memory)
 {
@@ -311,7 +315,10 @@ initialize_share(CustomScanState *node, ParallelContext *context, void *memory)
 		attach_share(node, context->toc, memory);
 }
 
-/* If this process takes no part in the next build, it will not be rescanned before it probes. */
+/*
+ * Clear the filter now.  A process that takes no part in the next build gets no
+ * rescan of this node before it probes.
+ */
 static void
 reinitialize_share(CustomScanState *node, ParallelContext *context, void *memory)
 {

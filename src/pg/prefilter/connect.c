@@ -38,6 +38,7 @@ start_executor(QueryDesc *query, int eflags)
 		connect_nodes(query->planstate, NULL);
 }
 
+/* Install the hook that connects BloomBuilds to their joins when a query starts. */
 void
 bf_install_executor_hook(void)
 {

@@ -17,7 +17,8 @@ struct BfPrefilter
 {
 	/*
 	 * The filter, or NULL if every row must pass for now.  "waiting" is the number
-	 * of rows that are about to pass for want of it, which may lead to its being built.
+	 * of rows that are about to pass untested if there is no filter.  A side
+	 * filter is built once enough have..
 	 */
 	const BfJoinFilter *(*get)(BfPrefilter *prefilter, size_t waiting);
 
@@ -27,13 +28,16 @@ struct BfPrefilter
 
 /* Only a node's instrumentation comes back from workers, so its spare counters are used. */
 #define BF_ROWS_REMOVED(counts) ((counts)->nfiltered1)
-#define BF_ROWS_SKIPPED(counts) ((counts)->nfiltered2) /* while the filter was set aside */
-#define BF_TOTAL_BYTES(counts) ((counts)->ntuples2)	   /* over all loops */
+
+/* Rows that passed while the filter was paused. */
+#define BF_ROWS_SKIPPED(counts) ((counts)->nfiltered2)
+
+#define BF_TOTAL_BYTES(counts) ((counts)->ntuples2) /* over all loops */
 
 /*
- * The filter whose handle is in this parameter, once all nodes are set up.  There
- * is none while a row that another transaction has changed is rechecked, since
- * its new key may be one that the statement's snapshot does not show.
+ * Find the filter whose handle is in this parameter.  All nodes must be set up.
+ * Returns NULL during an EvalPlanQual recheck, since the changed row may have a
+ * key that the statement's snapshot, and so the filter, does not include.
  */
 static inline BfPrefilter *
 bf_prefilter_find(const EState *estate, int handle)

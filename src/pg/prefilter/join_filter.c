@@ -8,8 +8,8 @@
  *
  * The planner's count of keys can be far out, so hashes are buffered and the
  * filter is sized at the end.  If they overflow the buffer, it gets a generous
- * size instead, and is folded in half at the end for as long as it is sparse.
- * If that size was not enough, it just passes more rows.
+ * size instead, and at the end is halved, by OR-ing its two halves, for as long as
+ * it is sparse.  If that size was not enough, it just passes more rows.
  */
 #include "postgres.h"
 
@@ -31,8 +31,8 @@
 /* At most this many keys for each word.  That passes about 1% of absent keys. */
 #define KEYS_PER_WORD 5
 
-/* Folding a filter that has this share of its bits set makes it about that full. */
-#define FOLDABLE_FILL 0.15
+/* A filter with less than this share of its bits set can be halved and still pass only about 1%. */
+#define HALVING_FILL 0.15
 
 /* A filter of this size stays in the fastest cache, so a smaller one gains nothing. */
 #define SMALL_WORDS ((size_t) 4096)
@@ -41,7 +41,7 @@
 #define MAX_BUFFER_BYTES ((size_t) 32 * 1024 * 1024)
 #define MAX_FILTER_BYTES ((size_t) 256 * 1024 * 1024)
 
-/* The buffer and the words each get up to half of max_bytes. */
+/* Start an empty filter.  The buffer and the words each get up to half of max_bytes. */
 void
 bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes,
 					MemoryContext context)
@@ -65,6 +65,7 @@ free_buffer(BfJoinFilter *filter)
 	filter->nhashes = filter->room = 0;
 }
 
+/* Remove all keys and free the memory.  The filter keeps its limits, and can be filled again. */
 void
 bf_join_filter_clear(BfJoinFilter *filter)
 {
@@ -109,7 +110,11 @@ empty_buffer(BfJoinFilter *filter)
 	filter->nhashes = 0;
 }
 
-/* Once there are words, the buffer only gathers batches for them. */
+/*
+ * Make room in the buffer for another hash.  The buffer doubles up to its limit,
+ * and then the words are allocated.  After that it stays small, and is emptied
+ * into them whenever it fills.
+ */
 void
 bf_join_filter_make_room(BfJoinFilter *filter)
 {
@@ -175,19 +180,19 @@ bf_join_filter_load(BfJoinFilter *filter, const uint64 *words, size_t nwords)
 }
 
 static bool
-is_foldable(const BfJoinFilter *filter)
+can_halve(const BfJoinFilter *filter)
 {
 	return filter->nwords > SMALL_WORDS &&
 		   (double) bf_bits_count((uint8_t *) filter->words, filter->nwords * sizeof(uint64)) <
-			   FOLDABLE_FILL * 64 * (double) filter->nwords;
+			   HALVING_FILL * 64 * (double) filter->nwords;
 }
 
-/* No key may be added afterwards. */
+/* Make the filter ready for testing, at its final size.  No key may be added afterwards. */
 void
 bf_join_filter_finish(BfJoinFilter *filter)
 {
 	bf_join_filter_flush(filter, filter->nhashes);
-	while (is_foldable(filter))
+	while (can_halve(filter))
 	{
 		filter->nwords /= 2;
 		bf_join_filter_merge(filter->words, filter->nwords, filter->words + filter->nwords,
@@ -228,7 +233,7 @@ test_avx2(const uint64 *words, size_t mask, const uint64 *hashes, size_t n, bool
 		held = (FourWords){words[hashes[i] & mask], words[hashes[i + 1] & mask],
 						   words[hashes[i + 2] & mask], words[hashes[i + 3] & mask]};
 
-		/* A bit for each key, and then a byte for each. */
+		/* Get one result bit for each key.  The multiplication spreads them into four bools. */
 		lanes = (uint32) _mm256_movemask_pd((__m256d) ((BITS_OF(keys) & ~held) == 0));
 		bf_store32((uint8_t *) found + i, lanes * 0x00204081 & 0x01010101);
 	}
@@ -236,6 +241,7 @@ test_avx2(const uint64 *words, size_t mask, const uint64 *hashes, size_t n, bool
 }
 #endif
 
+/* Set found[i] to whether a finished filter may hold hashes[i]. */
 void
 bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n, bool *found)
 {

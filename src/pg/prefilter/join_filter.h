@@ -29,7 +29,6 @@ extern void bf_join_filter_finish(BfJoinFilter *filter);
 extern void bf_join_filter_test(const BfJoinFilter *filter, const uint64 *hashes, size_t n,
 								bool *found);
 
-/* For putting together the keys of several processes */
 extern size_t bf_join_filter_words_for(const BfJoinFilter *filter, size_t nkeys);
 extern void bf_join_filter_flush(BfJoinFilter *filter, size_t nkeys);
 extern void bf_join_filter_merge(uint64 *to, size_t nto, const uint64 *from, size_t nfrom);

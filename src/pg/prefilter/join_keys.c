@@ -48,6 +48,7 @@ bf_join_key_describe(Oid opno, Oid collation, BfKeyColumn *left, BfKeyColumn *ri
 		elog(ERROR, "could not find hash function for hash operator %u", opno);
 }
 
+/* Prepare to hash a column that bf_join_key_describe() has filled in. */
 void
 bf_join_key_init(BfJoinKey *key, const BfKeyColumn *column)
 {
@@ -97,7 +98,7 @@ bf_join_key_hash_one(BfJoinKey *key, Datum value, uint64 hash)
 	return bf_mix(hash + DatumGetUInt32(FunctionCall1Coll(&key->function, key->collation, value)));
 }
 
-/* The same for n values and their hashes.  The commonest forms get loops of their own. */
+/* As bf_join_key_hash_one(), for n values.  The commonest forms get loops of their own. */
 __attribute__((flatten)) void
 bf_join_key_hash(BfJoinKey *key, const Datum *values, size_t n, uint64 *hashes)
 {

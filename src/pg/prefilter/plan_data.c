@@ -90,6 +90,7 @@ transfer_build(Codec *codec, BfBuildData *data)
 	FIELD(data->widens_locks);
 }
 
+/* Store a scan's data in its custom_private. */
 void
 bf_pack_scan_data(CustomScan *plan, const BfScanData *data)
 {
@@ -100,6 +101,7 @@ bf_pack_scan_data(CustomScan *plan, const BfScanData *data)
 	plan->custom_private = codec.integers;
 }
 
+/* Read back what bf_pack_scan_data() stored.  The lists are newly allocated. */
 BfScanData
 bf_unpack_scan_data(const CustomScan *plan)
 {
@@ -111,6 +113,7 @@ bf_unpack_scan_data(const CustomScan *plan)
 	return data;
 }
 
+/* Store the data of a BloomBuild or BloomSend in its custom_private. */
 void
 bf_pack_build_data(CustomScan *plan, const BfBuildData *data)
 {
@@ -121,6 +124,7 @@ bf_pack_build_data(CustomScan *plan, const BfBuildData *data)
 	plan->custom_private = codec.integers;
 }
 
+/* Read back what bf_pack_build_data() stored. */
 BfBuildData
 bf_unpack_build_data(const CustomScan *plan)
 {

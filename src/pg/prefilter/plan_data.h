@@ -30,13 +30,13 @@ typedef struct BfKeyColumns
 } BfKeyColumns;
 
 /*
- * Which of the rows that fail a filter may be let through all the same.  Below a
- * grouping, part of a group must not be: computing on it could raise an error,
- * such as a division by zero, that the whole group would not.
+ * Which rows a scan may let through untested.  Below a grouping, it must not let
+ * through just part of a group.  Computing on that part could raise an error, such
+ * as a division by zero, that the whole group would not.
  */
 typedef enum BfLeeway
 {
-	BF_MAY_PASS_ANY,  /* so the filter can be built late, and set aside if it does not pay */
+	BF_MAY_PASS_ANY,  /* so the filter can be built late, and paused if it does not pay */
 	BF_MAY_PASS_RUNS, /* only a whole run of rows with the same key */
 	BF_MAY_PASS_NONE
 } BfLeeway;
@@ -51,7 +51,7 @@ typedef struct BfFilterUse
 	bool comes_last; /* it may see only the rows that met all of the scan's conditions */
 } BfFilterUse;
 
-/* Of a BloomScan, BloomFeed or BloomCheck.  Its conditions are in custom_exprs, in order. */
+/* The private data of a BloomScan, BloomFeed or BloomCheck.  Its conditions are in custom_exprs. */
 typedef struct BfScanData
 {
 	List *batchable; /* integers: the index of each condition that may be tested for a whole page */
@@ -59,7 +59,7 @@ typedef struct BfScanData
 	bool hides_rows; /* its conditions include row-level security */
 } BfScanData;
 
-/* Of a BloomBuild or BloomSend.  The expressions of its keys are in custom_exprs. */
+/* The private data of a BloomBuild or BloomSend.  Its keys' expressions are in custom_exprs. */
 typedef struct BfBuildData
 {
 	int id;
@@ -69,18 +69,18 @@ typedef struct BfBuildData
 	int key_set;	   /* a bit for each key that is in the filter */
 
 	/* For a join's own filter.  An expression's value reaches the Hash node in a parameter. */
-	int first_parameter; /* that of key 0, and the others follow; for a BloomSend, of the filters */
+	int first_parameter; /* holds key 0, or a BloomSend's filter of it; the others follow */
 	bool computes_keys;	 /* if not, a BloomBuild below has done so */
 	bool keeps_null_keys;
 
 	/* For a side filter */
 	bool is_side;
 	int rows_before_build; /* the rows that its targets must return first */
-	int most_rows;		   /* for a BloomSend: a filter of more is not sent */
+	int most_rows;		   /* for a BloomSend: with more source rows, no filter is sent */
 	bool widens_locks;	   /* under SERIALIZABLE, it would lock more than the plan does */
 } BfBuildData;
 
-/* A BloomCheck's filters are either all for the entries of an index, or none. */
+/* Does this BloomCheck test index entries rather than rows?  All of its filters agree on that. */
 static inline bool
 bf_tests_entries(const BfScanData *data)
 {

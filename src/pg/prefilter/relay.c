@@ -1,6 +1,6 @@
 /*
  * relay.c
- *		What BloomBuild and BloomCheck share: each passes on its input's rows as they are.
+ *		Common code for BloomBuild, BloomCheck and BloomSend, which pass rows on unchanged.
  *
  * The input is the node's outer plan, rather than one of its custom_plans, so
  * that EXPLAIN can follow a column through the node.
@@ -56,8 +56,9 @@ bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id)
 }
 
 /*
- * Any of our nodes can hold side filters, as BloomBuilds in its custom_plans.  It
- * never runs or rescans them: the scans that want a filter do, through its handle.
+ * Set up the side filters that a node holds, which are BloomBuilds in its
+ * custom_plans.  It never runs or rescans them: the scans that want a filter do,
+ * through its handle.
  */
 void
 bf_begin_side_filters(CustomScanState *node, int eflags)
@@ -70,6 +71,7 @@ bf_begin_side_filters(CustomScanState *node, int eflags)
 																	eflags & ~EXEC_FLAG_REWIND));
 }
 
+/* Shut down what bf_begin_side_filters() set up. */
 void
 bf_end_side_filters(CustomScanState *node)
 {
@@ -79,6 +81,7 @@ bf_end_side_filters(CustomScanState *node)
 		ExecEndNode(lfirst(cell));
 }
 
+/* Set up a node's input and side filters.  The node returns its input's own slots. */
 void
 bf_relay_begin(CustomScanState *node, int eflags)
 {
@@ -93,6 +96,7 @@ bf_relay_begin(CustomScanState *node, int eflags)
 	bf_begin_side_filters(node, eflags);
 }
 
+/* Rescan the input, unless a changed parameter will make it rescan itself. */
 void
 bf_relay_rescan(CustomScanState *node)
 {
@@ -100,6 +104,7 @@ bf_relay_rescan(CustomScanState *node)
 		ExecReScan(outerPlanState(node));
 }
 
+/* Shut down a node's input and side filters. */
 void
 bf_relay_end(CustomScanState *node)
 {

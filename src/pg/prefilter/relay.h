@@ -1,6 +1,6 @@
 /*
  * relay.h
- *		What BloomBuild and BloomCheck share: each passes on its input's rows as they are.
+ *		Common code for BloomBuild, BloomCheck and BloomSend, which pass rows on unchanged.
  */
 #ifndef BF_RELAY_H
 #define BF_RELAY_H

@@ -36,7 +36,7 @@
 
 #define NODE_NAME "BloomSend"
 
-/* At the default rate, counting the copy that shrinking makes. */
+/* Memory for each key at the default rate, counting the copy that shrinking makes. */
 #define BYTES_PER_KEY 2.5
 
 typedef struct SendState
@@ -98,7 +98,10 @@ add_key(Column *column, Datum key)
 	bf_builder_add_row(column->builder, &column->hasher, key);
 }
 
-/* Infinity stands for any remote date that is ambiguous; see joins/remote.c. */
+/*
+ * Start one key column's filter.  A filter of dates always holds infinity, which
+ * stands for any remote date that is ambiguous; see joins/remote.c.
+ */
 static void
 start_column(Column *column, Oid type, double capacity)
 {
@@ -114,7 +117,7 @@ start_column(Column *column, Oid type, double capacity)
 		add_key(column, TimestampGetDatum(DT_NOEND));
 }
 
-/* Returns the number of rows that have no NULL key.  It stops once there are too many. */
+/* Add the source's keys, and return how many rows had no NULL key.  Stops after most_rows + 1. */
 static int
 read_source(SendState *state, Column *columns)
 {
@@ -202,7 +205,7 @@ exec_send(CustomScanState *node)
 		for (int key = 0; key < state->data.keys.count; key++)
 			node->ss.ps.state->es_param_exec_vals[state->data.first_parameter + key].isnull = true;
 
-		/* While a changed row is rechecked, a scan may give that row alone. */
+		/* An EvalPlanQual recheck may see just one source row, so it builds no filter. */
 		if (node->ss.ps.state->es_epq_active == NULL &&
 			!(state->data.widens_locks && IsolationIsSerializable()))
 			build_filters(state);

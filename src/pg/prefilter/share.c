@@ -14,6 +14,7 @@
 
 #include "pg/prefilter/share.h"
 
+/* Set up an empty share.  No other process may be using it. */
 void
 bf_share_init(BfShare *share)
 {
@@ -56,7 +57,7 @@ grow(BfShare *share, dsa_area *area, size_t nwords)
 	share->nwords = share->withdrawn ? 0 : nwords;
 }
 
-/* Add this process's keys.  Those still at work are taken to have as many each. */
+/* Add this process's keys.  For sizing, assume that each process still building has as many. */
 void
 bf_share_publish(BfShare *share, dsa_area *area, BfJoinFilter *filter)
 {
@@ -94,6 +95,7 @@ bf_share_fetch(BfShare *share, dsa_area *area, BfJoinFilter *filter)
 	return available;
 }
 
+/* Free the shared filter.  A process that fetches it afterwards gets none. */
 void
 bf_share_withdraw(BfShare *share, dsa_area *area)
 {

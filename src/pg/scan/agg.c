@@ -215,7 +215,7 @@ init_call(BloomAggState *state, int number)
 	bf_key_reader_for_columns(&call->hasher.reader, key);
 }
 
-/* A BloomFeed's output is all bare columns, which tell where the input's lie in its table. */
+/* Connect a BloomFeed.  Its output list is all bare columns, so it maps keys to table columns. */
 static void
 connect_feed(BloomAggState *state, PlanState *node)
 {

@@ -23,7 +23,7 @@ typedef struct Column
 	Copy *copy;	   /* NULL unless it is kept */
 } Column;
 
-/* As bf_page_read(). */
+/* Move on to the scan's current page.  The arguments and result are those of bf_page_read(). */
 bool
 bf_batch_start(BfBatch *batch, TableScanDesc scan, int *row)
 {
@@ -65,7 +65,7 @@ take_from_copy(const Copy *copy, const BfSelection *selection, Datum *values, bo
 	return taken == selection->count;
 }
 
-/* As bf_page_read_column(). */
+/* As bf_page_read_column(), but use the saved copy of the column if there is one. */
 bool
 bf_batch_read_column(BfBatch *batch, AttrNumber column, const BfSelection *selection, Datum *values,
 					 bool *nulls)

@@ -9,7 +9,7 @@
 
 #include "pg/scan/page.h"
 
-/* Starts out zeroed, but for its context. */
+/* To start one, zero it and set its context. */
 typedef struct BfBatch
 {
 	BfPage page;

@@ -27,7 +27,7 @@ typedef struct CheckState
 	TupleTableSlot *entry; /* NULL unless it tests the entries of an index */
 } CheckState;
 
-/* The server's own loop knows how to recheck a row that has changed. */
+/* In an EvalPlanQual recheck the index scan keeps its own loop, which knows how to do that. */
 static void
 begin_check(CustomScanState *node, EState *estate, int eflags)
 {
@@ -52,7 +52,7 @@ exec_check(CustomScanState *node)
 								   state->entry);
 	do
 		slot = ExecProcNode(outerPlanState(node));
-	while (!TupIsNull(slot) && !bf_predicates_test_lone_row(state->predicates, slot));
+	while (!TupIsNull(slot) && !bf_predicates_test_single_row(state->predicates, slot));
 	return slot;
 }
 

@@ -230,7 +230,7 @@ call_each(FunctionCallInfo call, Vector *first, const Datum *seconds, size_t str
 	}
 }
 
-/* As in SQL, one decisive answer settles it, and otherwise any NULL makes it NULL. */
+/* Evaluate ANY or ALL.  One true settles ANY and one false ALL; failing that, a NULL gives NULL. */
 static void
 search_list(const Term *list, Vector *result, size_t n)
 {
@@ -257,7 +257,7 @@ search_list(const Term *list, Vector *result, size_t n)
 	}
 }
 
-/* Returns false if rows with a toasted value were set aside, so that it must be done again. */
+/* Read a column.  If rows with toasted values moved to "undecided", returns false: start again. */
 static bool
 read_column(const Term *term, BfBatch *batch, BfSelection *selection, BfSelection *undecided,
 			Vector *result)
@@ -276,7 +276,7 @@ read_column(const Term *term, BfBatch *batch, BfSelection *selection, BfSelectio
 	return false;
 }
 
-/* Returns false as read_column() does. */
+/* Compute a term for each selected row.  Returns false if the selection shrank: start again. */
 static bool
 evaluate(const Term *term, BfBatch *batch, BfSelection *selection, BfSelection *undecided,
 		 Vector *result)
@@ -344,7 +344,7 @@ test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSele
 
 static const BfPredicateKind comparison_kind = {prepare, test_page};
 
-/* NULL if the clause is not a comparison. */
+/* Make a predicate of a clause, or return NULL if it is not a comparison. */
 BfPredicate *
 bf_comparison_start(Expr *clause, PlanState *parent)
 {

@@ -29,7 +29,10 @@ bf_entry_slot(IndexScanState *scan)
 		ExecInitExtraTupleSlot(scan->ss.ps.state, ExecGetResultType(&scan->ss.ps), &TTSOpsVirtual));
 }
 
-/* A B-tree must be asked for its entries before it is given its keys.  A parallel scan exists. */
+/*
+ * Start or restart the scan, asking for index tuples.  A B-tree needs that request
+ * before it is given its scan keys.  A parallel scan has its descriptor already.
+ */
 static void
 start_scan(IndexScanState *scan)
 {
@@ -44,7 +47,7 @@ entry_passes(IndexScanDesc index, BfPredicates *predicates, TupleTableSlot *entr
 {
 	ListCell *cell;
 
-	if (bf_predicates_waive_row(predicates))
+	if (bf_predicates_pass_untested(predicates))
 		return true;
 	foreach (cell, predicates->data.filters)
 	{
@@ -55,7 +58,7 @@ entry_passes(IndexScanDesc index, BfPredicates *predicates, TupleTableSlot *entr
 				index_getattr(index->xs_itup, key->index_position, index->xs_itupdesc,
 							  &entry->tts_isnull[key->position - 1]);
 	}
-	return bf_predicates_test_lone_row(predicates, entry);
+	return bf_predicates_test_single_row(predicates, entry);
 }
 
 static TupleTableSlot *
@@ -87,7 +90,7 @@ fetch_row(IndexScanState *scan, BfPredicates *predicates, TupleTableSlot *entry)
 	return NULL;
 }
 
-/* In place of ExecProcNode() on the scan.  "entry" is from bf_entry_slot(). */
+/* Call this instead of ExecProcNode() on the scan.  "entry" is from bf_entry_slot(). */
 TupleTableSlot *
 bf_next_passing_row(IndexScanState *scan, BfPredicates *predicates, TupleTableSlot *entry)
 {

@@ -8,16 +8,15 @@
  * - While the filter is not built.
  *
  * - While it removes too few rows to pay.  Rows often lie in order of the key, so
- *   a run of matches says little about the rest.  The filter is therefore set aside
- *   for only a small share of the rows for which it has been useless, and sampled
- *   again after each such pause.
+ *   a run of matches says little about the rest.  So the filter is paused for just
+ *   an eighth as many rows as it has been useless for, and is then sampled again.
  *
  * - When the node has returned no row yet, or none for a long time.  The join above
  *   may need just one more row to find that it can stop, and should not have to
  *   wait for the rest of the table.
  *
- * The pauses and counts would show in EXPLAIN what the rows that row-level security
- * hides are like.  So a filter that sees such rows has neither.
+ * In EXPLAIN, pauses and counts would reveal something about the rows that
+ * row-level security hides.  So a filter that sees such rows has neither.
  */
 #include "postgres.h"
 
@@ -28,18 +27,18 @@
 #include "pg/prefilter/join_keys.h"
 #include "pg/scan/join_predicate.h"
 
-/* In rows.  Testing one row in 65 costs less than can be measured. */
+/* These are in rows.  Even at the longest pause, one row in 65 is tested, at no measurable cost. */
 #define SAMPLE_LENGTH 256
 #define LONGEST_PAUSE ((size_t) 64 * SAMPLE_LENGTH)
-#define MOST_WAIVED 256
+#define MAX_PASSED_AT_ONCE 256
 #define USELESS_ROWS_PER_PAUSED_ROW 8
 
-/* A filter pays if it passes at most this share.  Testing single rows costs more. */
+/* A filter pays if it passes at most this share of rows.  Testing them one by one costs more. */
 #define PAGE_BREAK_EVEN 0.8
 #define ROW_BREAK_EVEN 0.5
 
-/* A row is let through once this many have been removed in a row, plus a quarter of all before. */
-#define SHORTEST_SILENCE 2048
+/* Let a row through after this many removals in a row, plus a quarter of all earlier removals. */
+#define MIN_REMOVALS_IN_A_ROW 2048
 
 /* In the units of a predicate's cost */
 #define COLUMN_COST 3
@@ -59,18 +58,18 @@ typedef struct JoinPredicate
 	size_t sampled; /* rows in this sample */
 	size_t sample_passed;
 	size_t useless;	   /* rows since the last sample that paid */
-	size_t unreported; /* rows waived for want of the filter, of which its handle has not heard */
+	size_t unreported; /* rows let through for lack of a filter, and not yet reported to get() */
 	size_t pause;	   /* rows left to let through */
 
-	const uint64 *returned; /* by the node */
+	const uint64 *returned; /* the node's count of the rows that it has returned */
 	uint64 returned_before;
 	size_t removed;
-	size_t removed_before; /* the node last returned a row */
+	size_t removed_before; /* "removed" when the node last returned a row */
 
 	/* For BF_MAY_PASS_RUNS: the last row's key, and whether its run is being tested */
 	uint64 run_hash;
 	bool run_is_null;
-	bool run_is_known; /* not after rows that went by unseen */
+	bool run_is_known; /* false after rows passed without being hashed */
 	bool run_is_tested;
 } JoinPredicate;
 
@@ -84,7 +83,7 @@ find_prefilter(JoinPredicate *self)
 	return self->prefilter != NULL && !self->prefilter->given_up;
 }
 
-/* If the filter is set aside, account for this many rows going by. */
+/* Is the filter paused?  If so, count this many rows against the pause. */
 static bool
 is_paused(JoinPredicate *self, size_t nrows)
 {
@@ -96,8 +95,9 @@ is_paused(JoinPredicate *self, size_t nrows)
 	return true;
 }
 
+/* Has the node returned no row yet, or none for so long that the next should pass untested? */
 static bool
-owes_a_row(JoinPredicate *self)
+must_pass_a_row(JoinPredicate *self)
 {
 	if (self->use->leeway == BF_MAY_PASS_NONE)
 		return false;
@@ -107,7 +107,7 @@ owes_a_row(JoinPredicate *self)
 		self->removed_before = self->removed;
 	}
 	return *self->returned == 0 ||
-		   self->removed - self->removed_before > SHORTEST_SILENCE + self->removed_before / 4;
+		   self->removed - self->removed_before > MIN_REMOVALS_IN_A_ROW + self->removed_before / 4;
 }
 
 static void
@@ -137,7 +137,7 @@ measure_cost(JoinPredicate *self, size_t bytes, size_t nrows)
 	self->predicate.cost = self->fixed_cost + BYTE_COST * (double) bytes / (double) nrows;
 }
 
-/* A page is left to test_row() if the answer could change partway through it. */
+/* Choose how to test a page.  It goes row by row if the filter might start up partway through. */
 static BfApproach
 prepare(BfPredicate *predicate, size_t nrows)
 {
@@ -147,7 +147,7 @@ prepare(BfPredicate *predicate, size_t nrows)
 	if (!find_prefilter(self) || is_paused(self, nrows))
 		return BF_SKIPPED;
 	if (self->use->comes_last || self->prefilter->get(self->prefilter, 0) == NULL ||
-		owes_a_row(self))
+		must_pass_a_row(self))
 		return BF_BY_ROW;
 	return BF_BY_PAGE;
 }
@@ -236,19 +236,19 @@ hash_row(JoinPredicate *self, uint64 *hash)
 }
 
 /*
- * Let more rows through with this one, if the filter is set aside or not built.  Asking
- * about each would add a tenth to an index scan.
+ * If the filter is paused or not built, let a block of further rows through with
+ * this one.  Deciding for each row would add a tenth to the time of an index scan.
  */
 static void
-waive_rows(JoinPredicate *self)
+pass_rows_untested(JoinPredicate *self)
 {
-	size_t *free_rows = &self->predicate.free_rows;
+	size_t *rows_to_pass = &self->predicate.rows_to_pass;
 
 	if (self->pause > 0)
-		is_paused(self, *free_rows = Min(self->pause, MOST_WAIVED));
+		is_paused(self, *rows_to_pass = Min(self->pause, MAX_PASSED_AT_ONCE));
 	else if (self->prefilter->get(self->prefilter, 0) == NULL)
-		self->unreported = *free_rows = Min(*self->returned / 4, MOST_WAIVED);
-	self->run_is_known &= *free_rows == 0;
+		self->unreported = *rows_to_pass = Min(*self->returned / 4, MAX_PASSED_AT_ONCE);
+	self->run_is_known &= *rows_to_pass == 0;
 }
 
 /* The filter to test one row with, or NULL if the row is let through. */
@@ -257,13 +257,13 @@ filter_for_row(JoinPredicate *self)
 {
 	size_t waiting = self->use->leeway == BF_MAY_PASS_NONE ? PG_UINT32_MAX : 1 + self->unreported;
 
-	if (is_paused(self, 1) || owes_a_row(self))
+	if (is_paused(self, 1) || must_pass_a_row(self))
 		return NULL;
 	self->unreported = 0;
 	return self->prefilter->get(self->prefilter, waiting);
 }
 
-/* The same, except that a run of equal keys is tested either throughout or not at all. */
+/* As filter_for_row(), except that a run of equal keys is tested throughout or not at all. */
 static const BfJoinFilter *
 filter_for_run(JoinPredicate *self, uint64 hash, bool isnull)
 {
@@ -298,7 +298,7 @@ test_row(BfPredicate *predicate)
 		found = hash_row(self, &hash);
 	if (filter == NULL)
 	{
-		waive_rows(self);
+		pass_rows_untested(self);
 		return true;
 	}
 
@@ -310,7 +310,7 @@ test_row(BfPredicate *predicate)
 
 static const BfPredicateKind join_kind = {prepare, test_page, test_row, .is_bloom = true};
 
-/* "returned" is where the node counts the rows that it returns. */
+/* Make a predicate of a join's filter.  "returned" is the node's count of the rows it returns. */
 BfPredicate *
 bf_join_predicate_start(const BfFilterUse *use, bool sees_hidden_rows, const uint64 *returned)
 {

@@ -17,6 +17,7 @@
 #include "pg/keys/read.h"
 #include "pg/keys/rows.h"
 
+/* The expression without any binary-compatible casts around it. */
 Expr *
 bf_strip_relabeling(Expr *expr)
 {
@@ -25,7 +26,10 @@ bf_strip_relabeling(Expr *expr)
 	return expr;
 }
 
-/* A field that would be refused is left to the ordinary path, which knows when to say so. */
+/*
+ * Can a field be batched?  An unsupported one is left to bf_contains(), which
+ * raises the error only if a row gets that far.
+ */
 static bool
 is_plain_field(Expr *field)
 {
@@ -118,9 +122,10 @@ read_row_keys(BfKeyReader *reader, const List *columns, BfBatch *batch, BfSelect
 }
 
 /*
- * Read the keys of the selected rows.  Rows whose key is NULL leave the
- * selection.  If "unsafe" is given, rows whose key could be slow to read or
- * raise an error move there, in no particular order.
+ * Read the keys of the selected rows.  "columns" has the number of each of the
+ * key's columns in the table.  Rows whose key is NULL leave the selection.  If
+ * "unsafe" is given, rows whose key could be slow to read or raise an error move
+ * there, in no particular order.
  */
 void
 bf_read_page_keys(BfKeyReader *reader, const List *columns, BfBatch *batch, BfSelection *selection,
@@ -148,7 +153,7 @@ bf_read_page_keys(BfKeyReader *reader, const List *columns, BfBatch *batch, BfSe
 	bf_selection_keep(selection, nulls, false);
 }
 
-/* The same for a single row. */
+/* Read the key of one row.  "columns" has the number of each of the key's columns in the slot. */
 Datum
 bf_read_slot_key(BfKeyReader *reader, const List *columns, TupleTableSlot *slot, bool *isnull)
 {

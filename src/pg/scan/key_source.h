@@ -15,7 +15,6 @@ extern Expr *bf_strip_relabeling(Expr *expr);
 extern List *bf_key_columns(Expr *key);
 extern void bf_key_reader_for_columns(BfKeyReader *reader, Expr *key);
 
-/* In these, "columns" has the number of each of the key's columns, in the page or the slot. */
 extern void bf_read_page_keys(BfKeyReader *reader, const List *columns, BfBatch *batch,
 							  BfSelection *selection, BfSelection *unsafe, Datum *keys);
 extern Datum bf_read_slot_key(BfKeyReader *reader, const List *columns, TupleTableSlot *slot,

@@ -23,7 +23,7 @@
 
 #include "pg/scan/page.h"
 
-/* The caller must have a lock on the table. */
+/* Is the table stored as a heap?  The caller must have a lock on it. */
 bool
 bf_is_heap(Oid relid)
 {
@@ -51,8 +51,8 @@ distance_to_next_page(HeapScanDesc scan)
 }
 
 /*
- * Take up the page of the row that a scan has just returned, and tell that row's
- * number.  Returns false if the heap does not list the page's visible rows,
+ * Start on the page of the row that a scan has just returned, and set *row to that
+ * row's number.  Returns false if the heap does not list the page's visible rows,
  * which it does only under an MVCC snapshot.
  */
 bool
@@ -79,6 +79,7 @@ bf_page_skip_to(BfPage *page, int row)
 	heap->rs_cindex = row;
 }
 
+/* Select every visible row of the page. */
 void
 bf_page_select_all(const BfPage *page, BfSelection *selection)
 {
@@ -99,7 +100,7 @@ typedef struct Route
 	size_t offset;	  /* where that starts */
 } Route;
 
-/* A column of variable length may or may not be padded, unless no padding is needed. */
+/* Find the last column with a fixed offset.  A varlena has one only if it never needs padding. */
 static Route
 find_route(TupleDesc descriptor, AttrNumber column)
 {
@@ -153,7 +154,10 @@ follow_route(const Route *route, HeapTupleHeader row)
 	return data + offset;
 }
 
-/* The width is that of a value that is passed by value, or 0.  It is inlined for each. */
+/*
+ * "width" is the size of a by-value column, or 0.  This is inlined to give each
+ * width its own loop.
+ */
 static pg_attribute_always_inline bool
 read_values(HeapScanDesc scan, Route route, int width, const BfSelection *selection, Datum *values,
 			bool *nulls)

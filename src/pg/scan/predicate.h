@@ -17,7 +17,7 @@ typedef enum BfApproach
 {
 	BF_BY_PAGE,	  /* all rows at once, which cannot fail */
 	BF_BY_ROW,	  /* one at a time */
-	BF_NOT_READY, /* the same, and as it may fail, no later condition is to go ahead of it */
+	BF_NOT_READY, /* one at a time; it may raise an error, so later conditions must wait for it */
 	BF_SKIPPED	  /* every row passes */
 } BfApproach;
 
@@ -25,7 +25,7 @@ typedef struct BfPredicate BfPredicate;
 
 typedef struct BfPredicateKind
 {
-	/* Called for each page, unless it is NULL for a kind that is always BF_BY_ROW. */
+	/* Choose the approach for each page.  NULL for a kind that is always BF_BY_ROW. */
 	BfApproach (*prepare)(BfPredicate *predicate, size_t nrows);
 
 	/*
@@ -46,8 +46,8 @@ struct BfPredicate
 	const BfPredicateKind *kind;
 	ExprContext *context;
 	ExprState *qual;
-	bool has_run;	  /* has a row been tested by itself, since the scan last started? */
-	size_t free_rows; /* that it has undertaken to let through, without being asked */
+	bool has_run;		 /* has a row been tested by itself, since the scan last started? */
+	size_t rows_to_pass; /* how many more rows pass without a test */
 
 	double cost; /* roughly in nanoseconds a row */
 	double tested;
@@ -55,9 +55,9 @@ struct BfPredicate
 };
 
 /*
- * Can an operand that is the same for every row be evaluated with no risk of a
- * new error?  A scalar subquery runs when its value is first needed, and any
- * other expression is left until a row has needed it.
+ * Can an operand that is the same for every row be evaluated with no risk of a new
+ * error?  A constant can.  A scalar subquery can once it has run, and any other
+ * expression once it has been evaluated for a single row.
  */
 static inline bool
 bf_operand_is_ready(const BfPredicate *predicate, const ExprState *operand)

@@ -5,7 +5,8 @@
  * On each page, the predicates that can test all rows at once go first, starting
  * with the one that has been removing the most rows for its cost.  The others are
  * then tested for each row that is left, in the order of a sequential scan.  An
- * expensive predicate waits among them if that spares it enough rows.
+ * expensive predicate is also run row by row, if earlier conditions remove enough
+ * rows to make that cheaper.
  *
  * So a condition never sees a row that a sequential scan would have kept from it,
  * unless it cannot fail.
@@ -63,9 +64,9 @@ append_ordinary(BfPredicates *predicates, List *clauses)
 }
 
 /*
- * NULL if the clause is of no kind that tests whole pages: ALTER FUNCTION can make
- * it so after it was planned.  Few rows come to the expressions of one that is, so
- * JIT would not repay its cost.
+ * Make a predicate that tests whole pages, or return NULL if the clause no longer
+ * qualifies, as after ALTER FUNCTION.  JIT is turned off for its expressions,
+ * because too few rows reach them to repay compiling.
  */
 static BfPredicate *
 start_batchable(Expr *clause, PlanState *parent)
@@ -83,7 +84,10 @@ start_batchable(Expr *clause, PlanState *parent)
 	return predicate;
 }
 
-/* The plan's own "qual" is empty, or the executor would compile the conditions a second time. */
+/*
+ * Set up a node's predicates.  Its conditions are in custom_exprs rather than in
+ * "qual", which the executor would compile a second time.
+ */
 BfPredicates *
 bf_predicates_start(ScanState *node)
 {
@@ -137,7 +141,7 @@ bf_predicates_rescan(BfPredicates *predicates)
 		predicates->all[i]->has_run = false;
 }
 
-/* Taken to be a half until there are counts, and never quite 0 or 1. */
+/* The share of rows that pass.  It is a half until there are counts, and never quite 0 or 1. */
 static double
 pass_rate(const BfPredicate *predicate)
 {
@@ -159,7 +163,7 @@ insert_by_rank(BfPredicate **ranked, int count, BfPredicate *predicate)
 	ranked[count] = predicate;
 }
 
-/* Divide the predicates between "ranked" and "pending", and return the number of the first. */
+/* Divide the predicates between "ranked" and "pending".  Returns how many are ranked. */
 static int
 arrange(BfPredicates *predicates, size_t nrows)
 {
@@ -241,7 +245,7 @@ bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, uint8 *outcome
 	MemoryContextSwitchTo(caller_context);
 }
 
-/* Test whichever predicates a row's outcome leaves open. */
+/* Test a row against the predicates that the test of its page left undone. */
 bool
 bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome outcome)
 {
@@ -255,9 +259,9 @@ bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome
 		BfPredicate *predicate = open[i];
 		bool passes;
 
-		if (predicate->free_rows > 0)
+		if (predicate->rows_to_pass > 0)
 		{
-			predicate->free_rows--;
+			predicate->rows_to_pass--;
 			continue;
 		}
 		passes = predicate->qual != NULL ? ExecQual(predicate->qual, predicate->context) :
@@ -272,7 +276,7 @@ bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome
 
 /* Test a row that is not part of a page, and count it as returned if it passes. */
 bool
-bf_predicates_test_lone_row(BfPredicates *predicates, TupleTableSlot *slot)
+bf_predicates_test_single_row(BfPredicates *predicates, TupleTableSlot *slot)
 {
 	ExprContext *context = predicates->node->ps.ps_ExprContext;
 	bool passes;
@@ -319,7 +323,10 @@ explain_clauses(const char *label, List *clauses, List *context, ExplainState *e
 			es);
 }
 
-/* In the manner of a sequential scan's "Filter" and "Rows Removed by Filter". */
+/*
+ * Show the predicates in EXPLAIN, like a sequential scan's "Filter" and "Rows
+ * Removed by Filter".
+ */
 void
 bf_predicates_explain(const BfPredicates *predicates, List *ancestors, ExplainState *es)
 {

@@ -22,7 +22,7 @@ typedef struct BfPredicates
 {
 	ScanState *node;
 	BfScanData data;
-	uint64 returned; /* rows, which the node counts */
+	uint64 returned; /* rows that the node has returned */
 
 	/* The conditions in the order of a sequential scan, and then the joins' filters */
 	BfPredicate **all;
@@ -32,7 +32,7 @@ typedef struct BfPredicates
 	BfPredicate **pending;
 	int npending;
 
-	BfPredicate **ranked; /* room for the rest, in the order that they run */
+	BfPredicate **ranked; /* those that test this page as a whole, in the order that they run */
 	List *probes;		  /* clauses, for EXPLAIN */
 	List *other_clauses;
 } BfPredicates;
@@ -42,17 +42,17 @@ extern void bf_predicates_rescan(BfPredicates *predicates);
 extern void bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, uint8 *outcomes);
 extern bool bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot,
 								   BfOutcome outcome);
-extern bool bf_predicates_test_lone_row(BfPredicates *predicates, TupleTableSlot *slot);
+extern bool bf_predicates_test_single_row(BfPredicates *predicates, TupleTableSlot *slot);
 extern void bf_predicates_explain(const BfPredicates *predicates, List *ancestors,
 								  ExplainState *es);
 
-/* Count a row as returned if it needs no test at all, which spares reading its keys. */
+/* If the only predicate is letting rows through untested, count one such row and return true. */
 static inline bool
-bf_predicates_waive_row(BfPredicates *predicates)
+bf_predicates_pass_untested(BfPredicates *predicates)
 {
-	if (predicates->count != 1 || predicates->all[0]->free_rows == 0)
+	if (predicates->count != 1 || predicates->all[0]->rows_to_pass == 0)
 		return false;
-	predicates->all[0]->free_rows--;
+	predicates->all[0]->rows_to_pass--;
 	predicates->returned++;
 	return true;
 }

@@ -3,9 +3,9 @@
  *		A query's own probe of a filter, as a predicate that tests whole pages.
  *
  * A page's test must raise no error that a sequential scan would not, although it
- * looks at rows which that scan's earlier conditions, or a LIMIT, might spare.  So
- * a filter that has not been computed yet or is of the wrong kind, and a key that
- * would need detoasting, are left to the ordinary function.
+ * looks at rows that earlier conditions or a LIMIT might have kept from the probe.
+ * So a filter that has not been computed yet or is of the wrong kind, and a key
+ * that would need detoasting, are left to the ordinary function.
  */
 #include "postgres.h"
 
@@ -45,6 +45,7 @@ is_bf_contains(Oid function)
 	return info.fn_addr == bf_contains;
 }
 
+/* Is the clause a probe whose key is a column or a ROW() of them?  If so, fill in its parts. */
 bool
 bf_match_probe(Expr *clause, BfProbeClause *parts)
 {
@@ -96,7 +97,7 @@ test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSele
 
 static const BfPredicateKind probe_kind = {prepare, test_page, .is_bloom = true};
 
-/* NULL if the clause is not a probe. */
+/* Make a predicate of a clause, or return NULL if it is not a probe. */
 BfPredicate *
 bf_probe_predicate_start(Expr *clause, PlanState *parent)
 {

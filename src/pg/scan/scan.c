@@ -2,10 +2,10 @@
  * scan.c
  *		Execute BloomScan.
  *
- * Testing row by row pays the executor's cost for every row, and for a probe a
- * cache miss that nothing hides.  This node is an ordinary heap scan that, on
- * reaching a page, tests all its visible rows at once.  Then it skips the rows
- * that failed.  The tests are its own conditions, and the filters of joins.
+ * Testing row by row pays the executor's cost for every row, and each probe waits
+ * for its own cache miss.  This node is an ordinary heap scan that, on reaching a
+ * page, tests all its visible rows at once.  Then it skips the rows that failed.
+ * The tests are its own conditions, and the filters of joins.
  *
  * BloomFeed is the same node under a BloomAgg, to which it hands each page's
  * qualifying rows together.
@@ -130,7 +130,7 @@ exec_scan(CustomScanState *node)
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 
-/* The same, where no row can need rechecking.  It spares each row three calls. */
+/* As exec_scan(), for when no EvalPlanQual recheck is running.  It saves three calls a row. */
 static TupleTableSlot *
 exec_directly(PlanState *node)
 {
@@ -172,7 +172,10 @@ take_rest_of_page(BloomScanState *state, BfSelection *selection)
 	bf_page_skip_to(&state->batch.page, state->row);
 }
 
-/* Hand every page to the sink.  Rows are returned only if the heap does not list them. */
+/*
+ * Hand every page to the sink.  If the heap has no list of a page's rows, return
+ * them one by one.
+ */
 static TupleTableSlot *
 exec_feed(PlanState *node)
 {
@@ -191,13 +194,14 @@ exec_feed(PlanState *node)
 	return slot;
 }
 
+/* Is this node a BloomFeed? */
 bool
 bf_is_feed(const PlanState *node)
 {
 	return IsA(node, CustomScanState) && ((CustomScan *) node->plan)->methods == &bf_feed_methods;
 }
 
-/* While a changed row is being rechecked, it returns its rows like any scan. */
+/* Make a BloomFeed hand its pages to a sink.  In an EvalPlanQual recheck it still returns rows. */
 void
 bf_feed_connect(PlanState *node, BfPageSink sink, void *arg)
 {
@@ -210,8 +214,9 @@ bf_feed_connect(PlanState *node, BfPageSink sink, void *arg)
 }
 
 /*
- * PostgreSQL 15 gives a custom scan a virtual slot, and has compiled the projection
- * for that.  The new projection is not compiled, lest JIT do its work twice.
+ * PostgreSQL 15 gives a custom scan a virtual slot, and has compiled the
+ * projection for that.  Replace both.  JIT is turned off meanwhile, so that it does
+ * not compile the projection a second time.
  */
 static void
 change_to_heap_slot(ScanState *node)

@@ -11,7 +11,7 @@
 
 #define BF_SCAN_NAME "BloomScan"
 
-/* Is given at least one row at a time. */
+/* Receives the qualifying rows of a page from a BloomFeed.  There is always at least one. */
 typedef void (*BfPageSink)(void *arg, BfBatch *batch, const BfSelection *rows);
 
 extern const CustomScanMethods bf_scan_methods;

@@ -40,7 +40,7 @@ enum
 
 #define FIRST_LIST_CAPACITY 4
 
-/* The list's greatest size, as a fraction of that of the counters */
+/* The list may take up to 1 / LIST_SHARE as many bytes as the counters. */
 #define LIST_SHARE 4
 
 typedef struct ListedKey
@@ -55,7 +55,7 @@ typedef struct Sizing
 	double confidence;
 } Sizing;
 
-/* Packed for the leader, this is followed by its counters or its list. */
+/* One group's state.  When it is packed for the leader, its counters or its list follow. */
 typedef struct CmsGroup
 {
 	Sizing sizing;
@@ -73,7 +73,10 @@ max_listed(const BfSketchHeader *shape)
 	return bf_cms_body_size(shape) / LIST_SHARE / sizeof(ListedKey);
 }
 
-/* A list can be half empty, and the smaller ones before it may not have been reused. */
+/*
+ * The most bytes for a group of this many rows.  Its list can be half empty, and
+ * the smaller lists that it outgrew may still take up memory.
+ */
 double
 bf_cms_agg_estimate_memory(const BfSketchHeader *shape, double rows)
 {
@@ -115,7 +118,7 @@ require_counters(CmsGroup *group)
 	group->nlisted = 0;
 }
 
-/* The caller keeps the total. */
+/* Count one key.  The caller updates the header's total. */
 static inline void
 add_hash(CmsGroup *group, const BfHash *hash, uint64 weight)
 {

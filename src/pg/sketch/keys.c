@@ -15,7 +15,10 @@
 #include "pg/keys/call.h"
 #include "pg/sketch/keys.h"
 
-/* Call only with a key in hand: as for filters, NULL may be of any type. */
+/*
+ * Set up a call site's state.  Call this only for a key that is not NULL: a NULL
+ * may have any type.
+ */
 BfSketchKeys *
 bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 {
@@ -42,7 +45,10 @@ bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 	return keys;
 }
 
-/* For a header that does not match the key just read. */
+/*
+ * Give a header that has no kind of key that of the key just read.  If it has
+ * another, raise an error.
+ */
 void
 bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header)
 {
@@ -55,6 +61,7 @@ bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header)
 	header->row_signature = keys->reader.row_signature;
 }
 
+/* Raise the error for a negative weight. */
 void
 bf_sketch_refuse_weight(int64 weight)
 {

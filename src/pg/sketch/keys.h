@@ -50,7 +50,7 @@ bf_sketch_read_key(BfSketchKeys *keys, BfSketchHeader *header, Datum value)
 	return key;
 }
 
-/* The same, for a count-min sketch, which needs only the hash. */
+/* As bf_sketch_read_key(), for a count-min sketch, which needs only the hash. */
 static pg_attribute_always_inline void
 bf_sketch_hash_key(BfSketchKeys *keys, BfSketchHeader *header, Datum value, BfHash *hash)
 {

@@ -81,9 +81,10 @@ bf_topk_add_all(PG_FUNCTION_ARGS)
 }
 
 /*
- * A sketch from outside can hold any bytes as text, so either way they are
- * verified.  SQL_ASCII keys were kept as they came, and ASCII is spared a
- * conversion that MULE_INTERNAL does not have.
+ * Convert a key to the server's encoding.  It is verified even if it needs no
+ * conversion, since a sketch from outside can hold any bytes.  SQL_ASCII keys were
+ * stored unconverted, and ASCII skips the conversion because MULE_INTERNAL has
+ * none from UTF-8.
  */
 static text *
 text_in_server_encoding(BfKey key)
@@ -222,7 +223,7 @@ merge_values(Datum older, Datum newer)
 	return bf_topk_builder_merge(&a, &b);
 }
 
-/* A merge rewrites both sketches, so an aggregate piles small ones up. */
+/* A merge rewrites both sketches, so an aggregate defers merging small ones (see pile.c). */
 static Datum
 merge(FunctionCallInfo fcinfo, const BfSketch *second)
 {

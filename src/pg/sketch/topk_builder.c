@@ -1,6 +1,6 @@
 /*
  * topk_builder.c
- *		The core's builder of a top-k sketch, with the server's memory, keys and errors.
+ *		The core's BfTopkBuilder, with the server's memory, keys and errors.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 #include "pg/sketch/topk_builder.h"
 #include "pg/sketch/value.h"
 
+/* The header of a top-k sketch with no keys.  Raises an error if the sizes are not valid. */
 BfSketchHeader
 bf_topk_shape(int32 k, int64 counters)
 {
@@ -21,13 +22,14 @@ bf_topk_shape(int32 k, int64 counters)
 	return shape;
 }
 
-/* Unlike bf_resize_value(), this aligns.  A block that grows stays in its memory context. */
+/* Unlike bf_resize_value(), this gives aligned memory.  A resized block stays in its context. */
 static uint8_t *
 resize_array(uint8_t *old, size_t size)
 {
 	return old != NULL ? repalloc(old, size) : palloc(size);
 }
 
+/* Start a builder with no keys, in a memory context. */
 BfTopkBuilder *
 bf_topk_builder_create(const BfSketchHeader *shape, MemoryContext context)
 {
@@ -39,6 +41,7 @@ bf_topk_builder_create(const BfSketchHeader *shape, MemoryContext context)
 	return builder;
 }
 
+/* Merge a sketch that has a shape into the builder, or raise an error. */
 void
 bf_topk_builder_add_sketch(BfTopkBuilder *builder, const BfSketch *sketch)
 {

@@ -1,6 +1,6 @@
 /*
  * topk_builder.h
- *		The core's builder of a top-k sketch, with the server's memory, keys and errors.
+ *		The core's BfTopkBuilder, with the server's memory, keys and errors.
  */
 #ifndef BF_SKETCH_TOPK_BUILDER_H
 #define BF_SKETCH_TOPK_BUILDER_H

@@ -99,6 +99,7 @@ bf_sketch_view(const BfSketchType *type, BfCacheSite *site, Datum datum, BfSlice
 	return *(BfSketch *) entry->view;
 }
 
+/* The empty sketch of a type, which has no shape, in the current memory context. */
 Datum
 bf_sketch_empty(const BfSketchType *type)
 {
@@ -107,7 +108,7 @@ bf_sketch_empty(const BfSketchType *type)
 	return bf_sketch_datum(&sketch);
 }
 
-/* For the functions that add keys.  Returning NULL would lose them without a word. */
+/* Refuse to add keys to a NULL sketch, since returning NULL would lose them silently. */
 void
 bf_sketch_require_argument(const BfSketchType *type, FunctionCallInfo fcinfo)
 {
@@ -118,6 +119,7 @@ bf_sketch_require_argument(const BfSketchType *type, FunctionCallInfo fcinfo)
 								type->frame.type_name)));
 }
 
+/* Refuse to add keys to the empty sketch. */
 void
 bf_sketch_require_shape(const BfSketchType *type, const BfSketch *sketch)
 {
