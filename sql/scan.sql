@@ -141,7 +141,7 @@ RESET jit;
 RESET jit_above_cost;
 RESET jit_optimize_above_cost;
 
--- A dear probe does not run ahead of a cheap condition: here, little of the filter is read.
+-- An expensive probe does not run ahead of a cheap condition: here, little of the filter is read.
 CREATE TABLE large AS SELECT bf_agg(k, 5e6) AS f FROM facts;
 \set query 'SELECT id FROM facts WHERE id < 3 AND (SELECT f FROM large) @> k'
 SELECT * FROM on_and_off(:'query');
@@ -179,7 +179,7 @@ SELECT max(k) FROM (TABLE indexed UNION ALL TABLE tiny) both_tables
 WHERE bf_add(bf_create(1e5), 10) @> k;
 DROP TABLE indexed, tiny;
 
--- Cancelling a single scan, in which no row passes and each is dear
+-- Cancelling a single scan, in which no row passes and each is expensive to test
 CREATE TABLE words AS SELECT 'word' || i AS word FROM generate_series(1, 100000) i;
 CREATE TABLE full_filter AS
 SELECT bf_agg(word, 1, 1e-300, 'go') AS f FROM words WHERE word < 'word2';

@@ -37,7 +37,7 @@ count_of(BfFilter *filter, uint64_t key)
 	return bf_filter_count(filter, &hash, bf_fetch_in_place, filter->data);
 }
 
-/* Add random keys, or remove some that are held.  A lone key may be refused. */
+/* Add random keys, or remove some that are held.  A single key may be refused. */
 static void
 change(Model *model, size_t tries, bool adding)
 {
@@ -200,7 +200,7 @@ TEST(crowded_groups_and_huge_counts_are_kept)
 	CHECK(same_filter(&twice, &filter));
 }
 
-/* The sanitizers are the judge: the bytes are in a block of exactly their size. */
+/* The sanitizers catch any overrun: the bytes are in a block of exactly their size. */
 TEST(a_damaged_body_is_safe_to_use)
 {
 	for (int round = 0; round < 600; round++, free_all())
