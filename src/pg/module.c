@@ -27,6 +27,7 @@
 #include "pg/scan/agg.h"
 #include "pg/scan/check.h"
 #include "pg/scan/scan.h"
+#include "pg/table/pending.h"
 
 PG_MODULE_MAGIC;
 
@@ -66,6 +67,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_send_methods);
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);
+	bf_install_commit_hook();
 	bf_install_worker_hook();
 	bf_install_scan_hook();
 	bf_install_agg_hook();

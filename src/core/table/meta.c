@@ -133,6 +133,13 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 
 /* Every kind of table can find and add keys, but not all can do the rest. */
 bool
+bf_meta_has_action(const BfTableMeta *meta, BfTableAction action)
+{
+	return (meta->table_kind->actions & 1U << action) != 0;
+}
+
+/* The same, with an error that says which kind of table to use instead. */
+bool
 bf_meta_require_action(const BfTableMeta *meta, BfTableAction action, BfError *error)
 {
 	static const struct
@@ -148,7 +155,7 @@ bf_meta_require_action(const BfTableMeta *meta, BfTableAction action, BfError *e
 							  "Use an expiring table, from bf_table_create_expiring()."},
 	};
 
-	return (meta->table_kind->actions & 1U << action) != 0 ||
+	return bf_meta_has_action(meta, action) ||
 		   bf_fail(error, BF_UNSUPPORTED, refusals[action].message, refusals[action].hint,
 				   "It is %s table.", meta->table_kind->name);
 }

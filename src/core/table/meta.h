@@ -14,6 +14,7 @@ extern size_t bf_meta_size(const BfTableMeta *meta);
 extern size_t bf_meta_write(BfTableMeta *meta, uint8_t *out);
 extern bool bf_meta_is_ours(const uint8_t *data, size_t size);
 extern bool bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error);
+extern bool bf_meta_has_action(const BfTableMeta *meta, BfTableAction action);
 extern bool bf_meta_require_action(const BfTableMeta *meta, BfTableAction action, BfError *error);
 
 #endif

@@ -271,6 +271,130 @@ snapshot(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize 
 	return true;
 }
 
+static bool
+has_planned_layers(const BfTableMeta *meta, const BfFilter *filter)
+{
+	if (filter->header.nlayers > meta->header.nlayers)
+		return false;
+	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
+	{
+		BfLayer planned =
+			describe_segments(meta, layer.number, bf_rows_in_layer(meta, layer.number));
+
+		if (layer.segments != planned.segments || layer.bits != planned.bits ||
+			layer.hashes != planned.hashes)
+			return false;
+	}
+	return true;
+}
+
+/* Plan the table that a value is a snapshot of.  Fails if it has not the layers of one. */
+bool
+bf_meta_plan_for_snapshot(BfTableMeta *meta, const BfFilter *filter, BfError *error)
+{
+	const BfHeader *header = &filter->header;
+
+	if (header->scheme != bf_table_plain.scheme ||
+		!bf_meta_plan_plain(meta, (double) header->capacity, header->fpp, header->growth, error) ||
+		!has_planned_layers(meta, filter))
+		return bf_fail(error, BF_UNSUPPORTED, "cannot make a filter table from this Bloom filter",
+					   "Use the result of bf_table_snapshot() for a plain table.",
+					   "It is not divided into the rows of a plain filter table.");
+	meta->header.kind = header->kind;
+	meta->header.row_signature = header->row_signature;
+	return true;
+}
+
+static bool
+has_bits(const BfFilter *filter, const BfLayer *layer, uint64_t first_segment, uint64_t nsegments)
+{
+	const uint8_t *bits = filter->data + layer->offset + first_segment * SEGMENT_BYTES;
+
+	for (uint64_t i = 0; i < nsegments * SEGMENT_BYTES; i += 8)
+		if (bf_load64(bits + i) != 0)
+			return true;
+	return false;
+}
+
+/* Does a later layer have a key that belongs to this segment? */
+static bool
+has_overflowed(const BfFilter *filter, BfLayer layer, uint64_t segment)
+{
+	uint64_t nsegments = 1;
+
+	while (bf_next_layer(filter, &layer))
+	{
+		nsegments *= filter->header.growth;
+		if (has_bits(filter, &layer, segment * nsegments, nsegments))
+			return true;
+	}
+	return false;
+}
+
+static double
+estimate_keys(const BfTableMeta *meta, const BfFilter *filter, const BfLayer *layer,
+			  uint64_t segment)
+{
+	BfLayer part = describe_segments(meta, layer->number, 1);
+	const uint8_t *bits = filter->data + layer->offset + segment * SEGMENT_BYTES;
+
+	return fmin(meta->header.scheme->probing.estimate(&part, bits).count, UINT16_MAX);
+}
+
+/* What to multiply the segments' estimates by, so that they add up to a count that is exact. */
+static double
+estimate_correction(const BfTableMeta *meta, const BfFilter *filter, const BfLayer *layer)
+{
+	double total = 0;
+
+	if (filter->header.nlayers > 1 || layer->count == 0 || layer->count >= layer->capacity)
+		return 1;
+	for (uint64_t segment = 0; segment < layer->segments; segment++)
+	{
+		bf_poll_at(segment + 1);
+		total += estimate_keys(meta, filter, layer, segment);
+	}
+	return total > 0 ? (double) layer->count / total : 1;
+}
+
+/*
+ * Make the rows of a table from bf_meta_plan_for_snapshot(), in order of id.  Its
+ * metadata must have been written, so that it has its stamp.
+ *
+ * A value does not record how many keys each segment has, so that is estimated.  But a
+ * look-up stops at a segment that is not full, so one with keys behind it is marked full.
+ */
+void
+bf_rows_from_snapshot(const BfTableMeta *meta, const BfFilter *filter, BfRowSink sink, void *state)
+{
+	uint8_t data[ROW_SIZE];
+
+	for (BfLayer layer = {0}; meta->header.kind != BF_KIND_NONE && bf_next_layer(filter, &layer);)
+	{
+		double correction = estimate_correction(meta, filter, &layer);
+		uint32_t capacity = meta->segment_capacity[layer.number - 1];
+		double total = 0;
+
+		for (uint64_t segment = 0; segment < layer.segments; segment++)
+		{
+			BfRow row = {bf_row_id(layer.number, segment), data, ROW_SIZE};
+			bool full = has_overflowed(filter, layer, segment);
+			double before = round(total);
+
+			bf_poll_at(segment + 1);
+			if (!full && !has_bits(filter, &layer, segment, 1))
+				continue;
+			total += correction * estimate_keys(meta, filter, &layer, segment);
+			bf_store32(data + ROW_COUNT,
+					   full ? capacity : (uint32_t) fmin(round(total) - before, UINT16_MAX));
+			memcpy(data + ROW_BITS, filter->data + layer.offset + segment * SEGMENT_BYTES,
+				   SEGMENT_BYTES);
+			bf_row_seal(meta, &row);
+			sink(state, &row);
+		}
+	}
+}
+
 const BfTableKind bf_table_plain = {
 	.name = "a plain",
 	.id = 0,

@@ -12,4 +12,11 @@ extern const BfTableKind bf_table_plain;
 extern bool bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growth,
 							   BfError *error);
 
+/* Is given each row in turn.  The row's bytes last only until it returns. */
+typedef void (*BfRowSink)(void *state, const BfRow *row);
+
+extern bool bf_meta_plan_for_snapshot(BfTableMeta *meta, const BfFilter *filter, BfError *error);
+extern void bf_rows_from_snapshot(const BfTableMeta *meta, const BfFilter *filter, BfRowSink sink,
+								  void *state);
+
 #endif

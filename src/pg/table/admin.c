@@ -6,7 +6,6 @@
 
 #include "pg/base/compat.h"
 
-#include "access/xact.h"
 #include "common/int.h"
 #include "common/pg_prng.h"
 #include "utils/timestamp.h"
@@ -17,11 +16,12 @@
 #include "pg/filter/inspect.h"
 #include "pg/filter/key_type.h"
 #include "pg/filter/value.h"
-#include "pg/table/table.h"
+#include "pg/table/pending.h"
 
 PG_FUNCTION_INFO_V1(bf_table_create);
 PG_FUNCTION_INFO_V1(bf_table_create_counting);
 PG_FUNCTION_INFO_V1(bf_table_create_expiring);
+PG_FUNCTION_INFO_V1(bf_table_load);
 PG_FUNCTION_INFO_V1(bf_table_set_key_type);
 PG_FUNCTION_INFO_V1(bf_table_info);
 PG_FUNCTION_INFO_V1(bf_table_snapshot);
@@ -89,6 +89,37 @@ bf_table_create_expiring(PG_FUNCTION_ARGS)
 	return create_table(fcinfo, &meta);
 }
 
+static void
+insert_row(void *state, const BfRow *row)
+{
+	BfRow copy = {row->id, memcpy(bf_resize_value(NULL, row->size), row->data, row->size),
+				  row->size};
+
+	if (!bf_table_swap_row(state, &copy, (BfRowVersion){NULL}))
+		ereport(ERROR, (errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+						errmsg("filter table was changed while it was being loaded")));
+	pfree(DatumGetPointer(bf_finish_value(copy.data, copy.size)));
+}
+
+Datum
+bf_table_load(PG_FUNCTION_ARGS)
+{
+	BfFilter filter;
+	BfTableMeta meta;
+	BfTable table;
+	BfError error;
+	Datum relid;
+
+	bf_value_copy(&filter, PG_GETARG_DATUM(1));
+	if (!bf_meta_plan_for_snapshot(&meta, &filter, &error))
+		bf_raise(&error);
+	relid = create_table(fcinfo, &meta);
+	bf_table_open(&table, DatumGetObjectId(relid), BF_TABLE_ADD);
+	bf_rows_from_snapshot(&table.meta, &filter, insert_row, &table);
+	bf_table_close(&table);
+	return relid;
+}
+
 Datum
 bf_table_set_key_type(PG_FUNCTION_ARGS)
 {
@@ -104,22 +135,6 @@ bf_table_set_key_type(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* This checks every row on the way. */
-static BfSummary
-summarize(const BfTable *table)
-{
-	BfRowScan scan;
-	BfSummary summary;
-	BfError error;
-
-	bf_table_begin_scan(&scan, table, ForwardScanDirection);
-	if (!table->meta.table_kind->summarize(&table->meta, &scan.source, &summary, &error))
-		bf_table_raise(table, &error);
-	bf_table_end_scan(&scan);
-	summary.bytes += bf_meta_size(&table->meta);
-	return summary;
-}
-
 Datum
 bf_table_info(PG_FUNCTION_ARGS)
 {
@@ -127,7 +142,8 @@ bf_table_info(PG_FUNCTION_ARGS)
 	BfSummary summary;
 
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_READ);
-	summary = summarize(&table);
+	bf_pending_show(&table);
+	summary = bf_table_summarize(&table);
 	bf_table_close(&table);
 	return bf_info_row(fcinfo, &summary);
 }
@@ -147,11 +163,14 @@ bf_table_snapshot(PG_FUNCTION_ARGS)
 	BfError error;
 
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_READ);
+	bf_pending_show(&table);
 	bf_table_begin_scan(&scan, &table, ForwardScanDirection);
 	if (!table.meta.table_kind->snapshot(&table.meta, &scan.source, &filter, bf_resize_value,
 										 resize_scratch, &error))
 		bf_table_raise(&table, &error);
 	bf_table_end_scan(&scan);
+	if (table.changes != NULL)
+		bf_pending_adjust_snapshot(&table, &filter);
 	bf_table_close(&table);
 	return bf_value_datum(&filter);
 }
@@ -177,23 +196,13 @@ bf_table_clear(PG_FUNCTION_ARGS)
 {
 	BfTable table;
 
-	if (IsolationUsesXactSnapshot())
-		ereport(ERROR, (errcode(ERRCODE_INVALID_TRANSACTION_STATE),
-						errmsg("bf_table_clear() requires the READ COMMITTED isolation level"),
-						errdetail("With an older snapshot, refilling the table would miss keys "
-								  "that were added while waiting for its lock.")));
-
+	bf_table_require_read_committed("bf_table_clear()");
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_CLEAR);
-	(void) summarize(&table); /* so as not to delete what is not a filter's */
-	bf_table_delete_rows(&table);
-	table.meta.generation++;
+	(void) bf_table_summarize(&table); /* so as not to delete what is not a filter's */
 	table.meta.header.kind = BF_KIND_NONE;
 	table.meta.header.row_signature = 0;
-
-	/* Our lock keeps out every other writer, but not the table's own triggers. */
-	if (!bf_table_swap_meta(&table))
-		ereport(ERROR, (errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
-						errmsg("filter table was changed while it was being cleared")));
+	bf_table_reset(&table, table.meta);
+	bf_pending_discard(PG_GETARG_OID(0));
 	bf_table_close(&table);
 	PG_RETURN_VOID();
 }

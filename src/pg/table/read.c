@@ -15,9 +15,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/stratnum.h"
-#include "access/tableam.h"
 #include "access/xact.h"
-#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
@@ -30,6 +28,7 @@
 #include "pg/base/varlena.h"
 #include "pg/table/table.h"
 
+/* Raise an error that says why a relation is no filter table. */
 void
 bf_table_refuse(const BfTable *table, int sqlstate, const char *detail)
 {
@@ -52,16 +51,6 @@ bf_table_raise(const BfTable *table, BfError *error)
 	snprintf(error->message + len, sizeof(error->message) - len, ": \"%s\"",
 			 RelationGetRelationName(table->relation));
 	bf_raise(error);
-}
-
-/* We read the heap's own marks on a row, to learn who wrote it and whether it was replaced. */
-void
-bf_table_require_heap(const BfTable *table)
-{
-	if (table->relation->rd_tableam != GetHeapamTableAmRoutine())
-		bf_table_refuse(table, ERRCODE_FEATURE_NOT_SUPPORTED,
-						psprintf("Its access method is \"%s\", but it must be \"heap\".",
-								 get_am_name(table->relation->rd_rel->relam)));
 }
 
 /*
@@ -166,6 +155,33 @@ fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
 	return version;
 }
 
+/* Does the table lack even a damaged row of metadata? */
+bool
+bf_table_is_blank(const BfTable *table)
+{
+	Snapshot snapshot = register_latest_snapshot(table);
+	bool blank = fetch(table, BF_META_ID, snapshot).data == NULL;
+
+	UnregisterSnapshot(snapshot);
+	return blank;
+}
+
+/* Read the metadata into the table, or return false if it is missing or damaged. */
+bool
+bf_table_try_read_meta(BfTable *table)
+{
+	Snapshot snapshot = register_snapshot(table);
+	const bytea *data;
+	BfError error;
+
+	table->meta_version = fetch(table, BF_META_ID, snapshot);
+	UnregisterSnapshot(snapshot);
+	data = table->meta_version.data;
+	return data != NULL && bf_meta_is_ours((uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ) &&
+		   bf_meta_read(&table->meta, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ, &error);
+}
+
+/* The same, with an error that says what is wrong. */
 void
 bf_table_read_meta(BfTable *table)
 {
@@ -252,11 +268,12 @@ usable_row(const BfTable *table, int64 id, BfRowVersion *version)
 	return row;
 }
 
+/* Read and check one row, whose data is NULL if there is none.  The result is for a write. */
 BfRowVersion
 bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 {
 	Snapshot snapshot = register_snapshot(table);
-	BfRowVersion version = fetch(table, id, snapshot);
+	BfRowVersion version = table->hides_rows ? (BfRowVersion){NULL} : fetch(table, id, snapshot);
 
 	Assert(id != BF_META_ID);
 	UnregisterSnapshot(snapshot);
@@ -273,6 +290,8 @@ next_row(BfRowSource *source)
 
 	Assert(IsMVCCSnapshot(scan->snapshot));
 	CHECK_FOR_INTERRUPTS();
+	if (table->hides_rows)
+		return NULL;
 	if (scan->scan == NULL)
 		scan->scan =
 			systable_beginscan_ordered(table->relation, scan->index, scan->snapshot, 0, NULL);
@@ -310,6 +329,7 @@ bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection directi
 						.index = index_open(table->primary_key, AccessShareLock)};
 }
 
+/* End a scan, whether or not it has reached the last row. */
 void
 bf_table_end_scan(BfRowScan *scan)
 {
@@ -317,4 +337,20 @@ bf_table_end_scan(BfRowScan *scan)
 		systable_endscan_ordered(scan->scan);
 	index_close(scan->index, NoLock);
 	UnregisterSnapshot(scan->snapshot);
+}
+
+/* Describe the stored rows as a whole, and check each of them on the way. */
+BfSummary
+bf_table_summarize(const BfTable *table)
+{
+	BfRowScan scan;
+	BfSummary summary;
+	BfError error;
+
+	bf_table_begin_scan(&scan, table, ForwardScanDirection);
+	if (!table->meta.table_kind->summarize(&table->meta, &scan.source, &summary, &error))
+		bf_table_raise(table, &error);
+	bf_table_end_scan(&scan);
+	summary.bytes += bf_meta_size(&table->meta);
+	return summary;
 }

@@ -43,6 +43,10 @@ typedef struct BfTable
 	BfRowVersion meta_version;
 	bool ends_checked; /* in this statement */
 	bool size_checked; /* in this call */
+
+	/* For a reader, what its transaction has yet to write; see pending.c. */
+	bool hides_rows;			 /* because they are to be deleted */
+	struct BfChangeLog *changes; /* NULL if there are none */
 } BfTable;
 
 /* A pass over the rows after the metadata, each of which is checked on the way. */
@@ -59,6 +63,12 @@ typedef struct BfRowScan
 } BfRowScan;
 
 /* open.c */
+extern Oid bf_relation_owner(Oid relid);
+extern __attribute__((noreturn)) void bf_table_refuse_missing(Oid relid);
+extern void bf_table_require_read_committed(const char *command);
+extern void bf_table_require_plain(const BfTable *table);
+extern bool bf_table_peek(Oid relid, BfTableMeta *meta);
+extern bool bf_table_open_unless_blank(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_require_action(const BfTable *table, BfTableAction action);
 extern void bf_table_close(BfTable *table);
@@ -67,26 +77,33 @@ extern void bf_table_close(BfTable *table);
 extern __attribute__((noreturn)) void bf_table_refuse(const BfTable *table, int sqlstate,
 													  const char *detail);
 extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfError *error);
-extern void bf_table_require_heap(const BfTable *table);
+extern bool bf_table_try_read_meta(BfTable *table);
+extern bool bf_table_is_blank(const BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
 extern void bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction);
 extern void bf_table_end_scan(BfRowScan *scan);
+extern BfSummary bf_table_summarize(const BfTable *table);
 
 /* ends.c */
 extern void bf_table_check_ends(BfTable *table);
 extern void bf_table_check_ends_if_resized(BfTable *table);
 
 /* write.c */
+extern void bf_table_run_sql(const char *sql);
 extern Oid bf_table_define(text *name, BfTableMeta *meta);
 extern bool bf_table_swap_meta(BfTable *table);
 extern bool bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old);
 extern bool bf_table_delete_row(const BfTable *table, BfRowVersion old);
-extern void bf_table_delete_rows(BfTable *table);
+extern void bf_table_reset(BfTable *table, BfTableMeta meta);
 
 /* visit.c */
+extern __attribute__((noreturn)) void bf_table_refuse_growth(const BfTable *table);
+extern void bf_table_offer_kind(BfTable *table, BfKind kind, uint64 row_signature);
 extern void bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key);
+extern size_t bf_table_visit_layer(BfTable *table, uint32 layer, BfTableAction action,
+								   BfRequest *requests, size_t n, int64 *answers);
 extern void bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, size_t n,
 								int64 *answers);
 extern int64 bf_table_expire_rows(BfTable *table);

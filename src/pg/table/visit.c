@@ -36,18 +36,32 @@
 #include "lib/sort_template.h"
 
 /*
- * Give a table that has no kind of key that of this one, which is read only if it
- * is a row.  If two connections race to do so, the loser finds the winner's kind.
+ * Give a table this kind of key, unless it has one.  If two connections race to do so,
+ * the loser finds the winner's kind, so the caller must check which the table has.
  */
 void
-bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key)
+bf_table_offer_kind(BfTable *table, BfKind kind, uint64 row_signature)
 {
+	Assert(kind != BF_KIND_NONE);
 	while (table->meta.header.kind == BF_KIND_NONE)
 	{
-		bf_hasher_adopt_kind(hasher, &table->meta.header, key);
+		table->meta.header.kind = kind;
+		table->meta.header.row_signature = row_signature;
 		bf_table_swap_meta(table);
 		bf_table_read_meta(table);
 	}
+}
+
+/* The same for the kind of a given key.  The key itself is read only if it is a row. */
+void
+bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key)
+{
+	BfHeader header = table->meta.header;
+
+	if (header.kind != BF_KIND_NONE)
+		return;
+	bf_hasher_adopt_kind(hasher, &header, key);
+	bf_table_offer_kind(table, header.kind, header.row_signature);
 }
 
 static MemoryContext
@@ -151,54 +165,71 @@ visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
 	pfree(first);
 }
 
-/* Act on a batch of keys, and set each one's answer to the copies held just before. */
+/*
+ * Act on a batch of keys in one layer, and set each one's answer to the copies held
+ * just before.  Returns the number that must go on to the next layer, because their
+ * rows are full.  Their requests are moved to the front, and the others follow them.
+ */
+size_t
+bf_table_visit_layer(BfTable *table, uint32 layer, BfTableAction action, BfRequest *requests,
+					 size_t n, int64 *answers)
+{
+	MemoryContext row_context = new_row_context();
+	size_t overflowed = 0;
+
+	Assert(table->meta.header.kind != BF_KIND_NONE && layer <= table->meta.header.nlayers);
+	for (size_t i = 0; i < n; i++)
+	{
+		bf_poll_at(i + 1);
+		table->meta.table_kind->locate(&table->meta, layer, &requests[i]);
+	}
+	sort_requests(requests, n);
+
+	for (size_t start = 0, end = 0; start < n; start = end)
+	{
+		BfVisit visit = {.action = action, .requests = requests + start, .answers = answers};
+
+		while (end < n && requests[end].row_id == requests[start].row_id)
+			end++;
+		visit.nrequests = end - start;
+		Assert(end == n ||
+			   requests[end].row_id > requests[start].row_id); /* or calls could deadlock */
+		visit_row(table, requests[start].row_id, &visit, row_context);
+	}
+	MemoryContextDelete(row_context);
+
+	for (size_t i = 0; i < n; i++)
+	{
+		BfRequest request = requests[i];
+
+		if (answers[request.key] == BF_TRY_NEXT_LAYER)
+		{
+			answers[request.key] = 0;
+			requests[i] = requests[overflowed];
+			requests[overflowed++] = request;
+		}
+	}
+	return overflowed;
+}
+
+/* Raise the error for a key that has found every layer full. */
+void
+bf_table_refuse_growth(const BfTable *table)
+{
+	ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("filter table \"%s\" cannot grow further",
+						   RelationGetRelationName(table->relation))));
+}
+
+/* Act on a batch of keys in as many layers as they need.  This reorders the requests. */
 void
 bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, size_t n,
 					int64 *answers)
 {
-	MemoryContext row_context = new_row_context();
-	int64 last_id = BF_META_ID;
-
-	Assert(table->meta.header.kind != BF_KIND_NONE);
 	for (uint32 layer = 1; layer <= table->meta.header.nlayers && n > 0; layer++)
-	{
-		size_t overflowed = 0;
-
-		for (size_t i = 0; i < n; i++)
-		{
-			bf_poll_at(i + 1);
-			table->meta.table_kind->locate(&table->meta, layer, &requests[i]);
-		}
-		sort_requests(requests, n);
-
-		for (size_t start = 0, end = 0; start < n; start = end)
-		{
-			BfVisit visit = {.action = action, .requests = requests + start, .answers = answers};
-
-			while (end < n && requests[end].row_id == requests[start].row_id)
-				end++;
-			visit.nrequests = end - start;
-			Assert(requests[start].row_id > last_id); /* or two calls could deadlock */
-			last_id = requests[start].row_id;
-			visit_row(table, last_id, &visit, row_context);
-		}
-
-		for (size_t i = 0; i < n; i++)
-		{
-			if (answers[requests[i].key] == BF_TRY_NEXT_LAYER)
-			{
-				answers[requests[i].key] = 0;
-				requests[overflowed++] = requests[i];
-			}
-		}
-		n = overflowed;
-	}
-	MemoryContextDelete(row_context);
-
+		n = bf_table_visit_layer(table, layer, action, requests, n, answers);
 	if (n > 0 && action == BF_ACTION_ADD)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("filter table \"%s\" cannot grow further",
-							   RelationGetRelationName(table->relation))));
+		bf_table_refuse_growth(table);
 }
 
 /* Drop the expired keys of every row, and count them.  Only rows that have some are written. */

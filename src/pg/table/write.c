@@ -80,8 +80,9 @@ check_spi(int result)
 		elog(ERROR, "could not write to filter table: %s", SPI_result_code_string(result));
 }
 
-static void
-run(const char *sql)
+/* Run a command that takes no parameters.  Every name in it must be quoted and qualified. */
+void
+bf_table_run_sql(const char *sql)
 {
 	check_spi(SPI_connect());
 	check_spi(SPI_execute(sql, false, 0));
@@ -242,16 +243,27 @@ bf_table_delete_row(const BfTable *table, BfRowVersion old)
 	return swap(table->relation, 0, old, NULL);
 }
 
-/* Not TRUNCATE, after which older snapshots would see no keys. */
+/*
+ * Delete every key, and give the table this metadata under its next generation.
+ * This does not use TRUNCATE, after which older snapshots would see no keys.
+ */
 void
-bf_table_delete_rows(BfTable *table)
+bf_table_reset(BfTable *table, BfTableMeta meta)
 {
 	const char *schema = get_namespace_name(RelationGetNamespace(table->relation));
 
 	Assert(CheckRelationLockedByMe(table->relation, ExclusiveLock, true));
-	run(psprintf(CLEAR_SQL,
-				 quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
-				 BF_META_ID));
+	bf_table_run_sql(psprintf(
+		CLEAR_SQL, quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
+		BF_META_ID));
+	meta.generation = table->meta.generation + 1;
+	table->meta = meta;
+
+	/* Our lock keeps out every other writer, but not the table's own triggers. */
+	if (!bf_table_swap_meta(table))
+		ereport(ERROR, (errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+						errmsg("filter table was changed while it was being cleared")));
+	bf_table_read_meta(table);
 }
 
 /* Create a filter table.  The name is read as regclass input is. */
@@ -263,11 +275,11 @@ bf_table_define(text *name, BfTableMeta *meta)
 	Relation relation;
 	Oid relid;
 
-	run(psprintf(CREATE_SQL,
-				 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
+	bf_table_run_sql(psprintf(
+		CREATE_SQL, quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
 	relation = table_open(relid, NoLock);
-	bf_table_require_heap(&(BfTable){.relation = relation});
+	bf_table_require_plain(&(BfTable){.relation = relation});
 	swap(relation, BF_META_ID, (BfRowVersion){NULL}, encode_meta(meta));
 	table_close(relation, NoLock);
 	return relid;

@@ -1,6 +1,6 @@
 /*
- * keys.c
- *		Add keys to a filter table, look them up, count them and remove them.
+ * key_functions.c
+ *		The SQL functions that add keys to a filter table, look them up, count and remove them.
  */
 #include "postgres.h"
 
@@ -13,7 +13,7 @@
 #include "pg/filter/hasher.h"
 #include "pg/keys/array.h"
 #include "pg/keys/call.h"
-#include "pg/table/table.h"
+#include "pg/table/pending.h"
 
 PG_FUNCTION_INFO_V1(bf_table_add);
 PG_FUNCTION_INFO_V1(bf_table_add_all);
@@ -96,6 +96,8 @@ answer_keys(BfTable *table, BfHasher *hasher, BfTableAction action, const Datum 
 		BfRequest *requests = make_requests(table, hasher, keys, n);
 
 		bf_table_visit_keys(table, action, requests, n, copies);
+		if (table->changes != NULL)
+			bf_pending_adjust_answers(table, requests, n, copies);
 		pfree(requests);
 	}
 	else
@@ -122,6 +124,10 @@ act_on_keys(FunctionCallInfo fcinfo, BfTableAction action, const Datum *keys, si
 				  action == BF_ACTION_REMOVE ? BF_TABLE_REMOVE :
 											   BF_TABLE_READ);
 	bf_table_require_action(&table, action);
+	if (table.use == BF_TABLE_READ)
+		bf_pending_show(&table);
+	else
+		bf_pending_write_early(&table);
 	table.ends_checked = ends_were_checked(site, &table);
 	if (n > 0)
 		answer_keys(&table, &site->hasher, action, keys, n, copies);

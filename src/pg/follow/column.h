@@ -1,0 +1,30 @@
+/*
+ * column.h
+ *		Hash the values of a followed column.
+ */
+#ifndef BF_FOLLOW_COLUMN_H
+#define BF_FOLLOW_COLUMN_H
+
+#include "executor/tuptable.h"
+#include "utils/relcache.h"
+#include "utils/snapshot.h"
+
+#include "core/table/kind.h"
+#include "pg/filter/hasher.h"
+
+typedef struct BfColumn
+{
+	AttrNumber number;
+	BfHasher hasher;
+	BfHeader keys; /* has their kind; for a column of rows, only once one has been hashed */
+} BfColumn;
+
+typedef void (*BfColumnCallback)(void *state, const BfColumn *column, BfShortHash hash);
+
+extern void bf_column_init(BfColumn *column, Relation relation, AttrNumber number,
+						   MemoryContext context);
+extern bool bf_column_hash(BfColumn *column, TupleTableSlot *row, BfShortHash *hash);
+extern void bf_column_scan(BfColumn *column, Relation relation, BfColumnCallback callback,
+						   void *state);
+
+#endif

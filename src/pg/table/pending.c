@@ -1,0 +1,399 @@
+/*
+ * pending.c
+ *		Changes to filter tables that wait for their transaction to commit.
+ *
+ * The triggers on a followed column only record its changes.  They are written just
+ * before the commit, table by table in order of OID and row by row in order of id.
+ * So these writers cannot deadlock, and hold a row's lock only while they commit.
+ * Until then, the transaction's own look-ups combine the stored rows with the changes.
+ *
+ * Clearing a table, or writing its changes early, ends one set of changes and starts
+ * another.  The earlier set is kept: it applies again if a savepoint undoes that
+ * step, and a cursor that was opened before the step still reads it.
+ */
+#include "postgres.h"
+
+#include "pg/base/compat.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "pg/base/errors.h"
+#include "pg/filter/value.h"
+#include "pg/table/bulk.h"
+#include "pg/table/change_log.h"
+#include "pg/table/pending.h"
+
+/* Each edit of a counting value can cost as much as its size, so keys go to it in large groups. */
+#define DIGESTS_PER_EDIT ((size_t) 1 << 18)
+
+typedef struct BfChangeSet
+{
+	struct BfChangeSet *earlier;
+	TransactionId xid; /* that started it, unless it is the table's first */
+	CommandId command;
+	bool clears;	  /* the stored keys are to be deleted first */
+	BfChangeLog *log; /* NULL until there is a change */
+	BfKind kind;	  /* of the keys in the log */
+	uint64 row_signature;
+} BfChangeSet;
+
+typedef struct PendingTable
+{
+	Oid relid;
+	BfChangeSet *newest;
+} PendingTable;
+
+/* In order of OID, and in TopTransactionContext. */
+static List *pending_tables;
+
+static PendingTable *
+find_table(Oid relid, bool create)
+{
+	MemoryContext caller;
+	PendingTable *pending;
+	int i;
+
+	for (i = 0; i < list_length(pending_tables); i++)
+	{
+		pending = list_nth(pending_tables, i);
+		if (pending->relid == relid)
+			return pending;
+		if (pending->relid > relid)
+			break;
+	}
+	if (!create)
+		return NULL;
+
+	caller = MemoryContextSwitchTo(TopTransactionContext);
+	pending = palloc(sizeof(PendingTable));
+	*pending = (PendingTable){relid, palloc0(sizeof(BfChangeSet))};
+	pending_tables = list_insert_nth(pending_tables, i, pending);
+	MemoryContextSwitchTo(caller);
+	return pending;
+}
+
+/* The set that a command sees.  InvalidCommandId sees the current one. */
+static BfChangeSet *
+set_for(const PendingTable *pending, CommandId command)
+{
+	BfChangeSet *set = pending->newest;
+
+	while (set->earlier != NULL &&
+		   !(set->command < command && TransactionIdIsCurrentTransactionId(set->xid)))
+		set = set->earlier;
+	return set;
+}
+
+static bool
+has_work(const BfChangeSet *set)
+{
+	return set->clears || set->log != NULL;
+}
+
+static void
+start_set(PendingTable *pending, bool clears)
+{
+	BfChangeSet *set = MemoryContextAlloc(TopTransactionContext, sizeof(BfChangeSet));
+
+	*set = (BfChangeSet){.earlier = pending->newest,
+						 .xid = GetCurrentTransactionId(),
+						 .command = GetCurrentCommandId(true),
+						 .clears = clears};
+	pending->newest = set;
+}
+
+static void
+require_kind(const BfChangeSet *set, const BfHeader *header)
+{
+	if (set->kind != header->kind || set->row_signature != header->row_signature)
+		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+						errmsg("filter table holds another kind of key than the column it follows"),
+						errhint("Refill it with bf_table_rebuild().")));
+}
+
+/*
+ * Record that one copy of a key is to be added to a filter table or removed from it.
+ * The header gives the kind of key.  The table is written with its owner's rights,
+ * so the caller must have checked that the owner agrees to the change.
+ */
+void
+bf_pending_change(Oid relid, const BfHeader *keys, BfShortHash hash, bool removal)
+{
+	BfChangeSet *set = set_for(find_table(relid, true), InvalidCommandId);
+
+	if (set->log == NULL)
+	{
+		set->kind = keys->kind;
+		set->row_signature = keys->row_signature;
+		set->log = bf_change_log_create();
+	}
+	require_kind(set, keys);
+	bf_change_log_append(set->log, hash, removal);
+}
+
+/* Record that all of a table's keys are to be deleted, on the same condition. */
+void
+bf_pending_clear(Oid relid)
+{
+	start_set(find_table(relid, true), true);
+}
+
+/* Forget a table's changes so far, because it has been cleared or they have been written. */
+void
+bf_pending_discard(Oid relid)
+{
+	PendingTable *pending = find_table(relid, false);
+
+	if (pending != NULL)
+		start_set(pending, false);
+}
+
+static void
+put_in_bulk(void *bulk, BfShortHash hash, int64 copies)
+{
+	bf_bulk_put(bulk, hash, copies);
+}
+
+/*
+ * A table with no row of metadata is waiting for a restore, which will bring the keys
+ * of the rows that it loads.  Until then every look-up in it is an error.
+ */
+static void
+write_set(Oid relid, const BfChangeSet *set)
+{
+	BfTable table;
+
+	if (!bf_table_open_unless_blank(&table, relid, set->clears ? BF_TABLE_CLEAR : BF_TABLE_ADD))
+		return;
+	if (set->clears)
+		bf_table_reset(&table, table.meta);
+	if (set->log != NULL)
+	{
+		BfBulkWrite *bulk = bf_bulk_begin(&table);
+
+		bf_table_offer_kind(&table, set->kind, set->row_signature);
+		require_kind(set, &table.meta.header);
+		bf_change_log_read(set->log, InvalidCommandId, put_in_bulk, bulk);
+		bf_bulk_finish(bulk);
+	}
+	bf_table_close(&table);
+}
+
+/*
+ * The filter table may have triggers of its own, so this is as restricted as the
+ * server's work on an owner's behalf, such as REINDEX.  An abort restores the user.
+ */
+static void
+write_as_owner(PendingTable *pending)
+{
+	const BfChangeSet *set = set_for(pending, InvalidCommandId);
+	Oid owner = bf_relation_owner(pending->relid);
+	Oid user;
+	int security;
+	int level;
+
+	start_set(pending, false);
+	if (!OidIsValid(owner))
+		return; /* this transaction has dropped it */
+
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(owner,
+						   security | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+	level = NewGUCNestLevel();
+	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
+	write_set(pending->relid, set);
+	AtEOXact_GUC(false, level);
+	SetUserIdAndSecContext(user, security);
+}
+
+/* Write the changes of a table that is open for writing, so that a direct write follows them. */
+void
+bf_pending_write_early(BfTable *table)
+{
+	PendingTable *pending = find_table(RelationGetRelid(table->relation), false);
+
+	Assert(table->use != BF_TABLE_READ);
+	if (pending == NULL || !has_work(set_for(pending, InvalidCommandId)))
+		return;
+	if (set_for(pending, InvalidCommandId)->clears)
+		bf_table_require_read_committed("changing a filter table after TRUNCATE of its source");
+	write_as_owner(pending);
+	CommandCounterIncrement();
+	bf_table_read_meta(table);
+}
+
+/* A filter table's own triggers may record more changes while it is written. */
+static PendingTable *
+first_with_work(void)
+{
+	ListCell *cell;
+
+	foreach (cell, pending_tables)
+		if (has_work(set_for(lfirst(cell), InvalidCommandId)))
+			return lfirst(cell);
+	return NULL;
+}
+
+/*
+ * The changes belong on top of the latest rows, whatever the transaction's snapshot
+ * showed.  Its own queries are over, so it can go on as READ COMMITTED, and as a
+ * writer even if it was made read-only after its changes.
+ */
+static void
+write_all(void)
+{
+	int isolation = XactIsoLevel;
+	bool read_only = XactReadOnly;
+
+	XactIsoLevel = XACT_READ_COMMITTED;
+	XactReadOnly = false;
+	PG_TRY();
+	{
+		for (PendingTable *pending; (pending = first_with_work()) != NULL;)
+			write_as_owner(pending);
+	}
+	PG_FINALLY();
+	{
+		XactIsoLevel = isolation;
+		XactReadOnly = read_only;
+	}
+	PG_END_TRY();
+}
+
+static void
+close_logs(void)
+{
+	ListCell *cell;
+
+	foreach (cell, pending_tables)
+		for (BfChangeSet *set = ((PendingTable *) lfirst(cell))->newest; set; set = set->earlier)
+			if (set->log != NULL)
+				bf_change_log_close(set->log);
+}
+
+static void
+at_transaction_event(XactEvent event, void *unused)
+{
+	if (pending_tables != NIL &&
+		(event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
+	{
+		write_all();
+		close_logs();
+	}
+	pending_tables = NIL;
+}
+
+/* Called once, when the library is loaded. */
+void
+bf_install_commit_hook(void)
+{
+	RegisterXactCallback(at_transaction_event, NULL);
+}
+
+/* Make a table that is open for reading show this transaction's changes. */
+void
+bf_pending_show(BfTable *table)
+{
+	const PendingTable *pending = find_table(RelationGetRelid(table->relation), false);
+	const BfChangeSet *set;
+
+	Assert(table->use == BF_TABLE_READ);
+	if (pending == NULL)
+		return;
+	set = set_for(pending, GetActiveSnapshot()->curcid);
+	table->hides_rows = set->clears;
+	table->changes = set->log;
+	if (set->log != NULL && table->meta.header.kind == BF_KIND_NONE)
+	{
+		table->meta.header.kind = set->kind;
+		table->meta.header.row_signature = set->row_signature;
+	}
+}
+
+/* Bring the copies that the stored rows have of each key up to date. */
+void
+bf_pending_adjust_answers(const BfTable *table, const BfRequest *requests, size_t n, int64 *answers)
+{
+	bool removes = bf_meta_has_action(&table->meta, BF_ACTION_REMOVE);
+
+	for (size_t i = 0; i < n; i++)
+	{
+		int64 *answer = &answers[requests[i].key];
+		int64 added;
+		int64 removed;
+
+		CHECK_FOR_INTERRUPTS();
+		bf_change_log_find(table->changes, requests[i].hash, GetActiveSnapshot()->curcid, &added,
+						   &removed);
+		*answer = Max(*answer + added - (removes ? removed : 0), 0);
+	}
+}
+
+/* Applies either the additions or the removals to a value. */
+typedef struct ValueEdit
+{
+	BfFilter *filter;
+	bool removing;
+	uint64_t *digests; /* NULL unless the value keeps copies */
+	size_t ndigests;
+} ValueEdit;
+
+static void
+apply_digests(ValueEdit *edit)
+{
+	const BfCopyKeeping *copies = edit->filter->header.scheme->copies;
+	BfError error;
+
+	if (edit->ndigests > 0 &&
+		!(edit->removing ? copies->remove : copies->add)(edit->filter, edit->digests,
+														 edit->ndigests, bf_resize_value, &error))
+		bf_raise(&error);
+	edit->ndigests = 0;
+}
+
+static void
+edit_value(void *state, BfShortHash short_hash, int64 copies)
+{
+	ValueEdit *edit = state;
+	BfHash hash = bf_lengthen(short_hash);
+	BfError error;
+
+	if (edit->digests == NULL)
+	{
+		if (copies > 0 && !bf_filter_add(edit->filter, &hash, 1, bf_resize_value, &error))
+			bf_raise(&error);
+		return;
+	}
+	for (int64 i = edit->removing ? -copies : copies; i > 0; i--)
+	{
+		if (edit->ndigests == DIGESTS_PER_EDIT)
+			apply_digests(edit);
+		edit->digests[edit->ndigests++] = bf_digest(&hash);
+	}
+}
+
+/* Bring a snapshot of the stored rows up to date.  Its bytes must be from bf_resize_value(). */
+void
+bf_pending_adjust_snapshot(const BfTable *table, BfFilter *filter)
+{
+	CommandId command = GetActiveSnapshot()->curcid;
+	ValueEdit edit = {.filter = filter};
+
+	if (filter->header.scheme->copies != NULL)
+		edit.digests = palloc(DIGESTS_PER_EDIT * sizeof(uint64_t));
+	bf_change_log_read(table->changes, command, edit_value, &edit);
+	if (edit.digests == NULL)
+		return;
+
+	apply_digests(&edit);
+	edit.removing = true;
+	bf_change_log_read(table->changes, command, edit_value, &edit);
+	apply_digests(&edit);
+	pfree(edit.digests);
+}
