@@ -52,3 +52,26 @@ SELECT same, result FROM filtered($$
 SELECT * FROM on_and_off($$SELECT id FROM mixed WHERE (id < 0) IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND lower(name) LIKE 'n%'$$);
 
 SELECT b('a'::text) @> lower(name COLLATE "C") AS as_hinted FROM names;
+
+-- ILIKE through an index, where lower case takes a letter into ASCII or out of it
+CREATE TABLE spellings AS
+SELECT 'word ' || a || b || ' here' AS line, repeat('x', 700) AS pad
+FROM unnest(ARRAY['k', 'K', U&'\212A', 'i', 'I', U&'\0130', U&'\0131', U&'I\0307', U&'\00CC', U&'\00C9', U&'\00E9', U&'\03A3', U&'\03C2']) a,
+     unnest(ARRAY['', 's', U&'\0300', U&'\03A3']) b;
+ALTER TABLE spellings SET (fillfactor = 10);
+CREATE FUNCTION pg_temp.differing(collation_name text) RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('ALTER TABLE spellings ALTER line TYPE text COLLATE %I USING line || ''''', collation_name);
+    RETURN ARRAY(SELECT pattern FROM (SELECT DISTINCT substr(line, 1, 5 + n) || '%' AS pattern FROM spellings, unnest('{1, 9}'::int[]) n) p,
+                                     by_index(format('SELECT line FROM spellings WHERE line ILIKE %L', pattern))
+                 WHERE NOT (used AND same));
+END $$;
+CREATE INDEX ON spellings USING bloomfilter (line bf_ngram_ops);
+SELECT name, pg_temp.differing(name) FROM unnest(ARRAY['und-x-icu', 'tr-x-icu', 'lt-x-icu', 'C']) name;
+
+-- An index cannot serve a collation under which different bytes are equal.
+CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CALL errors('CREATE INDEX ON spellings USING bloomfilter (line COLLATE any_case)');
+SELECT outcome('CREATE INDEX ON spellings USING bloomfilter ((ARRAY[line]) COLLATE any_case)');
+DROP TABLE spellings;
+DROP COLLATION any_case;

@@ -186,3 +186,22 @@ ALTER TABLE shop.divided ATTACH PARTITION shop.divided_high DEFAULT;
 INSERT INTO shop.divided TABLE shop.orders;
 CREATE VIEW shop.few AS SELECT * FROM shop.accounts WHERE region = 7;
 VACUUM ANALYZE shop.regions, shop.accounts, shop.orders, shop.indexed, shop.divided;
+
+-- Run a query with a bloomfilter index and with a sequential scan.  Tells whether the index was used,
+-- and how many table pages it led to.
+CREATE FUNCTION by_index(query text, OUT used bool, OUT same bool, OUT result text, OUT pages int) LANGUAGE plpgsql
+SET enable_indexscan = off SET enable_bitmapscan = on SET enable_seqscan = off AS $$
+DECLARE
+    digests text[];
+    digest text;
+BEGIN
+    SELECT count(*) > 0, sum(n::int) INTO used, pages
+    FROM jsonb_path_query(analyzed(query), 'strict $.**."Lossy Heap Blocks"') n;
+    FOR run IN 1..2 LOOP
+        EXECUTE format($q$SELECT count(*) || ' rows', md5(string_agg(q::text, ',' ORDER BY q::text)) FROM (%s) q$q$, query)
+        INTO result, digest;
+        digests := digests || concat(digest);
+        CALL set_local('enable_bitmapscan=off enable_seqscan=on');
+    END LOOP;
+    same := digests[1] = digests[2];
+END $$;

@@ -18,6 +18,7 @@
 #include "core/base/error.h"
 #include "pg/base/cache.h"
 #include "pg/base/workers.h"
+#include "pg/index/method.h"
 #include "pg/joins/hook.h"
 #include "pg/planner/agg_path.h"
 #include "pg/planner/scan_path.h"
@@ -60,6 +61,7 @@ _PG_init(void)
 		"Says which tables each join prefilters, or why none, when a query is planned.", NULL,
 		&bf_explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("bloomfilter");
+	bf_define_index_options();
 
 	RegisterCustomScanMethods(&bf_scan_methods);
 	RegisterCustomScanMethods(&bf_check_methods);

@@ -20,6 +20,7 @@
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #define bf_query_relids(root) ((root)->all_query_rels)
 #define bf_function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
+#define bf_allow_hot_updates(method) ((method)->amsummarizing = true)
 #define bf_ask_for_heap_slot(node) ((node)->slotOps = &TTSOpsBufferHeapTuple)
 
 #else
@@ -47,11 +48,18 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_tuples_returned(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
 #define bf_query_relids(root) ((root)->all_baserels)
 #define bf_function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
+#define bf_allow_hot_updates(method) ((void) 0)
 #define bf_ask_for_heap_slot(node) ((void) 0)
 
 /* No join is of this type yet. */
 #define JOIN_RIGHT_ANTI ((JoinType) 100)
 
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define bf_estimate_array_length(root, array) estimate_array_length(root, array)
+#else
+#define bf_estimate_array_length(root, array) estimate_array_length(array)
 #endif
 
 #if PG_VERSION_NUM >= 180000
@@ -68,6 +76,14 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
 					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
 					(node)->iss_NumScanKeys, 0)
+#define bf_vacuum_delay_point() vacuum_delay_point(false)
+#define bf_count_index_scan(scan) \
+	do \
+	{ \
+		pgstat_count_index_scan((scan)->indexRelation); \
+		if ((scan)->instrument != NULL) \
+			(scan)->instrument->nsearches++; \
+	} while (0)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
 #define BF_PRUNING part_prune_index
 #define BF_NO_PRUNING (-1)
@@ -97,6 +113,8 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_begin_index_scan_of(node) \
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
 					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, 0)
+#define bf_vacuum_delay_point() vacuum_delay_point()
+#define bf_count_index_scan(scan) pgstat_count_index_scan((scan)->indexRelation)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
 #define BF_PRUNING part_prune_info
 #define BF_NO_PRUNING NULL

@@ -1,0 +1,32 @@
+/*
+ * draft.h
+ *		A group's filters, while they are filled in memory.
+ */
+#ifndef BF_DRAFT_H
+#define BF_DRAFT_H
+
+#include "core/index/grid.h"
+
+/* A lane's bits, in one cache line. */
+typedef struct BfDraftLane
+{
+	uint64_t word[8];
+} BfDraftLane;
+
+typedef struct BfDraft
+{
+	BfGroupShape shape;
+	BfRanges overflowed;
+	BfDraftLane *lanes; /* the caller's memory: bf_draft_size() bytes, zeroed */
+} BfDraft;
+
+extern size_t bf_draft_size(BfGroupShape shape);
+extern void bf_draft_add(BfDraft *draft, unsigned range, const BfIndexKey *keys, size_t n);
+
+/* As bf_index_load() gives it.  It is 0 for a range that has overflowed. */
+extern double bf_draft_load(const BfDraft *draft, unsigned range);
+
+/* Set the draft's bits in the grid of one of the group's pages. */
+extern void bf_draft_copy_out(const BfDraft *draft, uint32_t page, BfGrid *grid);
+
+#endif

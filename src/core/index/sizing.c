@@ -1,0 +1,147 @@
+/*
+ * sizing.c
+ *		How large an index's groups and filters should be.
+ *
+ * An index stores the sizes that it chose, so these rules may change between releases,
+ * and may round differently from one machine to another.
+ */
+#include "core/index/sizing.h"
+
+#include <math.h>
+
+/* The model below is a little hopeful, and sizes are only ever estimates. */
+#define RATE_MARGIN 0.85
+
+#define FIRST_GROUP_RANGES 4
+
+/* With fewer ranges than this, none is told apart as an outlier. */
+#define FEWEST_FOR_OUTLIERS 16
+
+/*
+ * A look-up reads one index page for each group and all the table pages of one range.  The
+ * sum is least if a range has about the square root of the table's pages divided by this.
+ */
+#define TABLE_PAGES_PER_SQUARE 128.0
+
+/* The rate of a lane that has "mean" keys on average, their number being Poisson's. */
+static double
+rate_of(double mean, unsigned hashes)
+{
+	double chance = exp(-mean);
+	double rate = 0;
+
+	for (unsigned keys = 1; keys < 2 * mean + 60; keys++)
+	{
+		chance *= mean / keys;
+		rate += chance * pow(1 - pow(1 - 1.0 / BF_LANE_BITS, keys * hashes), hashes);
+	}
+	return rate;
+}
+
+static double
+most_keys(double fpp, unsigned hashes)
+{
+	double low = 0;
+	double high = BF_LANE_BITS;
+
+	while (high - low > 0.01)
+	{
+		if (rate_of((low + high) / 2, hashes) <= fpp)
+			low = (low + high) / 2;
+		else
+			high = (low + high) / 2;
+	}
+	return low;
+}
+
+BfIndexRate
+bf_index_rate(double fpp)
+{
+	unsigned hashes = 1;
+	double keys = most_keys(fpp * RATE_MARGIN, hashes);
+
+	/* Each further hash costs WAL, so it must save at least half a percent. */
+	for (; hashes < BF_MAX_INDEX_HASHES; hashes++)
+	{
+		double more = most_keys(fpp * RATE_MARGIN, hashes + 1);
+
+		if (more < keys * 1.005)
+			break;
+		keys = more;
+	}
+	return (BfIndexRate){hashes, (float) (keys * (1 - pow(1 - 1.0 / BF_LANE_BITS, hashes)))};
+}
+
+/* A filter with every bit set says only that its load is at least this. */
+double
+bf_index_load(uint64_t bits_set, uint32_t lanes_counted, uint32_t nlanes)
+{
+	double bits = (double) lanes_counted * BF_LANE_BITS;
+
+	Assert((double) bits_set <= bits);
+	return -log1p(-fmin((double) bits_set, bits - 1) / bits) * nlanes;
+}
+
+static double
+third_highest(const double *loads, size_t n)
+{
+	double highest[3] = {0};
+
+	for (size_t i = 0; i < n; i++)
+	{
+		highest[2] = fmax(highest[2], fmin(highest[1], loads[i]));
+		highest[1] = fmax(highest[1], fmin(highest[0], loads[i]));
+		highest[0] = fmax(highest[0], loads[i]);
+	}
+	return highest[2];
+}
+
+/* Near the load that it was sized for, a filter's rate grows as a power of its load. */
+double
+bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outliers)
+{
+	double power = fmax(1, 0.65 * rate.hashes);
+	double limit = INFINITY;
+	double sum = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < n; i++)
+		count += loads[i] > 0;
+	if (!with_outliers && count >= FEWEST_FOR_OUTLIERS)
+		limit = third_highest(loads, n);
+	for (size_t i = 0; i < n; i++)
+		sum += pow(fmin(loads[i], limit), power);
+	return count > 0 ? pow(sum / (double) count, 1 / power) : 0;
+}
+
+static double
+pages_for(BfGroupShape shape, double load, BfIndexRate rate)
+{
+	return ceil(load / rate.lane_load / bf_lanes_per_page(shape));
+}
+
+/* A group is no longer than the table before it, so a small table has a small index. */
+BfGroupShape
+bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
+{
+	double width = fmax(1, round(sqrt(first_block / TABLE_PAGES_PER_SQUARE)));
+	BfGroupShape shape = {(uint16_t) fmin(width, BF_MAX_RANGE_PAGES), FIRST_GROUP_RANGES, 0};
+
+	while (shape.nranges < BF_GRID_LANES && shape.nranges * 2U <= first_block)
+		shape.nranges *= 2;
+	while (shape.range_pages * shape.nranges > 1 &&
+		   pages_for(shape, load_per_page * shape.range_pages, rate) > BF_MAX_GROUP_PAGES)
+	{
+		if (shape.range_pages > 1)
+			shape.range_pages--;
+		else
+			shape.nranges /= 2;
+	}
+	return shape;
+}
+
+uint32_t
+bf_group_pages(BfGroupShape shape, double load, BfIndexRate rate)
+{
+	return (uint32_t) fmin(fmax(pages_for(shape, load, rate), 1), BF_MAX_GROUP_PAGES);
+}

@@ -1,0 +1,29 @@
+/*
+ * filler.h
+ *		Fill a group's filters in memory from rows of the table, for a build or a refresh.
+ */
+#ifndef BF_INDEX_FILLER_H
+#define BF_INDEX_FILLER_H
+
+#include "core/index/draft.h"
+#include "pg/index/columns.h"
+#include "pg/index/directory.h"
+
+typedef struct BfFiller
+{
+	const BfIndexColumns *columns;
+	BfGroup group;
+	BfDraft draft;
+	double nrows;
+	MemoryContext row_context;
+} BfFiller;
+
+/* The group's shape must have pages. */
+extern BfFiller bf_start_filler(const BfIndexColumns *columns, const BfGroup *group);
+extern void bf_end_filler(BfFiller *filler);
+
+/* An IndexBuildCallback, whose state is a BfFiller. */
+extern void bf_fill_with_row(Relation index, ItemPointer row, Datum *values, bool *nulls,
+							 bool is_alive, void *state);
+
+#endif
