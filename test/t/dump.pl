@@ -26,12 +26,15 @@ FROM unnest('{blocked,go,subms,redis,parquet,counting,guava,spark}'::text[]) sch
 UNION ALL SELECT x.bf_add_all(x.bf_create(1, growth => 2), '{1,2,3,4,5}'::int[])
 UNION ALL SELECT x.bf_remove(x.bf_add_all(x.bf_create_cuckoo(4), '{a,b,c,d,e,f}'::text[]), 'a')
 UNION ALL SELECT x.bf_agg(1) WHERE false;
+CREATE TABLE logs AS SELECT i, 'line ' || i AS line FROM generate_series(1, 999) i;
+CREATE INDEX logs_index ON logs USING bloomfilter (i, line x.bf_ngram_ops(n = 4)) WITH (fpp = 0.001);
 SELECT x.bf_table_add_all(x.bf_table_create('seen', 100), ARRAY(SELECT generate_series(1, 5000)));
 SQL
 
 my $contents = <<'SQL';
 SELECT md5(string_agg(f::text, '' ORDER BY f::text)) FROM filters;
 SELECT md5(x.bf_table_snapshot('seen')::text), (TABLE with_a);
+SELECT pg_get_indexdef('logs_index'::regclass), x.bf_index_info('logs_index');
 SQL
 my $original = sql($node, $contents, 'source');
 
