@@ -101,3 +101,47 @@ END $$;
 -- This process's memory: 'VmRSS' for what it has now, and 'VmHWM' for its peak.
 CREATE FUNCTION kilobytes(field text) RETURNS numeric
 RETURN substring(pg_read_file('/proc/self/status') FROM field || ':\s*(\d+)')::numeric;
+
+-- The time of one query in milliseconds, with its planning, for which %1$s is replaced by each number in turn.
+-- It is the best of five passes.
+CREATE FUNCTION time_each(query text, runs int) RETURNS numeric LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz;
+    best numeric;
+BEGIN
+    FOR pass IN 1..5 LOOP
+        started := clock_timestamp();
+        FOR run IN 1..runs LOOP
+            EXECUTE replace(query, '%1$s', run::text);
+        END LOOP;
+        best := least(best, extract(epoch FROM clock_timestamp() - started) * 1000 / runs);
+    END LOOP;
+    RETURN best;
+END $$;
+
+-- The milliseconds and bytes of WAL that a command takes, straight after a checkpoint.
+CREATE FUNCTION measure(command text, OUT ms numeric, OUT wal numeric) LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz;
+    start_lsn pg_lsn;
+BEGIN
+    CHECKPOINT;
+    started := clock_timestamp();
+    start_lsn := pg_current_wal_insert_lsn();
+    EXECUTE command;
+    ms := extract(epoch FROM clock_timestamp() - started) * 1000;
+    wal := pg_current_wal_insert_lsn() - start_lsn;
+END $$;
+
+-- Insert the same rows into two tables, three times over with other rows, and report the best of each.
+CREATE PROCEDURE compare_inserts(work text, time_target text, wal_target text, ours text, theirs text, rows text)
+LANGUAGE plpgsql AS $$
+DECLARE
+    r record;
+BEGIN
+    SELECT min(a.ms) AS ours, min(b.ms) AS theirs, sum(a.wal) / sum(b.wal) AS wal INTO r
+    FROM generate_series(1, 3) run, replace(rows, '%1$s', run::text) query,
+         measure(format('INSERT INTO %s %s', ours, query)) a, measure(format('INSERT INTO %s %s', theirs, query)) b;
+    CALL report_times(work, time_target, r.ours, r.theirs);
+    CALL report('Its WAL', wal_target, round(r.wal, 2));
+END $$;
