@@ -34,7 +34,32 @@ SELECT label AS join, timing.*
 FROM (VALUES ('plain', false), ('prefiltered', true)) joins (label, prefilter),
      pg_temp.best_of_three(prefilter) timing;
 
-\echo '2. Build a filter of the keys, and store it'
+\echo '2. Index the events, and look one of them up'
+CREATE FUNCTION pg_temp.try_index(method text, OUT size text, OUT "ms to build" numeric,
+                                  OUT rows int8, OUT "ms to look up" numeric)
+LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz := clock_timestamp();
+BEGIN
+    IF method <> 'none' THEN
+        EXECUTE format('CREATE INDEX events_key ON events USING %I (key)', method);
+        "ms to build" := round(extract(epoch FROM clock_timestamp() - started) * 1000);
+        size := pg_size_pretty(pg_relation_size('events_key'));
+    END IF;
+    FOR run IN 1..3 LOOP
+        started := clock_timestamp();
+        EXECUTE 'SELECT count(*) FROM events WHERE key = $1' INTO rows USING E'absent\n' || 1234567;
+        "ms to look up" := least("ms to look up", round(extract(epoch FROM clock_timestamp() - started) * 1000, 2));
+    END LOOP;
+    DROP INDEX IF EXISTS events_key;
+END $$;
+
+SET client_min_messages = warning;
+SELECT method AS index, trial.*
+FROM unnest(ARRAY['none', 'btree', 'bloomfilter']) method, pg_temp.try_index(method) trial;
+RESET client_min_messages;
+
+\echo '3. Build a filter of the keys, and store it'
 CREATE TABLE filters AS SELECT bf_agg(key) AS filter FROM keys;
 
 SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
@@ -43,7 +68,7 @@ SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
        fpp AS "rate asked for"
 FROM filters, bf_info(filter);
 
-\echo '3. Check keys that are present, and keys that are not'
+\echo '4. Check keys that are present, and keys that are not'
 CREATE TEMP VIEW absent AS SELECT E'absent\n' || i AS key FROM generate_series(1, 1000000) i;
 
 SELECT left(key, 60) AS key, bf_contains(filter, key)
@@ -56,7 +81,7 @@ SELECT (SELECT count(*) FROM filters, keys WHERE NOT bf_contains(filter, key)) A
        (SELECT round(avg(bf_contains(filter, key)::int), 5) FROM filters, absent) AS "measured rate",
        (SELECT round(bf_estimated_fpp(filter)::numeric, 5) FROM filters) AS "estimated rate";
 
-\echo '4. Build a filter on each of up to four shards, and merge them'
+\echo '5. Build a filter on each of up to four shards, and merge them'
 WITH shards AS (
     SELECT bf_agg(key, (SELECT capacity FROM filters, bf_info(filter))) AS filter
     FROM keys GROUP BY hashtext(key) & 3

@@ -116,8 +116,8 @@ suite_docs() {
 	done
 }
 
-# check_demo SCRIPT: the keys arrive as they are, both joins give the same rows, no key is missed,
-# and the shards merge into the whole.
+# check_demo SCRIPT: the keys arrive as they are, both joins give the same rows, the index finds
+# its row, no key is missed, and the shards merge into the whole.
 check_demo() {
 	local output
 
@@ -125,7 +125,7 @@ check_demo() {
 	run_psql -At -c 'SELECT json_agg(key) FROM keys' |
 		diff - <(printf '%s\n' '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
 	output=$(run_psql -At -f "$1")
-	[[ $output == *'plain|30000|'*'prefiltered|30000|'*$'\n0|'*'|t' ]] || fail "the demo printed: $output"
+	[[ $output == *'plain|30000|'*'prefiltered|30000|'*'bloomfilter|'*'|1|'*$'\n0|'*'|t' ]] || fail "the demo printed: $output"
 }
 
 suite_demo() {
