@@ -14,7 +14,8 @@
 static BfDraft
 new_draft(BfGroupShape shape)
 {
-	return (BfDraft){shape, .lanes = memset(resize(NULL, bf_draft_size(shape)), 0, bf_draft_size(shape))};
+	return (BfDraft){shape,
+					 .lanes = memset(resize(NULL, bf_draft_size(shape)), 0, bf_draft_size(shape))};
 }
 
 static BfGrid *
@@ -86,21 +87,25 @@ TEST(index_sizes_meet_their_rate)
 		draft = new_draft(shape);
 		grids = new_grids(shape);
 		for (unsigned i = 0; i < nkeys * BF_GRID_LANES; i++)
-			bf_draft_add(&draft, i % BF_GRID_LANES, &(BfIndexKey){bf_index_key(bf_mix(i), rate.hashes)}, 1);
+			bf_draft_add(&draft, i % BF_GRID_LANES,
+						 &(BfIndexKey){bf_index_key(bf_mix(i), rate.hashes)}, 1);
 		for (uint32_t page = 0; page < shape.npages; page++)
 			bf_draft_copy_out(&draft, page, &grids[page]);
 		for (unsigned i = 0; i < 30000; i++)
 		{
-			BfRanges ranges = look_up(grids, shape, bf_index_key(bf_mix(~(uint64_t) i), rate.hashes));
+			BfRanges ranges =
+				look_up(grids, shape, bf_index_key(bf_mix(~(uint64_t) i), rate.hashes));
 
 			found += __builtin_popcountll(ranges.word[0]) + __builtin_popcountll(ranges.word[1]);
 		}
-		CHECK(found / 30000 / BF_GRID_LANES <= rates[r] && found / 30000 / BF_GRID_LANES > rates[r] / 2);
+		CHECK(found / 30000 / BF_GRID_LANES <= rates[r] &&
+			  found / 30000 / BF_GRID_LANES > rates[r] / 2);
 
 		bf_grid_count(&grids[0], counts);
 		for (unsigned lane = 0; lane < BF_GRID_LANES; lane++)
-			CHECK(counts[lane] == bf_bits_count((uint8_t *) &draft.lanes[(size_t) lane * shape.npages],
-												sizeof(BfDraftLane)));
+			CHECK(counts[lane] ==
+				  bf_bits_count((uint8_t *) &draft.lanes[(size_t) lane * shape.npages],
+								sizeof(BfDraftLane)));
 	}
 }
 
@@ -127,7 +132,8 @@ TEST(a_text_has_the_ngrams_of_its_patterns)
 			if (pattern[i] != '\\' || ++i < len)
 				text[text_len++] = pattern[i];
 		nheld = bf_text_ngrams(&ngrams, text, text_len, held);
-		for (size_t n = bf_pattern_ngrams(&ngrams, BF_PATTERN_LIKE, pattern, len, needed); n > 0; n--)
+		for (size_t n = bf_pattern_ngrams(&ngrams, BF_PATTERN_LIKE, pattern, len, needed); n > 0;
+			 n--)
 		{
 			size_t i = 0;
 

@@ -129,7 +129,7 @@ bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
 
 	while (shape.nranges < BF_GRID_LANES && shape.nranges * 2U <= first_block)
 		shape.nranges *= 2;
-	while (shape.range_pages * shape.nranges > 1 &&
+	while ((shape.range_pages > 1 || shape.nranges > 1) &&
 		   pages_for(shape, load_per_page * shape.range_pages, rate) > BF_MAX_GROUP_PAGES)
 	{
 		if (shape.range_pages > 1)

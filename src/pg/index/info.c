@@ -32,6 +32,7 @@ pages_read_in_vain(Relation index, const BfGroup *group, unsigned hashes, BlockN
 {
 	double pages = 0;
 
+	Assert(group->shape.nranges > 0);
 	for (uint32 page = 0; page < group->shape.npages; page++)
 	{
 		Buffer buffer =

@@ -153,9 +153,11 @@ read_page(const Reader *reader, BlockNumber block, BufferAccessStrategy strategy
 	Page page = BufferGetPage(buffer);
 	HeapTupleData rows[MaxHeapTuplesPerPage];
 	int nrows = 0;
+	OffsetNumber last;
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); offset++)
+	last = PageGetMaxOffsetNumber(page);
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
 		HeapTuple row = &rows[nrows];
