@@ -217,6 +217,7 @@ reach_foreign_scan(const Descent *descent, Plan **plan)
 	obstacle = bf_remote_obstacle(table, (ForeignScan *) *plan, &place->columns);
 	if (obstacle != NULL)
 		return stop(descent, obstacle);
+	Assert(table != NULL);
 	if ((descent->way & BF_WAY_BLOCKED) == 0 && table->root->limit_tuples > 0)
 		return stop(descent,
 					"the table is foreign, and LIMIT may stop the query before a filter pays");

@@ -314,12 +314,14 @@ evaluate(const Term *term, BfBatch *batch, BfSelection *selection, BfSelection *
 			search_list(term, result, n);
 			break;
 		case NULL_TEST:
+			Assert(last != NULL);
 			for (size_t i = 0; i < n; i++)
 				result->values[i] = BoolGetDatum(
 					result->nulls[i] != (((NullTest *) term->expr)->nulltesttype == IS_NOT_NULL));
 			memset(result->nulls, false, n);
 			break;
 		case NOT:
+			Assert(last != NULL);
 			for (size_t i = 0; i < n; i++)
 				result->values[i] = BoolGetDatum(!DatumGetBool(result->values[i]));
 			break;
