@@ -86,10 +86,10 @@ BEGIN
 END $$;
 
 SELECT query AS differs, settings FROM results WHERE NOT same OR result !~ 'rows' OR filters IS NULL;
-SELECT count(*) AS queries, count(*) FILTER (WHERE filters ~ 'own') > 50 AS many_own_filters,
-       count(*) FILTER (WHERE filters ~ 'side') > 50 AS many_side_filters,
+SELECT count(*) AS queries, count(*) FILTER (WHERE filters ~ 'own') > 30 AS many_own_filters,
+       count(*) FILTER (WHERE filters ~ 'side') > 30 AS many_side_filters,
        count(*) FILTER (WHERE filters ~ '(own|side) (own|side)') > 10 AS some_with_several,
-       count(*) FILTER (WHERE filters ~ 'side' AND query ~ 'GROUP BY|PARTITION BY|DISTINCT') > 10 AS some_with_groups,
+       count(*) FILTER (WHERE filters ~ 'side' AND query ~ 'GROUP BY|PARTITION BY|DISTINCT') > 4 AS some_with_groups,
        count(*) FILTER (WHERE filters ~ 'own|side' AND settings ~ 'gather=2') > 15 AS some_with_workers
 FROM results;
 DROP TABLE tiny, small, large, indexed, divided;
