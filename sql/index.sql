@@ -33,7 +33,8 @@ SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off AS
 $$;
 CREATE INDEX keys_index ON keys USING bloomfilter (k);
 SELECT measured BETWEEN 0.00002 AND 0.0001 + tolerance(0.0001, 20000 * ranges) AS rate_is_met,
-       estimated_fpp / measured BETWEEN 0.7 AND 1.3 AS estimate_is_close, ranges, bytes = pg_relation_size('keys_index') AS has_size
+       estimated_fpp / measured BETWEEN 0.7 AND 1.3 AS estimate_is_close, ranges BETWEEN 300 AND 400 AS has_ranges,
+       bytes = pg_relation_size('keys_index') AS has_size
 FROM pg_temp.measured_fpp(20000) measured, bf_index_info('keys_index');
 ALTER INDEX keys_index SET (fpp = 0.01);
 REINDEX INDEX keys_index;

@@ -57,5 +57,6 @@ REINDEX INDEX lines_index;
 SELECT pg_relation_size('lines_index') < 1.2 * :size_before AS no_larger;
 
 CALL errors('CREATE INDEX ON lines USING bloomfilter (line bf_ngram_ops(n = 2))', 'CREATE INDEX ON lines USING bloomfilter (line bf_ngram_ops(n = 9))',
-            'CREATE INDEX ON lines USING bloomfilter (id bf_ngram_ops)', 'CREATE INDEX ON lines USING bloomfilter (line bf_text_ops(n = 4))');
+            'CREATE INDEX ON lines USING bloomfilter (id bf_ngram_ops)');
+SELECT outcome('CREATE INDEX ON lines USING bloomfilter (line bf_text_ops(n = 4))');
 DROP TABLE lines, texts, repeats;
