@@ -59,6 +59,28 @@ SELECT what, result.* FROM (VALUES
     ('GROUP BY', 'SELECT bf_agg(k) FROM facts GROUP BY day')
 ) v (what, query), on_and_off(query, 'BloomAgg') result;
 
+-- A user's aggregate that shares only some of bf_agg's functions is left to the server.  So is a named row type.
+CREATE FUNCTION other_transition(internal, anycompatiblenonarray) RETURNS internal
+LANGUAGE internal SUPPORT bf_agg_support AS 'array_agg_transfn';
+CREATE FUNCTION other_final(internal) RETURNS bloomfilter LANGUAGE internal AS 'string_agg_finalfn';
+CREATE FUNCTION other_serialize(internal) RETURNS bytea STRICT LANGUAGE internal AS 'numeric_serialize';
+CREATE TYPE pair AS (id int, k int8);
+CREATE FUNCTION is_batched(transition text, final text, serialize text) RETURNS bool LANGUAGE plpgsql AS $$
+DECLARE
+    result bool;
+BEGIN
+    EXECUTE format('CREATE AGGREGATE mine(anycompatiblenonarray) (STYPE = internal, SFUNC = %s_transition, FINALFUNC = %s_final,
+                    SERIALFUNC = %s_serialize, DESERIALFUNC = bf_agg_deserialize)', transition, final, serialize);
+    result := plan_has('SELECT mine(k) FROM facts', 'BloomAgg');
+    DROP AGGREGATE mine(anycompatiblenonarray);
+    RETURN result;
+END $$;
+SELECT is_batched('bf_agg', 'bf_agg', 'bf_agg') AS all_ours, is_batched('other', 'bf_agg', 'bf_agg') AS transition,
+       is_batched('bf_agg', 'other', 'bf_agg') AS final, is_batched('bf_agg', 'bf_agg', 'other') AS serialize;
+SELECT * FROM on_and_off('SELECT bf_agg(ROW(id, k)::pair) FROM facts', 'BloomAgg');
+DROP FUNCTION other_transition, other_final, other_serialize, is_batched;
+DROP TYPE pair;
+
 SELECT bool_and(batched AND same AND result = '1 rows') AS every_scheme
 FROM schemes, on_and_off(format('SELECT bf_agg(name, 500, 0.01, %L) FROM facts', scheme), 'BloomAgg');
 

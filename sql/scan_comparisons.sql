@@ -74,6 +74,13 @@ SELECT condition, result.* FROM unnest(ARRAY[
     'n < (SELECT fails()) AND id < 0']) condition,
   on_and_off(format('SELECT id FROM traps WHERE is_sound IS TRUE AND NOT bf_add(bf_create(9), -1) @> id AND %s', condition)) result;
 
+-- A call with three arguments, and an operator that is not strict, are left to the server.
+CREATE FUNCTION lax_less(int2, int2) RETURNS bool IMMUTABLE LANGUAGE internal AS 'int2lt';
+CREATE OPERATOR <<< (LEFTARG = int2, RIGHTARG = int2, FUNCTION = lax_less);
+ALTER OPERATOR FAMILY precedes_ops USING btree ADD OPERATOR 1 <<< (int2, int2);
+SELECT condition, result.* FROM unnest(ARRAY[$$substr(word, 1, 1) = 'a'$$, 'small <<< 1::int2']) condition,
+                                on_and_off(format(:'query', condition)) result;
+
 -- A row of NULLs is NULL too.
 UPDATE traps SET document = ROW(NULL) WHERE id = 1;
 SELECT * FROM on_and_off('SELECT id FROM traps WHERE NOT bf_add(bf_create(9), -1) @> id AND document IS NULL');
@@ -96,6 +103,6 @@ FROM (VALUES ('long', 'id % 200 = 1'), ('long', 'abs(id % 200) = 1'), ('k', 'id 
 
 DROP TABLE samples, everything, wide, narrow, traps;
 DROP OPERATOR FAMILY precedes_ops USING btree;
-DROP OPERATOR <<< (int, int);
-DROP FUNCTION fails, fails_for, vouched_for, precedes;
+DROP OPERATOR <<< (int, int), <<< (int2, int2);
+DROP FUNCTION lax_less, fails, fails_for, vouched_for, precedes;
 DROP TYPE size, document;

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# A filter table must be stored by the heap's code, under whatever name.
+# Only a table that the heap's code stores, under whatever name, can be a filter table or be read a page at a time.
 use strict;
 use warnings;
 
@@ -33,5 +33,20 @@ is( sql($node, q{
 	SELECT bf_table_add(bf_table_create('renamed', 10), 1);
 	SELECT bf_table_contains('renamed', 1)}),
 	"t\nt", 'the heap serves under another name');
+
+sql($node, q{
+	CREATE TABLE parts (k int) PARTITION BY RANGE (k);
+	CREATE TABLE in_heap PARTITION OF parts FOR VALUES FROM (0) TO (20000);
+	CREATE TABLE in_other PARTITION OF parts DEFAULT USING other;
+	INSERT INTO parts SELECT generate_series(1, 40000);
+	CREATE TABLE few AS SELECT i * 1000 AS k FROM generate_series(1, 40) i;
+	ANALYZE parts, few});
+for my $query ('SELECT bf_agg(k) FROM parts', 'SELECT FROM parts WHERE (SELECT bf_agg(k) FROM few) @> k', 'SELECT FROM parts JOIN few USING (k)')
+{
+	my $plan = sql($node, "SELECT bf_prefilter_joins(); EXPLAIN $query");
+
+	like($plan, qr/Custom Scan \S+ on in_heap.*Seq Scan on in_other/s, "only the heap is batched: $query");
+}
+unlike(sql($node, 'EXPLAIN SELECT bf_agg(k) FROM in_other'), qr/Bloom/, 'no batched aggregate without a heap');
 
 done_testing();
