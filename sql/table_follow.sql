@@ -255,7 +255,7 @@ CALL errors($$bf_table_contains('their_filter', 2)$$, $$bf_table_add('their_filt
 RESET ROLE;
 GRANT TRIGGER ON their_filter TO regress_bf_writer;
 SET ROLE regress_bf_writer;
-CREATE CONSTRAINT TRIGGER hand AFTER INSERT ON mine FROM their_filter
+CREATE CONSTRAINT TRIGGER hand_rows AFTER INSERT ON mine FROM their_filter
     FOR EACH ROW EXECUTE FUNCTION bf_table_follow_trigger();
 CREATE CONSTRAINT TRIGGER hand_column AFTER UPDATE OF k ON mine FROM their_filter
     FOR EACH ROW EXECUTE FUNCTION bf_table_follow_trigger();

@@ -244,7 +244,7 @@ TEST(keys_stay_gone_after_any_idleness)
 		CHECK(!found_at(&table, start + (SECOND / 4 << shift), 1));
 	CHECK(!found_at(&table, INT64_MAX, 1));
 	MUST(visit_table_row, &table, table.rows[0].id, &visit);
-	CHECK(visit.expired == 2 && visit.emptied);
+	CHECK(visit.expired == 2 && visit.deletes_row);
 }
 
 TEST(steady_traffic_keeps_a_steady_size)

@@ -1,6 +1,7 @@
 #!/usr/bin/perl
 # The recipes of docs/tables.md and docs/forgetting.md, taken from the pages, lose no key however
-# their rows arrive.  Those of docs/exchange.md work on any rows.
+# their rows arrive, nor do the triggers that earlier manuals gave.  Those of docs/exchange.md
+# work on any rows.
 use strict;
 use warnings;
 
@@ -8,7 +9,7 @@ use Bloom qw(new_node sql);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $page = slurp_file('docs/tables.md') . slurp_file('docs/forgetting.md');
+my $page = join '', map { slurp_file("docs/$_.md") } qw(tables forgetting following);
 my $publisher = new_node('publisher', 'wal_level = logical');
 my $subscriber = new_node('subscriber', 'wal_retrieve_retry_interval = 100ms');
 
@@ -21,7 +22,7 @@ sub example
 	return $found // BAIL_OUT("no example has $text");
 }
 
-my $sign_up = example('CREATE TABLE accounts');
+my $sign_up = slurp_file('test/compat/1.1-plain-trigger.sql');
 my $crawler = example('CREATE TABLE queue');
 
 sub new_database
@@ -77,6 +78,16 @@ new_database($publisher, 'target', $target);
 shell($publisher, example('pg_dump --data-only'), 'data-only restore');
 is(sql($publisher, $found, 'target'), '302|302|300', 'a restore brings every key');
 
+my $following = example('CREATE TABLE accounts') . "$crawler TRUNCATE accounts;";
+
+new_database($publisher, 'target', $following);
+shell($publisher, example('pg_dump --data-only'), 'data-only restore into a followed table');
+is(sql($publisher, $found, 'target'), '302|302|300', 'that brings every key too');
+
+new_database($publisher, 'target', "$following TRUNCATE seen_urls");
+shell($publisher, example('ON_ERROR_STOP=1 --file=data.sql'), 'the restore of docs/following.md');
+is(sql($publisher, $found, 'target'), '302|302|300', 'so does that');
+
 new_database($publisher, 'target', "SELECT bf_table_create('seen_urls', 1e6, 1e-6)");
 shell($publisher, 'pg_dump -a -t seen_urls --inserts --on-conflict-do-nothing source | psql target',
 	'restore that skips conflicts');
@@ -106,8 +117,8 @@ INSERT INTO late VALUES ('trent');
 SELECT bf_table_contains_each('taken_names', ARRAY['carol', 'zoe', 'dave', 'trent', 'walter']);
 SQL
 
-# The filter of docs/forgetting.md has one copy for each member, and nothing else.
-my $members = example('CREATE TABLE members');
+# The counting filter has one copy for each member, and nothing else.
+my $members = slurp_file('test/compat/1.1-counting-trigger.sql');
 my $follows = q{
 	SELECT count(*), bf_table_snapshot('member_names') = bf_agg(name, 1e6, 0.01, 'counting') FROM members};
 my $churn = <<'SQL';

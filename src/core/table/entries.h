@@ -37,7 +37,7 @@ typedef struct BfEntryCursor
 	unsigned number_bits;
 } BfEntryCursor;
 
-/* Fails if the varint is cut short, too long or padded. */
+/* Read a varint.  Fails if it is cut short, too long or padded. */
 BF_INLINE bool
 bf_read_varint(BfEntryCursor *cursor, uint64_t *value)
 {
@@ -67,6 +67,7 @@ bf_read_varint(BfEntryCursor *cursor, uint64_t *value)
 	return false;
 }
 
+/* Write a value below 2^63.  The caller has made room for it. */
 BF_INLINE void
 bf_write_varint(BfEntryCursor *cursor, uint64_t value)
 {
@@ -76,7 +77,7 @@ bf_write_varint(BfEntryCursor *cursor, uint64_t value)
 	*cursor->at++ = (uint8_t) value;
 }
 
-/* Fails unless there is a well-formed entry, with a place below the limit. */
+/* Read the next entry.  Fails unless it is well-formed, with a place below the limit. */
 BF_INLINE bool
 bf_read_entry(BfEntryCursor *cursor, uint64_t limit, BfEntry *entry)
 {
@@ -92,7 +93,7 @@ bf_read_entry(BfEntryCursor *cursor, uint64_t limit, BfEntry *entry)
 	return entry->place < limit;
 }
 
-/* Places must ascend, and numbers be below 2^63. */
+/* Append an entry.  Places must ascend, and numbers must be below 2^63. */
 BF_INLINE void
 bf_write_entry(BfEntryCursor *cursor, BfEntry entry)
 {

@@ -31,6 +31,13 @@
 /* A key outlives the end of its tick by the lifetime, so it lasts at most 1.25 times that. */
 #define TICKS_PER_LIFETIME 4
 
+/*
+ * A key's life is counted from the time that was read before its row was written.  If
+ * the write then waits for another transaction, the key would expire early by that wait.
+ * So an add that takes more than this many microseconds is repeated, with a new time.
+ */
+#define MAX_ADD_DELAY 5000
+
 /* The size of a row at capacity.  An update logs about half of it, or all if the row moves. */
 #define PLANNED_ROW_BITS 2048
 
@@ -86,6 +93,7 @@ row_width(const BfTableMeta *meta)
 	return divide_up(meta->range, meta->first_rows);
 }
 
+/* Plan a counting table, or fail if the capacity or rate is out of range. */
 bool
 bf_meta_plan_counting(BfTableMeta *meta, double capacity, double fpp, BfError *error)
 {
@@ -111,6 +119,7 @@ bf_meta_plan_counting(BfTableMeta *meta, double capacity, double fpp, BfError *e
 	return true;
 }
 
+/* Plan an expiring table in the same way.  The lifetime is in microseconds. */
 bool
 bf_meta_plan_expiring(BfTableMeta *meta, double capacity, double fpp, int64_t lifetime,
 					  BfError *error)
@@ -218,8 +227,9 @@ finish_reading(const Reader *reader, const BfRow *row, BfError *error)
 }
 
 /*
- * There is room for every entry to take the most that one can, or else to pass
- * the limit on a row by one entry.
+ * The buffer is large enough even if every entry takes its largest size.  Where the
+ * limit on a row is smaller than that, it has room for one entry beyond the limit, so
+ * that keep() can write an entry before anything checks whether it fitted.
  */
 BF_INLINE Writer
 start_writing(const BfTableMeta *meta, const BfRow *row, const BfVisit *visit, uint64_t newest)
@@ -264,7 +274,9 @@ finish_writing(const BfTableMeta *meta, const BfRow *row, Writer writer, BfVisit
 					   "It was created for %" PRIu64 " keys, and a row would pass %zu bytes.",
 					   meta->header.capacity, MAX_ROW_SIZE);
 	visit->changed = (BfRow){row->id, writer.data, (size_t) (writer.cursor.at - writer.data)};
-	visit->emptied = writer.cursor.next_place == 0;
+
+	/* A removal keeps a row that it empties, as the next add would only make it again. */
+	visit->deletes_row = visit->action == BF_ACTION_EXPIRE && writer.cursor.next_place == 0;
 	bf_row_seal(meta, &visit->changed);
 	return true;
 }
@@ -281,7 +293,7 @@ act(BfVisit *visit, const BfRequest *request, uint64_t tick, uint64_t *mark, BfE
 			   bf_fail(error, BF_OVERFLOW, "filter table has too many copies of a key", NULL,
 					   "The most is %" PRIu64 ".", BF_MAX_COPIES);
 	else if (visit->action == BF_ACTION_ADD && tick > *mark)
-		*mark = tick; /* but a clock that has stepped back takes nothing off a life */
+		*mark = tick; /* only forward, in case the clock has stepped back */
 	return true;
 }
 
@@ -330,6 +342,8 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 
 	visit->changed.data = NULL;
 	visit->expired = reader.expired;
+	visit->deadline =
+		expires(meta) && visit->action == BF_ACTION_ADD ? visit->now + MAX_ADD_DELAY : 0;
 	if (writer.data == NULL || (!changed && reader.expired == 0))
 		return true;
 	return finish_writing(meta, row, writer, visit, error);
@@ -373,7 +387,7 @@ bf_row_take_renewals(const BfTableMeta *meta, BfRow *row, const BfRow *later, Bf
 	return true;
 }
 
-/* The bits are those of the rows, as a value's are those that it stores. */
+/* The summary's bits are those that the rows store, as they are for a counting value. */
 static bool
 summarize(const BfTableMeta *meta, BfRowSource *rows, BfSummary *summary, BfError *error)
 {

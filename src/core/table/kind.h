@@ -61,7 +61,7 @@ typedef struct BfRequest
 	uint32_t key; /* its index in the batch */
 } BfRequest;
 
-/* The answer of a row that is full and lacks the key. */
+/* The answer for a key whose row is full and lacks it, so that a later layer may have it. */
 #define BF_TRY_NEXT_LAYER (-1)
 
 /* What is asked of one row, and what comes of it. */
@@ -75,12 +75,13 @@ typedef struct BfVisit
 
 	/* For each key of the batch, the copies held just before its turn. */
 	int64_t *answers;
-	BfRow changed;	 /* to be stored, unless its data is NULL */
-	bool emptied;	 /* and that has no key left */
-	int64_t expired; /* keys that it no longer has for that reason */
+	BfRow changed;	  /* to be stored, unless its data is NULL */
+	bool deletes_row; /* instead of storing that */
+	int64_t expired;  /* the number of keys that were dropped for their age */
+	int64_t deadline; /* if the row is stored later than this, repeat the visit; 0 for none */
 } BfVisit;
 
-/* The rows of a table in order of id, and the time at which to judge them. */
+/* The rows of a table in order of id, and the time that decides which keys have expired. */
 typedef struct BfRowSource
 {
 	/* NULL after the last row, and then the first again.  A row lasts until the next call. */

@@ -29,6 +29,7 @@ enum
 	META_FIRST_ROWS = 48
 };
 
+/* The number of bytes that bf_meta_write() writes. */
 size_t
 bf_meta_size(const BfTableMeta *meta)
 {
@@ -36,7 +37,7 @@ bf_meta_size(const BfTableMeta *meta)
 		   BF_CHECKSUM_SIZE;
 }
 
-/* Encode the metadata, bring its stamp up to date, and return its size. */
+/* Encode the metadata, store its new checksum in meta->stamp, and return its size. */
 size_t
 bf_meta_write(BfTableMeta *meta, uint8_t *out)
 {
@@ -61,7 +62,7 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	return size;
 }
 
-/* Does this even claim to be metadata? */
+/* Do these bytes start with the magic number of a filter table's metadata? */
 bool
 bf_meta_is_ours(const uint8_t *data, size_t size)
 {

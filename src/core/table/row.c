@@ -12,6 +12,7 @@
 
 #include "core/base/hash.h"
 
+/* The number of rows that a layer is planned to have.  Layers count from 1. */
 uint64_t
 bf_rows_in_layer(const BfTableMeta *meta, uint32_t layer)
 {
@@ -30,6 +31,7 @@ checksum(const BfTableMeta *meta, const BfRow *row)
 		   bf_mix(meta->stamp + (uint64_t) row->id);
 }
 
+/* Write the checksum at the start of a row that is otherwise complete. */
 void
 bf_row_seal(const BfTableMeta *meta, const BfRow *row)
 {
@@ -39,7 +41,7 @@ bf_row_seal(const BfTableMeta *meta, const BfRow *row)
 	bf_store64(row->data, checksum(meta, row));
 }
 
-/* The fault follows "The row has".  Returns false. */
+/* Report a damaged row, and return false.  The fault completes the sentence "The row has". */
 bool
 bf_row_damaged(int64_t id, const char *fault, BfError *error)
 {

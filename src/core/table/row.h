@@ -8,6 +8,7 @@
 #include "core/base/assert.h"
 #include "core/table/kind.h"
 
+/* The id of a row, from its layer and its index within that layer. */
 static inline int64_t
 bf_row_id(uint32_t layer, uint64_t index)
 {
@@ -15,12 +16,14 @@ bf_row_id(uint32_t layer, uint64_t index)
 	return (int64_t) ((uint64_t) layer << BF_ROW_INDEX_BITS | index);
 }
 
+/* The layer of the row with this id. */
 static inline uint32_t
 bf_row_layer(int64_t id)
 {
 	return (uint32_t) ((uint64_t) id >> BF_ROW_INDEX_BITS);
 }
 
+/* Its index within that layer. */
 static inline uint64_t
 bf_row_index(int64_t id)
 {

@@ -66,8 +66,8 @@ plan_first_segments(uint64_t capacity, uint64_t segment_capacity)
 }
 
 /*
- * Every layer that the table could ever need is planned when it is created,
- * so that growing writes no metadata and readers never run the model.
+ * Plan a plain table, or fail if an argument is out of range.  Every layer that it could
+ * ever need is planned now, so that growing writes no metadata and readers do no sizing.
  */
 bool
 bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growth, BfError *error)
@@ -126,8 +126,8 @@ read_plan(BfTableMeta *meta, const uint8_t *data)
 }
 
 /*
- * All places are the same, so keys keep the caller's order.  Then which of them
- * overflow has nothing to do with their hashes, and the blocks fill evenly.
+ * Every request gets place 0, so that a row's keys stay in the caller's order.  If they
+ * were sorted by hash, those that fit before the row is full would crowd into a few blocks.
  */
 static void
 locate(const BfTableMeta *meta, uint32_t layer, BfRequest *request)

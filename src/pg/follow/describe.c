@@ -72,6 +72,7 @@ bf_table_describe(PG_FUNCTION_ARGS)
 	if (!bf_table_peek(PG_GETARG_OID(0), &meta))
 		PG_RETURN_NULL();
 
+	/* The name starts with "a" or "an", for use in messages. */
 	values[OUT_KIND] = CStringGetTextDatum(strchr(meta.table_kind->name, ' ') + 1);
 	values[OUT_CAPACITY] = Int64GetDatum((int64) meta.header.capacity);
 	values[OUT_FPP] = Float8GetDatum(meta.header.fpp);

@@ -6,7 +6,7 @@
  * and drops it, and copies it to new partitions.  They share a function, and the
  * start of their names:
  *
- *	NAME			Records each row's change.  It is a constraint trigger, because the
+ *	NAME_rows		Records each row's change.  It is a constraint trigger, because the
  *					FROM clause of one can refer to the filter table.
  *	NAME_column		Never fires.  Its UPDATE OF clause says which column is followed, and
  *					makes the server refuse to change that column's type.  The first
@@ -18,6 +18,9 @@
  *
  * We add dependencies so that the triggers are dropped together.  A dump does not keep
  * those, so a TRUNCATE trigger that finds itself alone does nothing.
+ *
+ * A restore creates the triggers in order of name, and a parallel one may be loading
+ * partitions meanwhile.  So NAME_column must sort before NAME_rows, which needs it.
  */
 #include "postgres.h"
 
@@ -45,6 +48,7 @@
 
 #define FUNCTION_NAME "bf_table_follow_trigger"
 #define COLUMN_SUFFIX "_column"
+#define ROWS_SUFFIX "_rows"
 #define TRUNCATE_SUFFIX "_truncate"
 
 static bool
@@ -54,6 +58,19 @@ is_our_function(Oid function, Oid extension_schema)
 
 	return name != NULL && strcmp(name, FUNCTION_NAME) == 0 &&
 		   get_func_namespace(function) == extension_schema;
+}
+
+/* The name of the link that a trigger belongs to: the trigger's own, less its suffix. */
+NameData
+bf_link_name(const char *trigger)
+{
+	NameData name;
+	char *suffix;
+
+	namestrcpy(&name, trigger);
+	if ((suffix = strrchr(NameStr(name), '_')) != NULL)
+		*suffix = '\0';
+	return name;
 }
 
 /* Fill in the link if the trigger with this OID is a row trigger of ours for its filter table. */
@@ -76,7 +93,8 @@ read_row_trigger(Oid trigger, Oid extension_schema, BfLink *link)
 		found = form->tgconstrrelid == link->filter && !OidIsValid(form->tgparentid) &&
 				TRIGGER_FOR_INSERT(form->tgtype) && is_our_function(form->tgfoid, extension_schema);
 		link->source = form->tgrelid;
-		link->name = form->tgname;
+		link->name = bf_link_name(NameStr(form->tgname));
+		link->row_trigger = trigger;
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -151,7 +169,7 @@ bf_link_require_column(Relation relation, const char *name)
 		ereport(
 			ERROR,
 			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			 errmsg("trigger \"%s\" on \"%s\" follows no column", name,
+			 errmsg("trigger \"%s%s\" on \"%s\" follows no column", name, ROWS_SUFFIX,
 					RelationGetRelationName(relation)),
 			 errdetail("The trigger \"%s%s\", which names the column, is missing.", name,
 					   COLUMN_SUFFIX),
@@ -164,17 +182,10 @@ bf_link_require_column(Relation relation, const char *name)
 const Trigger *
 bf_link_row_trigger(Relation relation, const Trigger *truncate_trigger)
 {
-	const TriggerDesc *all = relation->trigdesc;
+	NameData name = bf_link_name(truncate_trigger->tgname);
+	const Trigger *trigger = find_trigger(relation, NameStr(name), ROWS_SUFFIX);
 
-	for (int i = 0; all != NULL && i < all->numtriggers; i++)
-	{
-		const Trigger *trigger = &all->triggers[i];
-
-		if (trigger->tgfoid == truncate_trigger->tgfoid &&
-			is_named(truncate_trigger->tgname, trigger->tgname, TRUNCATE_SUFFIX))
-			return trigger;
-	}
-	return NULL;
+	return trigger != NULL && trigger->tgfoid == truncate_trigger->tgfoid ? trigger : NULL;
 }
 
 /* The source's owner decides what its triggers write, so must be trusted with the filter table. */
@@ -237,19 +248,19 @@ bf_link_create(Oid filter, Relation source, const char *column, Oid extension_sc
 	/* After a restore, the name may be in use for a table that once had this OID. */
 	do
 		snprintf(NameStr(link.name), NAMEDATALEN, "bf_follow_%u", number++);
-	while (find_trigger(source, NameStr(link.name), "") != NULL);
+	while (find_trigger(source, NameStr(link.name), ROWS_SUFFIX) != NULL);
 
 	bf_table_run_sql(
 		psprintf("CREATE CONSTRAINT TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s FROM %s "
 				 "FOR EACH ROW EXECUTE FUNCTION %s()",
-				 trigger_name(&link, ""), quote_relation(link.source), quote_relation(filter),
-				 quote_function(extension_schema)));
+				 trigger_name(&link, ROWS_SUFFIX), quote_relation(link.source),
+				 quote_relation(filter), quote_function(extension_schema)));
 	bf_table_run_sql(psprintf("CREATE CONSTRAINT TRIGGER %s AFTER UPDATE OF %s ON %s FROM %s "
 							  "FOR EACH ROW WHEN (false) EXECUTE FUNCTION %s()",
 							  trigger_name(&link, COLUMN_SUFFIX), quote_identifier(column),
 							  quote_relation(link.source), quote_relation(filter),
 							  quote_function(extension_schema)));
-	drop_together(link.source, &link, "", COLUMN_SUFFIX);
+	drop_together(link.source, &link, ROWS_SUFFIX, COLUMN_SUFFIX);
 	return link;
 }
 
@@ -282,7 +293,7 @@ bf_link_complete(const BfLink *link, bool counting, Oid extension_schema)
 	List *relids = counting ? find_all_inheritors(link->source, NoLock, NULL) : NIL;
 	ListCell *cell;
 
-	enable_always(link->source, link, "");
+	enable_always(link->source, link, ROWS_SUFFIX);
 	create_truncate_trigger(link->source, link, "AFTER", extension_schema);
 	for_each_from(cell, relids, 1)
 	{
@@ -306,7 +317,7 @@ drop_if_ours(Oid relid, const BfLink *link, const char *suffix, Oid extension_sc
 	CommandCounterIncrement();
 }
 
-/* Drop whichever of a link's triggers exist.  The caller has locked the source. */
+/* Drop the triggers of a link from bf_link_find().  The caller has locked the source. */
 void
 bf_link_drop(const BfLink *link, Oid extension_schema)
 {
@@ -315,6 +326,7 @@ bf_link_drop(const BfLink *link, Oid extension_schema)
 
 	foreach (cell, relids)
 		drop_if_ours(lfirst_oid(cell), link, TRUNCATE_SUFFIX, extension_schema);
-	drop_if_ours(link->source, link, "", extension_schema);
+	performDeletion(&(ObjectAddress){TriggerRelationId, link->row_trigger}, DROP_RESTRICT, 0);
+	CommandCounterIncrement();
 	drop_if_ours(link->source, link, COLUMN_SUFFIX, extension_schema);
 }

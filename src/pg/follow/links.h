@@ -12,9 +12,11 @@ typedef struct BfLink
 {
 	Oid filter;
 	Oid source;
-	NameData name; /* of the row trigger, and the start of the other triggers' names */
+	NameData name;	 /* the start of its triggers' names */
+	Oid row_trigger; /* set only by bf_link_find() */
 } BfLink;
 
+extern NameData bf_link_name(const char *trigger);
 extern bool bf_link_find(Oid filter, Oid extension_schema, BfLink *link);
 extern AttrNumber bf_link_column(Relation relation, const char *name);
 extern AttrNumber bf_link_require_column(Relation relation, const char *name);

@@ -75,12 +75,13 @@ static void
 init_follower(Follower *follower, Relation relation, const Trigger *trigger, MemoryContext context)
 {
 	Oid filter = trigger->tgconstrrelid;
+	NameData name = bf_link_name(trigger->tgname);
 
 	if (!OidIsValid(filter) || trigger->tgdeferrable)
 		refuse_misuse();
 	if (bf_relation_owner(filter) != relation->rd_rel->relowner)
 		bf_link_require_owner(source_of(relation, trigger), filter);
-	bf_column_init(&follower->column, relation, bf_link_require_column(relation, trigger->tgname),
+	bf_column_init(&follower->column, relation, bf_link_require_column(relation, NameStr(name)),
 				   context);
 	follower->filter = is_replicated_too(filter) ? InvalidOid : filter;
 	LockRelationOid(filter, RowExclusiveLock);

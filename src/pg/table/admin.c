@@ -6,10 +6,6 @@
 
 #include "pg/base/compat.h"
 
-#include "common/int.h"
-#include "common/pg_prng.h"
-#include "utils/timestamp.h"
-
 #include "core/table/forgetting.h"
 #include "core/table/segments.h"
 #include "pg/base/errors.h"
@@ -20,24 +16,11 @@
 
 PG_FUNCTION_INFO_V1(bf_table_create);
 PG_FUNCTION_INFO_V1(bf_table_create_counting);
-PG_FUNCTION_INFO_V1(bf_table_create_expiring);
 PG_FUNCTION_INFO_V1(bf_table_load);
 PG_FUNCTION_INFO_V1(bf_table_set_key_type);
 PG_FUNCTION_INFO_V1(bf_table_info);
 PG_FUNCTION_INFO_V1(bf_table_snapshot);
-PG_FUNCTION_INFO_V1(bf_table_expire);
 PG_FUNCTION_INFO_V1(bf_table_clear);
-
-/* A key must not go early, so a month is as long as any. */
-#define DAYS_PER_LONGEST_MONTH 31
-
-static Datum
-create_table(FunctionCallInfo fcinfo, BfTableMeta *meta)
-{
-	/* This gives the table a stamp of its own, so that no other's rows pass for its rows. */
-	meta->generation = pg_prng_uint64(&pg_global_prng_state);
-	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), meta));
-}
 
 Datum
 bf_table_create(PG_FUNCTION_ARGS)
@@ -48,7 +31,7 @@ bf_table_create(PG_FUNCTION_ARGS)
 	if (!bf_meta_plan_plain(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), PG_GETARG_INT32(3),
 							&error))
 		bf_raise(&error);
-	return create_table(fcinfo, &meta);
+	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 
 Datum
@@ -59,34 +42,7 @@ bf_table_create_counting(PG_FUNCTION_ARGS)
 
 	if (!bf_meta_plan_counting(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), &error))
 		bf_raise(&error);
-	return create_table(fcinfo, &meta);
-}
-
-/* An infinite interval has every field at its limit, and so overflows like any other. */
-static int64
-lifetime_in_microseconds(const Interval *lifetime)
-{
-	int64 days = (int64) lifetime->month * DAYS_PER_LONGEST_MONTH + lifetime->day;
-	int64 result;
-
-	if (pg_mul_s64_overflow(days, USECS_PER_DAY, &result) ||
-		pg_add_s64_overflow(result, lifetime->time, &result))
-		ereport(ERROR,
-				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("lifetime is out of range"),
-				 errhint("For keys that never expire, use bf_table_create().")));
-	return result;
-}
-
-Datum
-bf_table_create_expiring(PG_FUNCTION_ARGS)
-{
-	BfTableMeta meta;
-	BfError error;
-
-	if (!bf_meta_plan_expiring(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(3),
-							   lifetime_in_microseconds(PG_GETARG_INTERVAL_P(2)), &error))
-		bf_raise(&error);
-	return create_table(fcinfo, &meta);
+	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 
 static void
@@ -108,16 +64,16 @@ bf_table_load(PG_FUNCTION_ARGS)
 	BfTableMeta meta;
 	BfTable table;
 	BfError error;
-	Datum relid;
+	Oid relid;
 
 	bf_value_copy(&filter, PG_GETARG_DATUM(1));
 	if (!bf_meta_plan_for_snapshot(&meta, &filter, &error))
 		bf_raise(&error);
-	relid = create_table(fcinfo, &meta);
-	bf_table_open(&table, DatumGetObjectId(relid), BF_TABLE_ADD);
+	relid = bf_table_define(PG_GETARG_TEXT_PP(0), &meta);
+	bf_table_open(&table, relid, BF_TABLE_ADD);
 	bf_rows_from_snapshot(&table.meta, &filter, insert_row, &table);
 	bf_table_close(&table);
-	return relid;
+	PG_RETURN_OID(relid);
 }
 
 Datum
@@ -173,22 +129,6 @@ bf_table_snapshot(PG_FUNCTION_ARGS)
 		bf_pending_adjust_snapshot(&table, &filter);
 	bf_table_close(&table);
 	return bf_value_datum(&filter);
-}
-
-Datum
-bf_table_expire(PG_FUNCTION_ARGS)
-{
-	BfTable table;
-	int64 expired = 0;
-
-	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_EXPIRE);
-	bf_table_require_action(&table, BF_ACTION_EXPIRE);
-
-	/* With no kind of key it had no rows, and a concurrent first add's would look foreign. */
-	if (table.meta.header.kind != BF_KIND_NONE)
-		expired = bf_table_expire_rows(&table);
-	bf_table_close(&table);
-	PG_RETURN_INT64(expired);
 }
 
 Datum

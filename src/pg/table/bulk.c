@@ -37,12 +37,12 @@ enum
 };
 
 /* Keys that wait to be added to one row, or to be removed from it. */
-typedef struct Group
+typedef struct KeyGroup
 {
 	BfTableAction action;
 	BfRequest *requests;
 	size_t n;
-} Group;
+} KeyGroup;
 
 struct BfBulkWrite
 {
@@ -119,7 +119,7 @@ bf_bulk_put(BfBulkWrite *bulk, BfShortHash hash, int64 copies)
 
 /* The sort that is being filled is by now that of the layer after the group's. */
 static void
-write_group(BfBulkWrite *bulk, Group *group)
+write_group(BfBulkWrite *bulk, KeyGroup *group)
 {
 	size_t overflowed;
 
@@ -133,7 +133,7 @@ write_group(BfBulkWrite *bulk, Group *group)
 }
 
 static void
-join_group(BfBulkWrite *bulk, Group *group, BfShortHash hash, int64 copies)
+join_group(BfBulkWrite *bulk, KeyGroup *group, BfShortHash hash, int64 copies)
 {
 	for (int64 i = bulk->keeps_copies ? copies : Min(copies, 1); i > 0; i--)
 	{
@@ -162,7 +162,7 @@ next_key(BfBulkWrite *bulk, Tuplesortstate *sort, int64 *copies)
 }
 
 static void
-write_layer(BfBulkWrite *bulk, Group *additions, Group *removals)
+write_layer(BfBulkWrite *bulk, KeyGroup *additions, KeyGroup *removals)
 {
 	Tuplesortstate *sort = bulk->sort;
 	BfRequest next;
@@ -197,8 +197,8 @@ write_layer(BfBulkWrite *bulk, Group *additions, Group *removals)
 void
 bf_bulk_finish(BfBulkWrite *bulk)
 {
-	Group additions = {BF_ACTION_ADD, palloc(bulk->nkeys * sizeof(BfRequest))};
-	Group removals = {BF_ACTION_REMOVE, palloc(bulk->nkeys * sizeof(BfRequest))};
+	KeyGroup additions = {BF_ACTION_ADD, palloc(bulk->nkeys * sizeof(BfRequest))};
+	KeyGroup removals = {BF_ACTION_REMOVE, palloc(bulk->nkeys * sizeof(BfRequest))};
 
 	bulk->answers = palloc(bulk->nkeys * sizeof(int64));
 	while (bulk->sort != NULL)

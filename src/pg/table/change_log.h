@@ -20,6 +20,7 @@ bf_neutral_order(BfShortHash hash)
 	return (int64) bf_mix(hash.low);
 }
 
+/* Are these the hashes of one key? */
 static inline bool
 bf_same_hash(BfShortHash a, BfShortHash b)
 {

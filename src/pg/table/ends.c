@@ -2,16 +2,18 @@
  * ends.c
  *		Notice rows that were loaded under another table's metadata.
  *
- * Such rows fail their checksums.  But under the wrong metadata a key may never
- * be led to one of them, and would just seem absent.  Reading every row would cost
- * too much, so we read the first and the last.  Even that adds a quarter to a
- * look-up, so how often it is done depends on the answer:
+ * That happens when a restore skips the conflict on row 0 and loads the other rows.
+ * They fail their checksums when they are read.  But the wrong metadata can send a key
+ * to a different row, and the key would then just seem absent.
  *
- *		present							never
- *		absent, with no row to say so	in every statement
- *		absent, by a row that is sound	when the table's size or stamp has changed
+ * Reading every row would cost too much, so we check the table's two ends: its first
+ * row and its last.  Even that adds a quarter to a look-up, so it depends on the answer:
  *
- * The last is for a table that had keys of its own before the load.
+ * - If the key is found, there is no check, since "present" is always a safe answer.
+ * - If the key's row does not exist, the ends are checked once in each statement.
+ * - If the key's row is valid and lacks the key, the table has rows of its own, but may
+ *   have had others loaded beside them.  The ends are checked if the table's size or
+ *   metadata has changed since this connection last checked them.
  */
 #include "postgres.h"
 
@@ -34,7 +36,11 @@ check_end(const BfTable *table, ScanDirection direction)
 	bf_table_end_scan(&scan);
 }
 
-/* A writer must have settled the kind of key, or a concurrent first add could outdate it. */
+/*
+ * Raise an error if the first or last row is not this table's.  A writer must first give
+ * the table a kind of key.  Otherwise a concurrent first add could change the metadata,
+ * and its rows would fail the check.
+ */
 void
 bf_table_check_ends(BfTable *table)
 {
@@ -46,6 +52,7 @@ bf_table_check_ends(BfTable *table)
 	table->ends_checked = true;
 }
 
+/* The same, unless this connection has checked the table at its present size and metadata. */
 void
 bf_table_check_ends_if_resized(BfTable *table)
 {

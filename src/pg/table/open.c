@@ -87,14 +87,16 @@ bf_table_require_read_committed(const char *command)
 								  "that were added while waiting for its lock.")));
 }
 
-/* To read, a right on every column will do. */
+/* To read, a right on every column will do, and a table that was just dropped is no error. */
 static bool
 has_rights(Oid relid, AclMode rights)
 {
 	bool missing = false;
 
-	return pg_class_aclmask_ext(relid, GetUserId(), rights, ACLMASK_ALL, &missing) == rights ||
-		   (!missing && rights == ACL_SELECT &&
+	if (rights != ACL_SELECT)
+		return pg_class_aclmask(relid, GetUserId(), rights, ACLMASK_ALL) == rights;
+	return pg_class_aclcheck_ext(relid, GetUserId(), rights, &missing) == ACLCHECK_OK ||
+		   (!missing &&
 			pg_attribute_aclcheck_all(relid, GetUserId(), rights, ACLMASK_ALL) == ACLCHECK_OK);
 }
 

@@ -191,7 +191,10 @@ bf_table_read_meta(BfTable *table)
 	UnregisterSnapshot(snapshot);
 }
 
-/* A snapshot from before a clear would find keys present that no longer are. */
+/*
+ * Raise a serialization failure if the table was cleared after the transaction's snapshot.
+ * An add would otherwise find its key in a row that is gone, and write nothing.
+ */
 void
 bf_table_check_not_cleared(const BfTable *table)
 {
@@ -316,8 +319,8 @@ next_row(BfRowSource *source)
 }
 
 /*
- * Rows come in order of id, so that sums over them do not depend on where they
- * lie.  Every pass of one scan sees the same rows, at the same time.
+ * Start a scan.  Rows come in order of id, so that floating-point sums over them are
+ * repeatable.  Every pass of one scan has the same snapshot and the same reading of the clock.
  */
 void
 bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction)

@@ -22,7 +22,7 @@ typedef enum BfTableUse
 	BF_TABLE_CLEAR
 } BfTableUse;
 
-/* A row as it was read, which is what a write expects to find still there. */
+/* A row as it was read.  A write succeeds only if the row is still like this. */
 typedef struct BfRowVersion
 {
 	bytea *data; /* NULL if there was no such row */
@@ -106,6 +106,6 @@ extern size_t bf_table_visit_layer(BfTable *table, uint32 layer, BfTableAction a
 								   BfRequest *requests, size_t n, int64 *answers);
 extern void bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, size_t n,
 								int64 *answers);
-extern int64 bf_table_expire_rows(BfTable *table);
+extern void bf_table_visit_row(BfTable *table, int64 id, BfVisit *visit);
 
 #endif

@@ -21,8 +21,6 @@
 #include "pg/base/varlena.h"
 #include "pg/table/table.h"
 
-#define NOTICEABLE_WAIT_MS 5
-
 /* Equal keys keep the caller's order, so it is the first of them that is new. */
 #define ST_SORT sort_requests
 #define ST_ELEMENT_TYPE BfRequest
@@ -71,18 +69,22 @@ new_row_context(void)
 								 ALLOCSET_DEFAULT_SIZES);
 }
 
-/* A removal keeps a row that it empties, as the next add would only make it again. */
+/* Write what a visit has changed, unless the row is no longer as it was read. */
 static bool
 store(const BfTable *table, const BfVisit *visit, BfRowVersion old)
 {
 	Assert(table->use != BF_TABLE_READ);
 	Assert(old.data != NULL || visit->action == BF_ACTION_ADD);
-	if (visit->action == BF_ACTION_EXPIRE && visit->emptied)
+	if (visit->deletes_row)
 		return bf_table_delete_row(table, old);
 	return bf_table_swap_row(table, &visit->changed, old);
 }
 
-/* This comes before the write, whose row could otherwise become an end of the table. */
+/*
+ * Before a key is called absent, check that the table's rows belong to its metadata, as
+ * ends.c describes.  This must precede our write: a row that we add could become the
+ * table's first or last, and pass the check in place of a row from another table.
+ */
 static void
 check_absences(BfTable *table, const BfRow *row, const BfVisit *visit)
 {
@@ -119,8 +121,9 @@ copy_answers(const BfVisit *visit)
 }
 
 /*
- * The clock is read for each try, since a procedure can run, or an add wait, for
- * long.  It is read before the row, so that the row has every renewal up to then.
+ * Read a row, apply the visit and store the result, until no other transaction gets in
+ * between.  Each try reads the clock again, since the one before may have waited for
+ * long.  It does so before it reads the row, which then has every change up to that time.
  */
 static void
 visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
@@ -144,9 +147,9 @@ visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_c
 }
 
 /*
- * A write that waits for a transaction which then rolls back succeeds as it was
- * prepared, and the wait would come off its keys' lives.  So they are renewed,
- * in a row that is ours by now, and the first answers stand.
+ * Visit one row.  If that ends after the deadline that the kind of table has set, as it
+ * can when the write waits for another transaction, visit the row once more.  The caller
+ * gets the first visit's answers, since the second finds the keys that the first added.
  */
 static void
 visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
@@ -154,8 +157,7 @@ visit_row(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_context)
 	int64 *first;
 
 	visit_until_stored(table, id, visit, row_context);
-	if (table->meta.lifetime == 0 || visit->action != BF_ACTION_ADD ||
-		!TimestampDifferenceExceeds(visit->now, GetCurrentTimestamp(), NOTICEABLE_WAIT_MS))
+	if (visit->deadline == 0 || GetCurrentTimestamp() < visit->deadline)
 		return;
 
 	first = copy_answers(visit);
@@ -232,24 +234,13 @@ bf_table_visit_keys(BfTable *table, BfTableAction action, BfRequest *requests, s
 		bf_table_refuse_growth(table);
 }
 
-/* Drop the expired keys of every row, and count them.  Only rows that have some are written. */
-int64
-bf_table_expire_rows(BfTable *table)
+/* Apply an action that takes no keys to one row.  The changed row's bytes are not kept. */
+void
+bf_table_visit_row(BfTable *table, int64 id, BfVisit *visit)
 {
 	MemoryContext row_context = new_row_context();
-	BfRowScan scan;
-	int64 expired = 0;
 
-	Assert(table->use == BF_TABLE_EXPIRE && table->meta.lifetime > 0);
-	bf_table_begin_scan(&scan, table, ForwardScanDirection);
-	for (const BfRow *row; (row = scan.source.next(&scan.source)) != NULL;)
-	{
-		BfVisit visit = {.action = BF_ACTION_EXPIRE};
-
-		visit_row(table, row->id, &visit, row_context);
-		expired += visit.expired;
-	}
-	bf_table_end_scan(&scan);
+	Assert(visit->nrequests == 0);
+	visit_row(table, id, visit, row_context);
 	MemoryContextDelete(row_context);
-	return expired;
 }

@@ -18,6 +18,7 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "common/pg_prng.h"
 #include "executor/spi.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -181,7 +182,7 @@ plan_for(Relation relation, Write write)
 	return kept->plan;
 }
 
-/* Go from old to new, if the row is still as old.  NULL data stands for no row. */
+/* Replace a row, unless it has changed since it was read as "old".  NULL data means no row. */
 static bool
 swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
 {
@@ -197,7 +198,7 @@ swap(Relation relation, int64 id, BfRowVersion old, bytea *new)
 	check_spi(SPI_execute_plan(plan_for(relation, write), arguments, NULL, false, 0));
 	swapped = SPI_processed > 0;
 
-	/* Our lock pins the table's name, but not its schema's. */
+	/* Our lock does not stop the table's schema from being renamed, so check what we wrote to. */
 	if (swapped && DatumGetObjectId(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1,
 												  &isnull)) != RelationGetRelid(relation))
 		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
@@ -275,6 +276,8 @@ bf_table_define(text *name, BfTableMeta *meta)
 	Relation relation;
 	Oid relid;
 
+	/* This goes into every row's checksum, so that another table's rows cannot pass for its own. */
+	meta->generation = pg_prng_uint64(&pg_global_prng_state);
 	bf_table_run_sql(psprintf(
 		CREATE_SQL, quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
