@@ -2,14 +2,15 @@
  * draft.c
  *		A group's filters, while they are filled in memory.
  *
- * In a page, a range's bits are spread among those of all the others.  Here each
- * range's lie together, so that the one being filled stays in the processor's cache.
+ * In a page, the bits of all the ranges are interleaved.  A draft keeps each range's
+ * bits together, so that the range being filled stays in the processor's cache.
  */
 #include "core/index/draft.h"
 
 #include "core/base/bits.h"
 #include "core/index/sizing.h"
 
+/* Return the first of a range's lanes, which are consecutive in a draft. */
 static BfDraftLane *
 lanes_of(const BfDraft *draft, unsigned range)
 {
@@ -17,12 +18,14 @@ lanes_of(const BfDraft *draft, unsigned range)
 	return draft->lanes + (size_t) range * bf_lanes_per_range(draft->shape);
 }
 
+/* Return the bytes of memory that the lanes of a draft of this shape need. */
 size_t
 bf_draft_size(BfGroupShape shape)
 {
 	return (size_t) shape.npages * BF_GRID_LANES * sizeof(BfDraftLane);
 }
 
+/* Add keys to the filter of one range. */
 void
 bf_draft_add(BfDraft *draft, unsigned range, const BfIndexKey *keys, size_t n)
 {
@@ -43,6 +46,7 @@ bf_draft_add(BfDraft *draft, unsigned range, const BfIndexKey *keys, size_t n)
 	}
 }
 
+/* Estimate a range's load (see sizing.h).  Returns 0 for a range that has overflowed. */
 double
 bf_draft_load(const BfDraft *draft, unsigned range)
 {
@@ -55,6 +59,10 @@ bf_draft_load(const BfDraft *draft, unsigned range)
 		nlanes, nlanes);
 }
 
+/*
+ * Copy the draft's bits and overflow marks for one page into that page's grid.  "page"
+ * counts from the group's first.  Bits that the grid already has stay set.
+ */
 void
 bf_draft_copy_out(const BfDraft *draft, uint32_t page, BfGrid *grid)
 {

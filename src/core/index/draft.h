@@ -13,6 +13,7 @@ typedef struct BfDraftLane
 	uint64_t word[8];
 } BfDraftLane;
 
+/* The filters of one group, stored range by range. */
 typedef struct BfDraft
 {
 	BfGroupShape shape;
@@ -23,10 +24,8 @@ typedef struct BfDraft
 extern size_t bf_draft_size(BfGroupShape shape);
 extern void bf_draft_add(BfDraft *draft, unsigned range, const BfIndexKey *keys, size_t n);
 
-/* As bf_index_load() gives it.  It is 0 for a range that has overflowed. */
 extern double bf_draft_load(const BfDraft *draft, unsigned range);
 
-/* Set the draft's bits in the grid of one of the group's pages. */
 extern void bf_draft_copy_out(const BfDraft *draft, uint32_t page, BfGrid *grid);
 
 #endif

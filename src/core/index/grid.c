@@ -6,20 +6,21 @@
 
 #include "core/base/bits.h"
 
-/* A whole row has the same form as a set of ranges. */
+/* Read a row of the grid.  The result has a bit for each lane, rather than for each range. */
 static inline BfRanges
 load_row(const BfGrid *grid, unsigned row)
 {
 	return (BfRanges){{bf_load64(grid->rows[row]), bf_load64(grid->rows[row] + 8)}};
 }
 
-/* The page's first lane of those that a key may go in.  The other ranges' follow it. */
+/* Return a key's lane within its page, for range 0.  For range i, it is i lanes further on. */
 static inline unsigned
 first_lane(BfGroupShape shape, BfIndexKey key)
 {
 	return bf_lane_of(key, bf_lanes_per_range(shape)) % bf_lanes_per_page(shape) * shape.nranges;
 }
 
+/* Return the set of all the ranges of a group. */
 BfRanges
 bf_all_ranges(BfGroupShape shape)
 {
@@ -29,6 +30,7 @@ bf_all_ranges(BfGroupShape shape)
 	return (BfRanges){{UINT64_MAX, shape.nranges > 64 ? UINT64_MAX : 0}};
 }
 
+/* Extract a set of ranges from a row, whose lane "first" belongs to range 0. */
 static BfRanges
 ranges_from(BfRanges row, BfGroupShape shape, unsigned first)
 {
@@ -37,6 +39,10 @@ ranges_from(BfRanges row, BfGroupShape shape, unsigned first)
 	return (BfRanges){{row.word[first / 64] >> first % 64 & bf_all_ranges(shape).word[0], 0}};
 }
 
+/*
+ * Return the ranges that may have a key, including those marked as matching everything.  The
+ * grid must be that of the page that bf_page_of() gives for the key.
+ */
 BfRanges
 bf_grid_test(const BfGrid *grid, BfGroupShape shape, BfIndexKey key)
 {
@@ -56,6 +62,7 @@ bf_grid_test(const BfGrid *grid, BfGroupShape shape, BfIndexKey key)
 	return ranges_from(found, shape, first_lane(shape, key));
 }
 
+/* Return the ranges that are marked in "row", which is BF_OVERFLOW_ROW or BF_REFRESH_ROW. */
 BfRanges
 bf_grid_marked(const BfGrid *grid, BfGroupShape shape, unsigned row)
 {
@@ -63,6 +70,7 @@ bf_grid_marked(const BfGrid *grid, BfGroupShape shape, unsigned row)
 	return ranges_from(load_row(grid, row), shape, 0);
 }
 
+/* Store a bit's position in *bits.  Returns 1 if the bit is clear, for the caller to keep it. */
 static inline size_t
 list_if_clear(const BfGrid *grid, unsigned row, unsigned lane, uint16_t *bits)
 {
@@ -70,6 +78,13 @@ list_if_clear(const BfGrid *grid, unsigned row, unsigned lane, uint16_t *bits)
 	return !bf_bit_test(grid->rows[row], lane);
 }
 
+/*
+ * List the bits that must still be set to add a key to a range, and return how many.  The
+ * grid must be that of the key's page.
+ *
+ * "bits" needs room for BF_MAX_INDEX_HASHES entries.  Each is a bit's offset from the start
+ * of the grid, and may be listed more than once.
+ */
 size_t
 bf_grid_lacks(const BfGrid *grid, BfGroupShape shape, unsigned range, BfIndexKey key,
 			  uint16_t *bits)
@@ -84,6 +99,10 @@ bf_grid_lacks(const BfGrid *grid, BfGroupShape shape, unsigned range, BfIndexKey
 	return count;
 }
 
+/*
+ * Like bf_grid_lacks(), for the bits that mark a range as overflowed in this page.  "bits"
+ * needs room for BF_GRID_LANES entries.
+ */
 size_t
 bf_grid_lacks_overflow(const BfGrid *grid, BfGroupShape shape, unsigned range, uint16_t *bits)
 {
@@ -94,7 +113,7 @@ bf_grid_lacks_overflow(const BfGrid *grid, BfGroupShape shape, unsigned range, u
 	return count;
 }
 
-/* A row in which all the lanes of these ranges are set. */
+/* Fill in "lanes" as a row in which only the lanes of these ranges are set. */
 static void
 lanes_of(BfGroupShape shape, BfRanges ranges, uint8_t lanes[BF_GRID_LANES / 8])
 {
@@ -104,6 +123,10 @@ lanes_of(BfGroupShape shape, BfRanges ranges, uint8_t lanes[BF_GRID_LANES / 8])
 			bf_bit_set(lanes, lane);
 }
 
+/*
+ * Clear these ranges' keys and overflow marks, and mark the ranges as being refreshed.  They
+ * match everything until bf_grid_end_refresh().
+ */
 void
 bf_grid_start_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges)
 {
@@ -117,6 +140,7 @@ bf_grid_start_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges)
 		grid->rows[BF_REFRESH_ROW][i] |= lanes[i];
 }
 
+/* Remove these ranges' refresh marks.  The caller must have put their keys back. */
 void
 bf_grid_end_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges)
 {
@@ -127,7 +151,12 @@ bf_grid_end_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges)
 		grid->rows[BF_REFRESH_ROW][i] &= (uint8_t) ~lanes[i];
 }
 
-/* Eight lanes are counted at once, one in each byte of a word, for as long as a byte holds. */
+/*
+ * Count the bits that keys have set in each lane, leaving out the marks.
+ *
+ * Each byte of a word in "sums" is the counter of one lane.  The rows are taken in two
+ * halves, so that no counter can exceed 255.
+ */
 void
 bf_grid_count(const BfGrid *grid, uint32_t counts[BF_GRID_LANES])
 {

@@ -14,7 +14,7 @@
 #define BF_GRID_LANES 128
 #define BF_LANE_BITS 508	/* the rows that keys set */
 #define BF_OVERFLOW_ROW 508 /* the range has too many keys */
-#define BF_REFRESH_ROW 509
+#define BF_REFRESH_ROW 509	/* the range is being refreshed */
 #define BF_GRID_ROWS 510
 
 typedef struct BfGrid
@@ -29,56 +29,66 @@ typedef uint64_t BfIndexKey;
 
 typedef struct BfGroupShape
 {
-	uint16_t range_pages; /* of the table */
+	uint16_t range_pages; /* table pages in each range */
 	uint16_t nranges;	  /* a power of two, up to BF_GRID_LANES */
-	uint32_t npages;	  /* of the index */
+	uint32_t npages;	  /* index pages in the group */
 } BfGroupShape;
 
-/* A bit for each range of a group. */
+/* A set of a group's ranges, with one bit for each. */
 typedef struct BfRanges
 {
 	uint64_t word[2];
 } BfRanges;
 
+/*
+ * Make a key from a hash.  "hashes", the number of rows that the key sets, must be at most
+ * BF_MAX_INDEX_HASHES.
+ */
 static inline BfIndexKey
 bf_index_key(uint64_t hash, unsigned hashes)
 {
 	return (hash & ~(uint64_t) BF_MAX_INDEX_HASHES) | hashes;
 }
 
+/* Return the number of rows that a key sets.  They need not all be different. */
 static inline unsigned
 bf_index_key_hashes(BfIndexKey key)
 {
 	return key & BF_MAX_INDEX_HASHES;
 }
 
-/* The lanes that each range has in one page, and in all. */
+/* Return the number of lanes that each range has in one page of its group. */
 static inline uint32_t
 bf_lanes_per_page(BfGroupShape shape)
 {
 	return BF_GRID_LANES / shape.nranges;
 }
 
+/* Return the number of lanes that each range has in all the pages of its group. */
 static inline uint32_t
 bf_lanes_per_range(BfGroupShape shape)
 {
 	return shape.npages * bf_lanes_per_page(shape);
 }
 
-/* Which of a range's lanes a key goes in.  Keys in order have their lanes in order. */
+/*
+ * Choose a key's lane, from 0 to nlanes - 1.  A larger key never gets an earlier lane, so
+ * sorting keys also sorts them by lane and by page.
+ */
 static inline uint32_t
 bf_lane_of(BfIndexKey key, uint32_t nlanes)
 {
 	return (uint32_t) ((key >> 32) * nlanes >> 32);
 }
 
+/* Return the page that holds a key's bits, counting from the group's first. */
 static inline uint32_t
 bf_page_of(BfIndexKey key, BfGroupShape shape)
 {
 	return bf_lane_of(key, shape.npages);
 }
 
-/* A key's next row.  "state" starts as the key, with its lowest bit set. */
+/* Return a key's next row, and advance "state".  Start with "state" set to key | 1. */
 static inline unsigned
 bf_next_row(uint64_t *state)
 {
@@ -86,18 +96,21 @@ bf_next_row(uint64_t *state)
 	return (unsigned) ((*state >> 32) * BF_LANE_BITS >> 32);
 }
 
+/* Test whether a set includes a range. */
 static inline bool
 bf_ranges_have(BfRanges ranges, unsigned range)
 {
 	return ranges.word[range / 64] >> range % 64 & 1;
 }
 
+/* Add a range to a set. */
 static inline void
 bf_ranges_add(BfRanges *ranges, unsigned range)
 {
 	ranges->word[range / 64] |= UINT64_C(1) << range % 64;
 }
 
+/* Test whether a set has no ranges. */
 static inline bool
 bf_ranges_are_empty(BfRanges ranges)
 {
@@ -106,27 +119,18 @@ bf_ranges_are_empty(BfRanges ranges)
 
 extern BfRanges bf_all_ranges(BfGroupShape shape);
 
-/* The ranges that may have a key.  The grid is that of the key's page. */
 extern BfRanges bf_grid_test(const BfGrid *grid, BfGroupShape shape, BfIndexKey key);
 
-/* The ranges that are marked in BF_OVERFLOW_ROW or BF_REFRESH_ROW. */
 extern BfRanges bf_grid_marked(const BfGrid *grid, BfGroupShape shape, unsigned row);
 
-/*
- * List the bits that a key, or marking an overflow, needs and the grid lacks, and return
- * how many.  There are at most BF_MAX_INDEX_HASHES, or BF_GRID_LANES.  Each is counted
- * from the start of the grid.
- */
 extern size_t bf_grid_lacks(const BfGrid *grid, BfGroupShape shape, unsigned range, BfIndexKey key,
 							uint16_t *bits);
 extern size_t bf_grid_lacks_overflow(const BfGrid *grid, BfGroupShape shape, unsigned range,
 									 uint16_t *bits);
 
-/* Empty some ranges and mark them as being refreshed; and take that mark off again. */
 extern void bf_grid_start_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges);
 extern void bf_grid_end_refresh(BfGrid *grid, BfGroupShape shape, BfRanges ranges);
 
-/* How many bits keys have set in each lane. */
 extern void bf_grid_count(const BfGrid *grid, uint32_t counts[BF_GRID_LANES]);
 
 #endif

@@ -5,7 +5,7 @@
  * An n-gram is n bytes in a row, with ASCII letters in lower case.  A text that matches a
  * pattern has every n-gram of the pattern's literal parts.
  *
- * No locale is asked anything, so that an index cannot go wrong when a collation changes.
+ * No locale is consulted, so that an index cannot go wrong when a collation changes.
  * ILIKE therefore looks only for what is the same in every locale: ASCII, and scripts that
  * have no case.  A few other letters become ASCII in lower case, and a text that has any
  * is indexed in that spelling too.
@@ -21,6 +21,7 @@ typedef struct Window
 	unsigned filled;
 } Window;
 
+/* Characters that some locale's lower-casing turns into ASCII, makes from ASCII, or drops */
 static const struct
 {
 	const char *letter;
@@ -40,7 +41,10 @@ lower(uint8_t byte)
 	return (uint8_t) (byte + ((unsigned) (byte - 'A') < 26) * ('a' - 'A'));
 }
 
-/* Take in a byte, and return whether that completes an n-gram. */
+/*
+ * Move the window on by one byte.  Returns true if *key, which is always written, is an
+ * n-gram's.
+ */
 static inline bool
 slide(const BfNgrams *ngrams, Window *window, uint8_t byte, BfIndexKey *key)
 {
@@ -50,6 +54,10 @@ slide(const BfNgrams *ngrams, Window *window, uint8_t byte, BfIndexKey *key)
 	return ++window->filled >= ngrams->length;
 }
 
+/*
+ * Store a key for each n-gram of a text, repeats included, and return how many.  "keys"
+ * needs room for "len" entries.
+ */
 size_t
 bf_text_ngrams(const BfNgrams *ngrams, const uint8_t *text, size_t len, BfIndexKey *keys)
 {
@@ -63,6 +71,11 @@ bf_text_ngrams(const BfNgrams *ngrams, const uint8_t *text, size_t len, BfIndexK
 	return count;
 }
 
+/*
+ * Rewrite UTF-8 text with each of odd_letters replaced by its ASCII spelling, whose n-grams
+ * ILIKE may look for.  "out" needs room for "len" bytes.  Returns the length written, or 0
+ * if the text has none of those letters.
+ */
 size_t
 bf_second_spelling(const uint8_t *text, size_t len, uint8_t *out)
 {
@@ -91,8 +104,9 @@ bf_second_spelling(const uint8_t *text, size_t len, uint8_t *out)
 }
 
 /*
- * The length of a UTF-8 character that starts here if it is of a script without case, and
- * otherwise 0.  Those are Hebrew to Tibetan, kana, most of Chinese, and Korean.
+ * Return the length of the UTF-8 character that starts here if its script has no case, and
+ * otherwise 0.  The scripts recognized are Hebrew to Tibetan, kana, most of Chinese, and
+ * Korean.
  */
 static size_t
 caseless_length(const uint8_t *bytes, size_t len)
@@ -106,7 +120,10 @@ caseless_length(const uint8_t *bytes, size_t len)
 	return 0;
 }
 
-/* How many bytes from here a matching text is sure to have too, but for ASCII's case. */
+/*
+ * Return how many of a pattern's bytes from here must also appear in a matching text,
+ * ignoring ASCII case.  Returns 0 if ILIKE might match this character to different bytes.
+ */
 static size_t
 literal_length(BfPatternKind kind, const uint8_t *bytes, size_t len)
 {
@@ -115,11 +132,17 @@ literal_length(BfPatternKind kind, const uint8_t *bytes, size_t len)
 	if (kind == BF_PATTERN_ILIKE_UTF8)
 		return bytes[0] < 0x80 ? 1 : caseless_length(bytes, len);
 
-	/* There is no second spelling in other encodings. */
+	/* Other encodings have no second spelling, so "i" and "k" might match non-ASCII letters. */
 	return bytes[0] < 0x80 && lower(bytes[0]) != 'i' && lower(bytes[0]) != 'k';
 }
 
-/* In every server encoding, a byte below 128 is a whole character. */
+/*
+ * Store the keys that every text matching a LIKE or ILIKE pattern must have, and return how
+ * many.  "keys" needs room for "len" entries.  The escape character is the backslash.
+ *
+ * Wildcards can be found byte by byte, since in every server encoding a byte below 128 is a
+ * whole character.
+ */
 size_t
 bf_pattern_ngrams(const BfNgrams *ngrams, BfPatternKind kind, const uint8_t *pattern, size_t len,
 				  BfIndexKey *keys)

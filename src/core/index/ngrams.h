@@ -7,7 +7,7 @@
 
 #include "core/index/grid.h"
 
-/* In bytes */
+/* The limits of an n-gram's length, in bytes */
 #define BF_SHORTEST_NGRAM 3
 #define BF_LONGEST_NGRAM 8
 
@@ -25,16 +25,11 @@ typedef enum BfPatternKind
 	BF_PATTERN_ILIKE_OTHER /* in any other server encoding */
 } BfPatternKind;
 
-/* These give at most one key for each byte, and return how many. */
 extern size_t bf_text_ngrams(const BfNgrams *ngrams, const uint8_t *text, size_t len,
 							 BfIndexKey *keys);
 extern size_t bf_pattern_ngrams(const BfNgrams *ngrams, BfPatternKind kind, const uint8_t *pattern,
 								size_t len, BfIndexKey *keys);
 
-/*
- * Some UTF-8 text has a second spelling, whose n-grams ILIKE may look for as well.  Write
- * that to "out", which has room for the text, and return its length, or 0 if there is none.
- */
 extern size_t bf_second_spelling(const uint8_t *text, size_t len, uint8_t *out);
 
 #endif

@@ -9,12 +9,12 @@
 
 #include <math.h>
 
-/* The model below is a little hopeful, and sizes are only ever estimates. */
+/* Aim below the requested rate: the model is slightly optimistic, and loads are estimates. */
 #define RATE_MARGIN 0.85
 
 #define FIRST_GROUP_RANGES 4
 
-/* With fewer ranges than this, none is told apart as an outlier. */
+/* With fewer non-empty ranges than this, none is treated as an outlier. */
 #define FEWEST_FOR_OUTLIERS 16
 
 /*
@@ -23,7 +23,7 @@
  */
 #define TABLE_PAGES_PER_SQUARE 128.0
 
-/* The rate of a lane that has "mean" keys on average, their number being Poisson's. */
+/* Return the false positive rate of a lane whose key count is Poisson-distributed about "mean". */
 static double
 rate_of(double mean, unsigned hashes)
 {
@@ -38,6 +38,7 @@ rate_of(double mean, unsigned hashes)
 	return rate;
 }
 
+/* Find by bisection the highest mean number of keys in a lane that meets a false positive rate. */
 static double
 most_keys(double fpp, unsigned hashes)
 {
@@ -54,6 +55,7 @@ most_keys(double fpp, unsigned hashes)
 	return low;
 }
 
+/* Choose the number of hashes and the load per lane that meet "fpp" in about the least space. */
 BfIndexRate
 bf_index_rate(double fpp)
 {
@@ -72,7 +74,10 @@ bf_index_rate(double fpp)
 	return (BfIndexRate){hashes, (float) (keys * (1 - pow(1 - 1.0 / BF_LANE_BITS, hashes)))};
 }
 
-/* A filter with every bit set says only that its load is at least this. */
+/*
+ * Estimate the load of a range that has "nlanes" lanes, from the bits set in "lanes_counted"
+ * of them.  If every bit is set, the result is only a lower bound.
+ */
 double
 bf_index_load(uint64_t bits_set, uint32_t lanes_counted, uint32_t nlanes)
 {
@@ -96,7 +101,16 @@ third_highest(const double *loads, size_t n)
 	return highest[2];
 }
 
-/* Near the load that it was sized for, a filter's rate grows as a power of its load. */
+/*
+ * Return the load that, if every range had it, would give the same false positive rate as
+ * these loads do.  Empty ranges do not count, and the result is 0 if all are empty.
+ *
+ * Unless "with_outliers" is set, the two highest loads are capped at the third highest,
+ * provided that at least FEWEST_FOR_OUTLIERS ranges have keys.
+ *
+ * This is a power mean: near the load that a filter was sized for, its rate grows as a power
+ * of its load.
+ */
 double
 bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outliers)
 {
@@ -120,7 +134,14 @@ pages_for(BfGroupShape shape, double load, BfIndexRate rate)
 	return ceil(load / rate.lane_load / bf_lanes_per_page(shape));
 }
 
-/* A group is no longer than the table before it, so a small table has a small index. */
+/*
+ * Choose the number and width of the ranges of a group that starts at table page
+ * "first_block".  "load_per_page" is the load expected from each table page.  The result's
+ * "npages" is 0; get it from bf_group_pages().
+ *
+ * Groups grow with the table before them, so that a small table has a small index.  A group
+ * is made shorter if it would need more than BF_MAX_GROUP_PAGES index pages.
+ */
 BfGroupShape
 bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
 {
@@ -140,6 +161,10 @@ bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
 	return shape;
 }
 
+/*
+ * Return the number of index pages that a group needs if each of its ranges has this load.
+ * The result is clamped between 1 and BF_MAX_GROUP_PAGES.
+ */
 uint32_t
 bf_group_pages(BfGroupShape shape, double load, BfIndexRate rate)
 {

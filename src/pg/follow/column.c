@@ -19,7 +19,10 @@
 #include "core/table/segments.h"
 #include "pg/follow/column.h"
 
-/* Raises an error if the column's values cannot be keys.  The context must outlive the column. */
+/*
+ * Prepare to hash the values of a table's column.  Raises an error if they cannot be keys.
+ * "context" must outlive the BfColumn.
+ */
 void
 bf_column_init(BfColumn *column, Relation relation, AttrNumber number, MemoryContext context)
 {
@@ -56,8 +59,9 @@ bf_column_hash(BfColumn *column, TupleTableSlot *row, BfShortHash *hash)
 }
 
 /*
- * Report every value that one table has now, whatever the transaction's snapshot or any
- * row-level security would hide.  The caller's lock must keep out other writers.
+ * Call "callback" with the hash of each value in the column that is not NULL.  This reads
+ * one table, not its partitions, with the latest snapshot and without row-level security.
+ * The caller's lock must keep out other writers.
  */
 void
 bf_column_scan(BfColumn *column, Relation relation, BfColumnCallback callback, void *state)

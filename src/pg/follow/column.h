@@ -16,9 +16,10 @@ typedef struct BfColumn
 {
 	AttrNumber number;
 	BfHasher hasher;
-	BfHeader keys; /* has their kind; for a column of rows, only once one has been hashed */
+	BfHeader keys; /* holds the kind of key; for row keys, only after one has been hashed */
 } BfColumn;
 
+/* Receives the hash of one value from bf_column_scan(), in the caller's memory context. */
 typedef void (*BfColumnCallback)(void *state, const BfColumn *column, BfShortHash hash);
 
 extern void bf_column_init(BfColumn *column, Relation relation, AttrNumber number,

@@ -40,7 +40,7 @@ interval_datum(int64 microseconds)
 	return IntervalPGetDatum(interval);
 }
 
-/* NULL if the source or the column's trigger has been dropped. */
+/* Return the followed column's name, or NULL if the source or the column's trigger is gone. */
 static Name
 followed_column(const BfLink *link)
 {
@@ -59,7 +59,7 @@ followed_column(const BfLink *link)
 	return name;
 }
 
-/* Returns NULL for anything but a filter table that the caller may read. */
+/* Return a row of bf_tables, or NULL for anything but a filter table that the caller may read. */
 Datum
 bf_table_describe(PG_FUNCTION_ARGS)
 {

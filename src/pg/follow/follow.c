@@ -47,7 +47,10 @@ extension_schema(FunctionCallInfo fcinfo)
 	return get_func_namespace(fcinfo->flinfo->fn_oid);
 }
 
-/* A misspelled name that became NULL must not pass unnoticed, so these are not strict. */
+/*
+ * Raise an error if any of the first n arguments is NULL.  The SQL functions are not strict,
+ * so that a misspelled name that became NULL does not pass unnoticed.
+ */
 static void
 require_arguments(FunctionCallInfo fcinfo, int n)
 {
@@ -58,7 +61,10 @@ require_arguments(FunctionCallInfo fcinfo, int n)
 								   get_func_name(fcinfo->flinfo->fn_oid))));
 }
 
-/* This comes before any lock, so that a user without rights cannot hold up others. */
+/*
+ * Raise an error unless the user has the privileges of a relation's owner.  Call this before
+ * locking the relation, so that a user without them cannot block others.
+ */
 static void
 require_ownership(Oid relid)
 {
@@ -116,7 +122,10 @@ put_key(void *state, const BfColumn *column, BfShortHash hash)
 	bf_bulk_put(fill->bulk, hash, 1);
 }
 
-/* Rows whose triggers have yet to fire would be counted twice, so the table must be idle. */
+/*
+ * Add the keys of the source or of one of its partitions.  The table must not be in use by
+ * this session, since rows whose triggers have yet to fire would be counted twice.
+ */
 static void
 scan_part(Oid relid, const BfLink *link, Fill *fill, const char *command)
 {
@@ -190,6 +199,7 @@ require_key_column(Relation source, const char *name)
 	bf_column_init(&column, source, (AttrNumber) number, CurrentMemoryContext);
 }
 
+/* Replace a filter table's keys with those of a column, and create the link between them. */
 Datum
 bf_table_follow(PG_FUNCTION_ARGS)
 {
@@ -208,7 +218,7 @@ bf_table_follow(PG_FUNCTION_ARGS)
 	require_key_column(source, NameStr(*PG_GETARG_NAME(2)));
 	bf_table_open(&table, filter, BF_TABLE_CLEAR);
 	require_free_to_follow(&table, schema);
-	(void) bf_table_summarize(&table); /* so as not to delete what is not a filter's */
+	(void) bf_table_summarize(&table); /* check that its rows are a filter's before deleting them */
 
 	link = bf_link_create(filter, source, NameStr(*PG_GETARG_NAME(2)), schema);
 	relation_close(source, NoLock);
@@ -218,7 +228,10 @@ bf_table_follow(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Find what a table follows, and lock that.  The link may change while we wait for the lock. */
+/*
+ * Find a filter table's link and lock its source, or raise an error if it has none.  The
+ * link may change while we wait for the lock, so it is looked up again afterwards.
+ */
 static BfLink
 lock_link(Oid filter, Oid schema, LOCKMODE lock)
 {
@@ -239,7 +252,10 @@ lock_link(Oid filter, Oid schema, LOCKMODE lock)
 					errhint("The view bf_tables shows what each filter table follows.")));
 }
 
-/* Changes that this transaction has recorded are still written when it commits. */
+/*
+ * Drop a filter table's link.  Its keys stay, and changes that this transaction has recorded
+ * are still written when it commits.
+ */
 Datum
 bf_table_unfollow(PG_FUNCTION_ARGS)
 {
@@ -268,6 +284,7 @@ plan_for_capacity(const BfTable *table, double capacity)
 	return meta;
 }
 
+/* Refill a filter table from the column that it follows, at a new capacity if one is given. */
 Datum
 bf_table_rebuild(PG_FUNCTION_ARGS)
 {

@@ -60,7 +60,7 @@ is_our_function(Oid function, Oid extension_schema)
 		   get_func_namespace(function) == extension_schema;
 }
 
-/* The name of the link that a trigger belongs to: the trigger's own, less its suffix. */
+/* Return the name of the link that a trigger belongs to: the trigger's own, less its suffix. */
 NameData
 bf_link_name(const char *trigger)
 {
@@ -73,7 +73,7 @@ bf_link_name(const char *trigger)
 	return name;
 }
 
-/* Fill in the link if the trigger with this OID is a row trigger of ours for its filter table. */
+/* Test whether a trigger is the NAME_rows trigger for link->filter, and if so fill in the link. */
 static bool
 read_row_trigger(Oid trigger, Oid extension_schema, BfLink *link)
 {
@@ -101,7 +101,10 @@ read_row_trigger(Oid trigger, Oid extension_schema, BfLink *link)
 	return found;
 }
 
-/* Find what a filter table follows, if anything.  This locks neither table. */
+/*
+ * Find a filter table's link.  Returns false, leaving *link undefined, if it follows no
+ * column.  This locks neither table.
+ */
 bool
 bf_link_find(Oid filter, Oid extension_schema, BfLink *link)
 {
@@ -148,7 +151,10 @@ find_trigger(Relation relation, const char *start, const char *suffix)
 	return NULL;
 }
 
-/* The followed column in a source or a partition, or InvalidAttrNumber if its trigger is gone. */
+/*
+ * Return the column of a source or partition that the link called "name" follows, or
+ * InvalidAttrNumber if its NAME_column trigger is gone.
+ */
 AttrNumber
 bf_link_column(Relation relation, const char *name)
 {
@@ -159,7 +165,7 @@ bf_link_column(Relation relation, const char *name)
 	return trigger->tgattr[0];
 }
 
-/* The same, with an error if it is gone. */
+/* Like bf_link_column(), but raise an error if the trigger is gone. */
 AttrNumber
 bf_link_require_column(Relation relation, const char *name)
 {
@@ -178,7 +184,10 @@ bf_link_require_column(Relation relation, const char *name)
 	return column;
 }
 
-/* The row trigger that a TRUNCATE trigger belongs to, or NULL. */
+/*
+ * Return the NAME_rows trigger of the same link as a TRUNCATE trigger, or NULL if there is
+ * none.  The result points into the relation's relcache entry.
+ */
 const Trigger *
 bf_link_row_trigger(Relation relation, const Trigger *truncate_trigger)
 {
@@ -188,7 +197,10 @@ bf_link_row_trigger(Relation relation, const Trigger *truncate_trigger)
 	return trigger != NULL && trigger->tgfoid == truncate_trigger->tgfoid ? trigger : NULL;
 }
 
-/* The source's owner decides what its triggers write, so must be trusted with the filter table. */
+/*
+ * Raise an error unless the source's owner has the privileges of the filter table's owner.
+ * The source's owner controls its triggers, and thereby what is written to the filter table.
+ */
 void
 bf_link_require_owner(Oid source, Oid filter)
 {
@@ -228,7 +240,7 @@ trigger_address(Oid relid, const BfLink *link, const char *suffix)
 						   get_trigger_oid(relid, trigger_name(link, suffix), false)};
 }
 
-/* Have one of a link's triggers dropped whenever another is. */
+/* Record that the trigger with suffix "dependent" is dropped along with "referenced". */
 static void
 drop_together(Oid relid, const BfLink *link, const char *dependent, const char *referenced)
 {
@@ -238,7 +250,10 @@ drop_together(Oid relid, const BfLink *link, const char *dependent, const char *
 	recordDependencyOn(&from, &to, DEPENDENCY_AUTO);
 }
 
-/* Create the two row triggers.  bf_link_complete() must follow. */
+/*
+ * Create a link's NAME_rows and NAME_column triggers, and return the link.  The caller must
+ * then call bf_link_complete().
+ */
 BfLink
 bf_link_create(Oid filter, Relation source, const char *column, Oid extension_schema)
 {
@@ -264,7 +279,7 @@ bf_link_create(Oid filter, Relation source, const char *column, Oid extension_sc
 	return link;
 }
 
-/* Logical replication fires only triggers that are enabled in this way. */
+/* Enable a trigger ALWAYS, so that it also fires for changes applied by logical replication. */
 static void
 enable_always(Oid relid, const BfLink *link, const char *suffix)
 {
@@ -284,8 +299,9 @@ create_truncate_trigger(Oid relid, const BfLink *link, const char *when, Oid ext
 }
 
 /*
- * Give the source and today's partitions their TRUNCATE triggers, and enable the link.
- * This can be repeated.  The caller has locked the source and its partitions.
+ * Enable a link's NAME_rows trigger ALWAYS, and create the source's TRUNCATE trigger.  For a
+ * counting table, each existing leaf partition gets one too.  It is safe to call this again.
+ * The caller must have locked the source and its partitions.
  */
 void
 bf_link_complete(const BfLink *link, bool counting, Oid extension_schema)

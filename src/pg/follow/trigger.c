@@ -40,7 +40,10 @@ refuse_misuse(void)
 						   "creates")));
 }
 
-/* The table on which a trigger was created, which for a partition's copy is an ancestor. */
+/*
+ * Return the table on which a trigger was created.  For a partition's clone, that is an
+ * ancestor.
+ */
 static Oid
 source_of(Relation relation, const Trigger *trigger)
 {
@@ -57,7 +60,11 @@ source_of(Relation relation, const Trigger *trigger)
 	return source;
 }
 
-/* A subscription that brings the filter table's own rows brings these changes with them. */
+/*
+ * Test whether this is a logical replication worker whose subscription includes the filter
+ * table.  If so, the filter table's changes arrive from the publisher, and must not be made
+ * twice.
+ */
 static bool
 is_replicated_too(Oid filter)
 {
@@ -68,8 +75,10 @@ is_replicated_too(Oid filter)
 }
 
 /*
- * The filter table's lock conflicts with no other writer's.  It is taken now, so that a
- * DROP or a clear that comes before our commit waits for it and cannot deadlock with it.
+ * Check a row trigger and its table's owner, and prepare to record changes.
+ *
+ * The filter table is locked now, in a mode that does not block other writers.  A DROP or a
+ * clear then waits for our commit, and cannot deadlock with it.
  */
 static void
 init_follower(Follower *follower, Relation relation, const Trigger *trigger, MemoryContext context)
@@ -96,7 +105,10 @@ record_value(Follower *follower, TupleTableSlot *row, bool removal)
 		bf_pending_change(follower->filter, &follower->column.keys, hash, removal);
 }
 
-/* This compares stored bytes, so it does not fetch a long value that the update left alone. */
+/*
+ * Test whether an update left a column alone.  This compares stored bytes, so it detoasts
+ * nothing.
+ */
 static bool
 is_unchanged(const TriggerData *data, AttrNumber number)
 {
@@ -141,8 +153,9 @@ record_removal(void *state, const BfColumn *column, BfShortHash hash)
 }
 
 /*
- * If the whole source is truncated, its partitions' triggers fire before its own, and
- * the clear supersedes their removals.
+ * Record a TRUNCATE: of the source, as a clear of the filter table, and of a partition, as
+ * the removal of its keys.  If the whole source is truncated, its partitions' triggers fire
+ * before its own, and the clear supersedes their removals.
  */
 static void
 record_truncation(const TriggerData *data)
@@ -162,6 +175,7 @@ record_truncation(const TriggerData *data)
 		bf_column_scan(&follower.column, relation, record_removal, &follower);
 }
 
+/* Record a row's change or a TRUNCATE, to be written to the filter table at commit. */
 Datum
 bf_table_follow_trigger(PG_FUNCTION_ARGS)
 {

@@ -28,7 +28,11 @@ set_up(BfIndexColumn *column, Relation index, int number)
 						 &column->element.typalign);
 }
 
-/* This also serves the lists of strings that jsonb's operators take. */
+/*
+ * Add a key for each element of an array that is not NULL, stopping if the list overflows.
+ * The column's "reader" and "element" must describe the elements.  This also serves the text
+ * arrays that jsonb's ?| and ?& take.
+ */
 void
 bf_add_elements(const BfIndexColumn *column, Datum array, BfIndexKeys *keys)
 {

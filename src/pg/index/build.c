@@ -4,8 +4,8 @@
  *
  * A group's size depends on its distinct keys, and counting those would take far more
  * time and memory than a filter does.  So each group is filled at the size that suited
- * the last.  How full it gets tells the right size, and if that is much different, the
- * group is done again.
+ * the previous one.  How full it gets shows the right size, and if that is much
+ * different, the group is filled again.
  */
 #include "postgres.h"
 
@@ -20,11 +20,17 @@
 #include "pg/index/groups.h"
 #include "pg/index/method.h"
 
-/* A group gets this much more room than it is expected to need, and may keep this much. */
+/*
+ * A group is sized for HEADROOM times its expected load.  It is filled again if it turns out
+ * larger than MOST_SPARE times its measured load would need.
+ */
 #define HEADROOM 1.01
 #define MOST_SPARE 1.08
 
-/* Only a filter that is quite full understates its load, and each try is 10 times larger then. */
+/*
+ * The most times that a group is filled.  Few are needed: only a saturated filter
+ * understates its load, and the next try is then about 10 times larger.
+ */
 #define MOST_TRIES 8
 
 typedef struct Builder
@@ -58,7 +64,10 @@ plan_group(const Builder *builder, BlockNumber first_block)
 	return bf_new_group(first_block, shape);
 }
 
-/* The table's last group keeps its room if it has few rows yet, since more will come. */
+/*
+ * Test whether a group has enough pages for its measured load, and not too many.  A group
+ * that is empty, or that the table has barely reached, may have any amount of spare room.
+ */
 static bool
 fits(const Builder *builder, const BfGroup *group, double load)
 {
@@ -70,7 +79,7 @@ fits(const Builder *builder, const BfGroup *group, double load)
 			is_mostly_empty || load == 0);
 }
 
-/* Returns the table page at which the next group starts. */
+/* Build and store the group that starts at "first_block".  Returns where the next one starts. */
 static BlockNumber
 build_group(Builder *builder, BlockNumber first_block)
 {
@@ -105,7 +114,13 @@ build_group(Builder *builder, BlockNumber first_block)
 	return first_block + group.nblocks;
 }
 
-/* Rows that a concurrent build misses, in these pages or beyond, are added by its validation. */
+/*
+ * Build an index from its table's rows (ambuild).  Raises an error unless the table is a
+ * heap.
+ *
+ * Rows that a concurrent build misses, including those in pages added meanwhile, are
+ * inserted by its validation phase.
+ */
 IndexBuildResult *
 bf_index_build(Relation table, Relation index, IndexInfo *info)
 {
@@ -134,6 +149,7 @@ bf_index_build(Relation table, Relation index, IndexInfo *info)
 	return builder.result;
 }
 
+/* Write an empty index to the init fork of an unlogged index (ambuildempty). */
 void
 bf_index_build_empty(Relation index)
 {

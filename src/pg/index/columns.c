@@ -27,6 +27,10 @@
 /* An arbitrary number that stands for NULL. */
 #define NULL_HASH UINT64CONST(0x6e756c6c6e756c6c)
 
+/*
+ * Return the implementation of an operator class, given its input type and whether it has an
+ * options support function.  Returns NULL if the type cannot be indexed.
+ */
 const BfColumnKind *
 bf_column_kind(Oid type, bool has_options)
 {
@@ -41,6 +45,11 @@ bf_column_kind(Oid type, bool has_options)
 	return bf_init_scalar_reader(&reader, type) ? &bf_scalar_kind : NULL;
 }
 
+/*
+ * Work out how to take keys from each column of an index.  "rate" must be the directory's
+ * for the keys to match the stored ones.  The result is allocated in the current memory
+ * context.  Raises an error for a type or collation that cannot be indexed.
+ */
 BfIndexColumns *
 bf_index_columns(Relation index, BfIndexRate rate)
 {
@@ -81,7 +90,11 @@ bf_index_columns(Relation index, BfIndexRate rate)
 	return columns;
 }
 
-/* Make room for more keys.  Returns false, having noted an overflow, if they are too many. */
+/*
+ * Make room for "count" more keys that each set "hashes" bits.  The caller stores them and
+ * advances keys->count.  If the list would exceed MAX_ROW_BITS, this sets keys->overflowed
+ * and returns false.
+ */
 bool
 bf_reserve_keys(BfIndexKeys *keys, size_t count, unsigned hashes)
 {
@@ -96,6 +109,7 @@ bf_reserve_keys(BfIndexKeys *keys, size_t count, unsigned hashes)
 	return !keys->overflowed;
 }
 
+/* Add the key for a hash, mixed with the column's seed, unless the list overflows. */
 void
 bf_add_hash(const BfIndexColumn *column, uint64 hash, BfIndexKeys *keys)
 {
@@ -103,12 +117,18 @@ bf_add_hash(const BfIndexColumn *column, uint64 hash, BfIndexKeys *keys)
 		keys->keys[keys->count++] = bf_index_key(bf_mix(hash + column->seed), column->hashes);
 }
 
+/* Test whether a varlena is so large that its range must overflow.  This does not detoast it. */
 bool
 bf_is_too_large(Datum value)
 {
 	return toast_raw_datum_size(value) > MAX_VALUE_BYTES;
 }
 
+/*
+ * Return the keys of all of a row's indexed values, allocated in the current memory context.
+ * If the result is "overflowed", the list is incomplete, and the caller must mark the row's
+ * range as overflowed instead.
+ */
 BfIndexKeys
 bf_row_keys(const BfIndexColumns *columns, const Datum *values, const bool *nulls)
 {
@@ -128,7 +148,13 @@ bf_row_keys(const BfIndexColumns *columns, const Datum *values, const bool *null
 	return keys;
 }
 
-/* A condition that must have any of no keys matches nothing. */
+/*
+ * Return the keys that a scan key looks for, allocated in the current memory context.
+ *
+ * A matching row has all of the keys, or at least one if the result's "any" is set; so "any"
+ * with no keys matches nothing.  If the result is "overflowed", the condition rules out no
+ * range and its keys must be ignored.
+ */
 BfIndexKeys
 bf_condition_keys(const BfIndexColumns *columns, const ScanKeyData *condition)
 {

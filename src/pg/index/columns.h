@@ -26,7 +26,7 @@ typedef enum BfStrategy
 	BF_ILIKE
 } BfStrategy;
 
-/* The only support function, which an operator class of n-grams has and no other */
+/* The number of the only support function.  Only the n-gram operator class has it. */
 #define BF_OPTIONS_PROC 1
 
 /* A list of keys, which grows in the memory context that was current when it was first added to. */
@@ -35,9 +35,9 @@ typedef struct BfIndexKeys
 	BfIndexKey *keys;
 	size_t count;
 	size_t room;
-	size_t bits; /* that they set */
+	size_t bits; /* how many bits the keys set, at most */
 
-	/* A row has too many keys to list, or a condition has nothing to look for. */
+	/* The keys cannot be used: there are too many, or the condition rules out no range. */
 	bool overflowed;
 
 	/* For a condition: is one of the keys enough, rather than all? */
@@ -49,11 +49,20 @@ typedef struct BfIndexColumn BfIndexColumn;
 /* What an operator class does.  Its functions are never given NULL. */
 typedef struct BfColumnKind
 {
+	/* Prepare index column "number", counted from 0.  May raise an error for its type. */
 	void (*set_up)(BfIndexColumn *column, Relation index, int number);
+
+	/* Add the keys of a row's value to the list. */
 	void (*value_keys)(const BfIndexColumn *column, Datum value, BfIndexKeys *keys);
+
+	/*
+	 * Fill an empty list with the keys that a condition looks for, setting "any" if one of
+	 * them is enough.  "type" is the operand's.
+	 */
 	void (*condition_keys)(const BfIndexColumn *column, BfStrategy strategy, Oid type,
 						   Datum operand, BfIndexKeys *keys);
-	int strategies; /* a bit for each that it serves */
+
+	int strategies; /* 1 << strategy, for each BfStrategy that it serves */
 } BfColumnKind;
 
 struct BfIndexColumn
@@ -80,21 +89,16 @@ extern const BfColumnKind bf_array_kind;
 extern const BfColumnKind bf_document_kind;
 extern const BfColumnKind bf_ngram_kind;
 
-/* NULL if there is none for an operator class of this type. */
 extern const BfColumnKind *bf_column_kind(Oid type, bool has_options);
 
-/* Raises an error for a type or collation that cannot be indexed. */
 extern BfIndexColumns *bf_index_columns(Relation index, BfIndexRate rate);
 
-/* Does a varlena make its range overflow by its size alone? */
 extern bool bf_is_too_large(Datum value);
 
-/* These allocate in the current memory context. */
 extern BfIndexKeys bf_row_keys(const BfIndexColumns *columns, const Datum *values,
 							   const bool *nulls);
 extern BfIndexKeys bf_condition_keys(const BfIndexColumns *columns, const ScanKeyData *condition);
 
-/* For the kinds of column */
 extern bool bf_reserve_keys(BfIndexKeys *keys, size_t count, unsigned hashes);
 extern void bf_add_hash(const BfIndexColumn *column, uint64 hash, BfIndexKeys *keys);
 extern void bf_add_elements(const BfIndexColumn *column, Datum array, BfIndexKeys *keys);

@@ -34,7 +34,10 @@
 /* The share of a filter's bits that are set */
 #define BITS_SET 0.42
 
-/* Any will do for counting keys, and reading the index's own would cost a look-up's time. */
+/*
+ * A stand-in for the index's own rate.  It is good enough for counting keys, and reading the
+ * real one would take as long as a look-up.
+ */
 static const BfIndexRate any_rate = {12, 0.5F};
 
 typedef struct Estimate
@@ -46,12 +49,13 @@ typedef struct Estimate
 	double rows_per_range;
 
 	double share;	/* of the table that is read */
-	double lookups; /* of a key in each group */
+	double lookups; /* keys that are looked up in each group */
 } Estimate;
 
 /*
- * Whether the planner has statistics of a column.  "order" is how nearly its values lie in
- * order: 1 if they do, either way, and 0 if at random.
+ * Return whether the planner has statistics for an index column.  *order is set to the
+ * square of the column's correlation: 1 if its values are in ascending or descending order
+ * in the table, and 0 if they are in random order or it is not known.
  */
 static bool
 read_statistics(const Estimate *estimate, int column, double *order)
@@ -76,11 +80,14 @@ read_statistics(const Estimate *estimate, int column, double *order)
 	}
 	ReleaseSysCache(statistics);
 
-	/* It ignores those of a partial index's expression. */
+	/* The planner ignores the statistics of a partial index's expressions. */
 	return number > 0 || index->indpred == NIL;
 }
 
-/* The keys of a condition with a constant operand.  Returns false if it has none of those. */
+/*
+ * Get the keys that a condition looks for.  Returns false if they cannot be known while
+ * planning, as when the operand is not a constant or the index is hypothetical.
+ */
 static bool
 find_keys(const Estimate *estimate, const OpExpr *clause, int column, BfIndexKeys *keys)
 {
@@ -102,6 +109,7 @@ find_keys(const Estimate *estimate, const OpExpr *clause, int column, BfIndexKey
 	return true;
 }
 
+/* Update the estimate's "share" and "lookups" for one index condition. */
 static void
 add_condition(Estimate *estimate, RestrictInfo *condition, int column)
 {
@@ -131,7 +139,7 @@ add_condition(Estimate *estimate, RestrictInfo *condition, int column)
 			fpp = Max(fpp, pow(BITS_SET, bf_index_key_hashes(keys.keys[0]) * (double) keys.count));
 	}
 
-	/* The planner's estimates for patterns, arrays and documents do not go lower than this. */
+	/* For patterns, arrays and documents, an estimate of 1% or less may be only a default. */
 	if (estimate->columns != NULL && estimate->columns->column[column].kind != &bf_scalar_kind)
 	{
 		is_known &= rows > 0.01;
@@ -144,13 +152,18 @@ add_condition(Estimate *estimate, RestrictInfo *condition, int column)
 	if (!is_known)
 		scattered = Min(scattered, HOPED_SHARE);
 
-	/* Even rows in order take a range for each key. */
+	/* Even if the rows are in order, each key reads at least one whole range. */
 	rows += lookups * estimate->rows_per_range / Max(1, estimate->index->rel->tuples);
 	estimate->share *=
 		Min(1, order * Min(rows, scattered) + (1 - order) * scattered + lookups * fpp);
 	estimate->lookups += lookups;
 }
 
+/*
+ * Estimate the cost and selectivity of an index path (amcostestimate).  The selectivity is
+ * chosen to give the right number of table pages, not of matching rows; see the top of this
+ * file.
+ */
 void
 bf_index_estimate_cost(PlannerInfo *root, IndexPath *path, double loops, Cost *startup_cost,
 					   Cost *total_cost, Selectivity *selectivity, double *correlation,

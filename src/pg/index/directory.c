@@ -25,7 +25,7 @@
 typedef struct Listing
 {
 	uint64 checksum; /* of all the rest */
-	uint64 changes;	 /* kept up in page 0 only */
+	uint64 changes;	 /* meaningful in page 0 only */
 	BfIndexRate rate;
 	BlockNumber previous; /* FIRST_PAGE if there is none */
 	uint32 ngroups;
@@ -48,6 +48,7 @@ checksum_of(const Listing *listing)
 								 (const char *) &listing->changes));
 }
 
+/* Update a directory page's checksum and pd_lower after a change. */
 static void
 seal(Page page)
 {
@@ -57,6 +58,7 @@ seal(Page page)
 	((PageHeader) page)->pd_lower = (uint16) ((char *) &listing->groups[listing->ngroups] - page);
 }
 
+/* Pin and lock a directory page, and verify its checksum. */
 static Buffer
 read_listing(Relation index, BlockNumber block, int lock_mode)
 {
@@ -68,7 +70,10 @@ read_listing(Relation index, BlockNumber block, int lock_mode)
 	return buffer;
 }
 
-/* With no pages yet.  The last group stops short of InvalidBlockNumber. */
+/*
+ * Make the entry for a group that starts at "first_block".  This allocates no index pages
+ * and stores nothing.  The group is cut short if it would reach InvalidBlockNumber.
+ */
 BfGroup
 bf_new_group(BlockNumber first_block, BfGroupShape shape)
 {
@@ -77,6 +82,7 @@ bf_new_group(BlockNumber first_block, BfGroupShape shape)
 		Min((uint32) shape.nranges * shape.range_pages, InvalidBlockNumber - first_block), shape};
 }
 
+/* Write an empty directory as page 0 of a fork.  Raises an error if the fork was not empty. */
 void
 bf_create_directory(Relation index, ForkNumber fork, BfIndexRate rate)
 {
@@ -89,7 +95,10 @@ bf_create_directory(Relation index, ForkNumber fork, BfIndexRate rate)
 		elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));
 }
 
-/* Pages are added before the entries that point to them, so only damage can leave one missing. */
+/*
+ * Raise an error unless the index has this page.  *npages caches the index's length.  Pages
+ * are added before the entries that point to them, so only damage can leave one missing.
+ */
 static void
 require_page(Relation index, BlockNumber block, BlockNumber *npages)
 {
@@ -97,6 +106,11 @@ require_page(Relation index, BlockNumber block, BlockNumber *npages)
 		bf_report_damage(index, block, "The index ends before that page.");
 }
 
+/*
+ * Copy the directory into the current memory context.  Groups that end at or before table
+ * page "from_block" may be left out; pass 0 to get them all.  The caller need not lock the
+ * directory.  Raises an error if it is damaged.
+ */
 BfDirectory
 bf_read_directory(Relation index, BlockNumber from_block)
 {
@@ -139,7 +153,11 @@ bf_read_directory(Relation index, BlockNumber from_block)
 	return directory;
 }
 
-/* NULL if the page is beyond the last group.  Most rows go into the last. */
+/*
+ * Find the group that covers a table page, or return NULL if this copy of the directory has
+ * none.  The result points into the copy.  The search runs backwards, since most rows go
+ * into the last group.
+ */
 BfGroup *
 bf_find_group(const BfDirectory *directory, BlockNumber block)
 {
@@ -149,6 +167,10 @@ bf_find_group(const BfDirectory *directory, BlockNumber block)
 	return NULL;
 }
 
+/*
+ * Read the directory's current count of changes.  If it differs from a copy's, that copy is
+ * out of date or a refresh has begun since it was taken.
+ */
 uint64
 bf_count_changes(Relation index)
 {
@@ -159,12 +181,18 @@ bf_count_changes(Relation index)
 	return changes;
 }
 
+/*
+ * Take the heavyweight lock that is needed to change the directory or to add index pages.
+ * It does not block readers.  A build needs no lock, since nobody else can write to its
+ * index.
+ */
 void
 bf_lock_directory(Relation index)
 {
 	LockPage(index, FIRST_PAGE, ExclusiveLock);
 }
 
+/* Release the lock taken by bf_lock_directory(). */
 void
 bf_unlock_directory(Relation index)
 {
@@ -206,7 +234,7 @@ abandon_change(const Change *change)
 	UnlockReleaseBuffer(change->buffer);
 }
 
-/* The entry must be on this page or on one before it. */
+/* Replace a group's entry, which must be on directory page "block" or on an older one. */
 static void
 replace_on_older_page(Relation index, BlockNumber block, const BfGroup *group)
 {
@@ -226,7 +254,14 @@ replace_on_older_page(Relation index, BlockNumber block, const BfGroup *group)
 	finish_change(&change);
 }
 
-/* An older page is changed first, so that whoever sees the new count also sees the new entry. */
+/*
+ * Replace the entry that has the same "first_block", or else append the group, which must
+ * then start where the last one ends.  Either way, the count of changes goes up.  Except in
+ * a build, the caller must hold bf_lock_directory().
+ *
+ * An older page is changed before page 0, so that whoever sees the new count also sees the
+ * new entry.
+ */
 void
 bf_store_group(Relation index, const BfGroup *group)
 {
@@ -256,7 +291,14 @@ bf_store_group(Relation index, const BfGroup *group)
 	finish_change(&change);
 }
 
-/* The table's length is read under the page's lock, which a later row's insert must wait for. */
+/*
+ * Shorten the last group to end where the table now ends.  Does nothing unless that group
+ * starts at "first_block" and the table ends inside it.  The caller must hold
+ * bf_lock_directory().
+ *
+ * The table's length is read under the buffer lock on page 0.  So an insert into a later
+ * table page reads the count of changes after this change, and starts again.
+ */
 void
 bf_end_last_group(Relation index, Relation table, BlockNumber first_block)
 {

@@ -10,7 +10,7 @@
 
 #include "core/index/sizing.h"
 
-/* As it is stored.  Each group starts where the one before it ends. */
+/* A group's entry, as it is stored.  Each group starts where the one before it ends. */
 typedef struct BfGroup
 {
 	BlockNumber first_block; /* of the table */
@@ -20,7 +20,7 @@ typedef struct BfGroup
 	uint32 settled_bits;	 /* see vacuum.c */
 } BfGroup;
 
-/* A copy, in the current memory context. */
+/* A copy of the directory, from bf_read_directory(). */
 typedef struct BfDirectory
 {
 	uint64 changes;
@@ -29,12 +29,14 @@ typedef struct BfDirectory
 	BfGroup *groups;
 } BfDirectory;
 
+/* Test whether a table page belongs to a group. */
 static inline bool
 bf_group_covers(const BfGroup *group, BlockNumber block)
 {
 	return block - group->first_block < group->nblocks;
 }
 
+/* Return the range that a table page belongs to.  The group must cover the page. */
 static inline unsigned
 bf_range_of(const BfGroup *group, BlockNumber block)
 {
@@ -42,7 +44,10 @@ bf_range_of(const BfGroup *group, BlockNumber block)
 	return (block - group->first_block) / group->shape.range_pages;
 }
 
-/* The first table page of a range, and the one after its last, in a table of this length. */
+/*
+ * Return the first table page of a range, clamped to the end of the group and to
+ * "table_blocks", the table's length.  A range that lies beyond either is therefore empty.
+ */
 static inline BlockNumber
 bf_range_start(const BfGroup *group, unsigned range, BlockNumber table_blocks)
 {
@@ -50,26 +55,22 @@ bf_range_start(const BfGroup *group, unsigned range, BlockNumber table_blocks)
 			   table_blocks);
 }
 
+/* Return the table page just after a range's last, clamped in the same way. */
 #define bf_range_end(group, range, table_blocks) bf_range_start(group, (range) + 1, table_blocks)
 
 extern BfGroup bf_new_group(BlockNumber first_block, BfGroupShape shape);
 
 extern void bf_create_directory(Relation index, ForkNumber fork, BfIndexRate rate);
 
-/* It has at least the groups from the one that covers this table page, if any does. */
 extern BfDirectory bf_read_directory(Relation index, BlockNumber from_block);
 extern BfGroup *bf_find_group(const BfDirectory *directory, BlockNumber block);
 extern uint64 bf_count_changes(Relation index);
 
-/* The rest need this lock, except in a build.  It also lets its holder add pages. */
 extern void bf_lock_directory(Relation index);
 extern void bf_unlock_directory(Relation index);
 
-/* Replace the entry of the group that starts there, or add one at the end.  It counts as a change.
- */
 extern void bf_store_group(Relation index, const BfGroup *group);
 
-/* End the last group where the table now ends, if it is the one that starts at this page. */
 extern void bf_end_last_group(Relation index, Relation table, BlockNumber first_block);
 
 #endif

@@ -33,7 +33,7 @@ set_up(BfIndexColumn *column, Relation index, int number)
 	column->element = (ArrayMetaState){.typlen = -1, .typalign = TYPALIGN_INT};
 }
 
-/* The same as for a text with these bytes. */
+/* Hash a jsonb string in the same way as a text value with the same bytes. */
 static uint64
 hash_string(const JsonbValue *value)
 {
@@ -61,6 +61,7 @@ hash_value(const JsonbValue *value)
 	return bf_hash_scalar(&reader, NumericGetDatum(value->val.numeric));
 }
 
+/* Add the keys of an object or array.  "path" is the hash of the object keys that lead to it. */
 static void
 add_container(const BfIndexColumn *column, JsonbContainer *container, uint64 path, bool is_top,
 			  BfIndexKeys *keys)

@@ -9,6 +9,10 @@
 
 #include "pg/index/filler.h"
 
+/*
+ * Start an empty draft of a group, in the current memory context.  The group's "npages" must
+ * not be 0.  The group is copied, but "columns" must outlive the filler.
+ */
 BfFiller
 bf_start_filler(const BfIndexColumns *columns, const BfGroup *group)
 {
@@ -19,6 +23,7 @@ bf_start_filler(const BfIndexColumns *columns, const BfGroup *group)
 														   ALLOCSET_DEFAULT_SIZES)};
 }
 
+/* Free a filler's memory, including its draft. */
 void
 bf_end_filler(BfFiller *filler)
 {
@@ -26,6 +31,11 @@ bf_end_filler(BfFiller *filler)
 	MemoryContextDelete(filler->row_context);
 }
 
+/*
+ * Add a row's keys to the draft, or mark its range as overflowed.  This is an
+ * IndexBuildCallback whose state is a BfFiller.  The filler's group must cover the row's
+ * page.  "index" and "is_alive" are not used.
+ */
 void
 bf_fill_with_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool is_alive,
 				 void *state)

@@ -18,11 +18,9 @@ typedef struct BfFiller
 	MemoryContext row_context;
 } BfFiller;
 
-/* The group's shape must have pages. */
 extern BfFiller bf_start_filler(const BfIndexColumns *columns, const BfGroup *group);
 extern void bf_end_filler(BfFiller *filler);
 
-/* An IndexBuildCallback, whose state is a BfFiller. */
 extern void bf_fill_with_row(Relation index, ItemPointer row, Datum *values, bool *nulls,
 							 bool is_alive, void *state);
 

@@ -3,8 +3,8 @@
  *		Measure how full a group is, and give pages to one that has none.
  *
  * An insert must size a group before it has seen its keys.  It goes by the group
- * before, and a wrong guess is put right twice over: the group is ended early if it
- * is far too small, and VACUUM moves it to larger pages.
+ * before.  A wrong guess is corrected in two ways: the group is ended early if its
+ * filters are far too small, and VACUUM moves it to more pages.
  */
 #include "postgres.h"
 
@@ -15,17 +15,29 @@
 #include "pg/index/groups.h"
 #include "pg/index/pages.h"
 
-/* At the default rate, these have some 700 keys of each range, which tells its load within 4%. */
+/*
+ * The pages that a survey reads.  At the default rate they hold about 700 keys of each
+ * range, enough to estimate its load within 4%.
+ */
 #define SAMPLE_PAGES 32
 
-/* For the first group, which has only the row at hand to go by */
+/* Assumed when no earlier group has keys, and only the row being inserted is known. */
 #define ROWS_PER_PAGE 100
 
-/* This many ranges in a row, with this many times their load, show that the data has changed. */
+/*
+ * A group is ended early if RECENT_RANGES consecutive ranges have more than FAR_TOO_FULL
+ * times the load that they were sized for.
+ */
 #define RECENT_RANGES 3
 #define FAR_TOO_FULL 1.4
 
-/* Marks are set in the first page first, and a refresh's is taken off it last. */
+/*
+ * Estimate each range's load from a group's first pages, up to SAMPLE_PAGES of them, and
+ * read its marks.  The group must have pages.
+ *
+ * Marks are read from the first page only.  That page is the first to be marked, and the
+ * last to lose a refresh mark.
+ */
 BfGroupSurvey
 bf_survey_group(Relation index, const BfGroup *group)
 {
@@ -61,6 +73,14 @@ bf_survey_group(Relation index, const BfGroup *group)
 	return survey;
 }
 
+/*
+ * Append shape.npages filter pages to the index, and set the group's "first_page".  The
+ * pages get the draft's keys, unless it is NULL, and the ranges in "refreshing" are marked
+ * as being refreshed.
+ *
+ * The caller must then store the group's entry.  Except in a build, it must hold
+ * bf_lock_directory().
+ */
 void
 bf_write_group(Relation index, BfGroup *group, const BfDraft *draft, BfRanges refreshing)
 {
@@ -81,7 +101,7 @@ bf_write_group(Relation index, BfGroup *group, const BfDraft *draft, BfRanges re
 	}
 }
 
-/* The least load of the last few ranges before this one. */
+/* Return the least load of the RECENT_RANGES ranges before this one, or 0 if there are fewer. */
 static double
 recent_load(const BfGroupSurvey *survey, unsigned range)
 {
@@ -92,7 +112,10 @@ recent_load(const BfGroupSurvey *survey, unsigned range)
 	return load;
 }
 
-/* The load to expect of each table page from here on. */
+/*
+ * Predict the load per table page from "block" on.  This goes by the nearest earlier group
+ * that has keys, or if there is none, by the row being inserted.
+ */
 static double
 forecast(Relation index, const BfDirectory *directory, BlockNumber block, size_t row_bits)
 {
@@ -117,7 +140,14 @@ forecast(Relation index, const BfDirectory *directory, BlockNumber block, size_t
 	return (double) row_bits * ROWS_PER_PAGE / BF_LANE_BITS;
 }
 
-/* The groups between the last and this one get entries, but no pages. */
+/*
+ * Make sure that a group with index pages covers table page "block".  Any groups that are
+ * skipped on the way get entries, but no pages.  "row_bits" is the number of bits that the
+ * row being inserted sets, which sizes the group if no earlier one has keys.
+ *
+ * This takes the directory's lock itself.  The caller must read the directory again
+ * afterwards.
+ */
 void
 bf_provide_group(Relation index, BlockNumber block, size_t row_bits)
 {
@@ -153,6 +183,11 @@ bf_provide_group(Relation index, BlockNumber block, size_t row_bits)
 	bf_unlock_directory(index);
 }
 
+/*
+ * End the last group early if the ranges just before "range" are far too full, so that later
+ * rows go into a group with larger filters.  "group" is the caller's copy of its entry;
+ * nothing changes if it is no longer the last.  This takes the directory's lock itself.
+ */
 void
 bf_review_last_group(Relation index, Relation table, const BfGroup *group, unsigned range,
 					 BfIndexRate rate)

@@ -8,7 +8,7 @@
 #include "core/index/draft.h"
 #include "pg/index/directory.h"
 
-/* From a sample of a group's pages */
+/* How full a group is, judged from a sample of its pages. */
 typedef struct BfGroupSurvey
 {
 	double loads[BF_GRID_LANES]; /* of each range; 0 for one that has overflowed */
@@ -19,14 +19,11 @@ typedef struct BfGroupSurvey
 
 extern BfGroupSurvey bf_survey_group(Relation index, const BfGroup *group);
 
-/* Write shape.npages new pages for a group, with a draft's keys if it is given. */
 extern void bf_write_group(Relation index, BfGroup *group, const BfDraft *draft,
 						   BfRanges refreshing);
 
-/* Make sure that a group with pages covers a table page.  "row_bits" are those of the row there. */
 extern void bf_provide_group(Relation index, BlockNumber block, size_t row_bits);
 
-/* End the last group if the ranges before this one have turned out far too full. */
 extern void bf_review_last_group(Relation index, Relation table, const BfGroup *group,
 								 unsigned range, BfIndexRate rate);
 

@@ -26,7 +26,7 @@
 
 PG_FUNCTION_INFO_V1(bf_index_info);
 
-/* The table pages of a group that a look-up of an absent key is expected to read. */
+/* Estimate how many of a group's table pages a look-up of an absent key reads. */
 static double
 pages_read_in_vain(Relation index, const BfGroup *group, unsigned hashes, BlockNumber nblocks)
 {
@@ -72,7 +72,10 @@ refuse_relation(Oid relid)
 				0);
 }
 
-/* The right is checked before any lock is taken, and the table is locked before its index. */
+/*
+ * Open an index's table, which must be locked before the index.  The SELECT privilege is
+ * checked first, so that a user without it takes no lock.
+ */
 static Relation
 open_table_of(Oid index)
 {

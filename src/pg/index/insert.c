@@ -2,9 +2,9 @@
  * insert.c
  *		Add a row to an index.
  *
- * No lock keeps the directory still meanwhile.  Instead, an insert checks at its end
- * that the directory has not changed, and starts again if it has.  Whoever changes it
- * afterwards will find the row in the table.
+ * An insert does not lock the directory while it sets bits.  Instead, it checks at its
+ * end that the directory has not changed, and starts again if it has.  A refresh that
+ * changes it afterwards will find the row in the table.
  */
 #include "postgres.h"
 
@@ -36,14 +36,14 @@ typedef struct Inserter
 	uint64 *remembered;
 } Inserter;
 
-/* Look for a table page's group.  It may have no pages yet, or not exist. */
+/* Remember a table page's group, or set "nblocks" to 0 if none with index pages covers it. */
 static void
 look_up_group(Inserter *inserter, const BfDirectory *directory, BlockNumber block)
 {
 	const BfGroup *group = bf_find_group(directory, block);
 
 	inserter->group = group != NULL && group->shape.npages > 0 ? *group : (BfGroup){0};
-	inserter->is_last_group = group == directory->groups + directory->ngroups - 1;
+	inserter->is_last_group = group != NULL && group + 1 == directory->groups + directory->ngroups;
 	inserter->changes = directory->changes;
 }
 
@@ -63,6 +63,7 @@ start_inserter(Relation index, BlockNumber block, MemoryContext context)
 	return inserter;
 }
 
+/* Make inserter->group the group that covers a table page, creating it if necessary. */
 static void
 find_group(Inserter *inserter, Relation index, BlockNumber block, const BfIndexKeys *keys)
 {
@@ -77,9 +78,11 @@ find_group(Inserter *inserter, Relation index, BlockNumber block, const BfIndexK
 }
 
 /*
- * The keys that this statement has not just set in the same range.  Most n-grams are
- * repeats, and each would cost a visit to a page.  What is remembered depends on the count
- * of changes, and so is lost when a refresh may have cleared it.
+ * Return the keys that this statement has not recently set in the same range, and remember
+ * them.  Most n-grams are repeats, and each would cost a visit to a page.
+ *
+ * Remembered keys are salted with the range and the count of changes, so they stop matching
+ * once a refresh may have cleared their bits.
  */
 static BfIndexKeys
 drop_remembered(Inserter *inserter, const BfIndexKeys *keys, unsigned range)
@@ -107,6 +110,10 @@ drop_remembered(Inserter *inserter, const BfIndexKeys *keys, unsigned range)
 	return fresh;
 }
 
+/*
+ * Add a row's keys to the filter of its range (aminsert).  The row must already be in the
+ * table.  Always returns false, since the index does not check uniqueness.
+ */
 bool
 bf_index_insert(Relation index, Datum *values, bool *nulls, ItemPointer row, Relation table,
 				IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
@@ -138,7 +145,7 @@ bf_index_insert(Relation index, Datum *values, bool *nulls, ItemPointer row, Rel
 		inserter->group.nblocks = 0;
 	}
 
-	/* The first row of a range is the occasion to see how the last few have filled. */
+	/* At the first row of a range, check whether the ranges before it are far too full. */
 	if (inserter->is_last_group && ItemPointerGetOffsetNumber(row) == FirstOffsetNumber &&
 		block == bf_range_start(&inserter->group, range, InvalidBlockNumber))
 		bf_review_last_group(index, table, &inserter->group, range, inserter->columns->rate);

@@ -24,6 +24,7 @@ typedef struct Options
 
 static relopt_kind options_kind;
 
+/* Register the storage parameter "fpp".  Call this once, when the library is loaded. */
 void
 bf_define_index_options(void)
 {
@@ -42,13 +43,17 @@ parse_options(Datum options, bool validate)
 							lengthof(fields));
 }
 
-/* It is read only when the index is built. */
+/*
+ * Return an index's "fpp" parameter, or the default.  Filters are sized by the value that it
+ * had when the index was built, which ALTER INDEX may have changed since.
+ */
 double
 bf_index_fpp(Relation index)
 {
 	return index->rd_options != NULL ? ((Options *) index->rd_options)->fpp : DEFAULT_FPP;
 }
 
+/* Test whether a relation is a bloomfilter index.  A partitioned index does not count. */
 bool
 bf_is_our_index(Relation index)
 {
@@ -56,8 +61,11 @@ bf_is_our_index(Relation index)
 }
 
 /*
- * The executor runs a scan for each element of an array by itself.  VACUUM evaluates the
- * index's expressions, which may not be safe in a parallel worker.
+ * Return the access method's IndexAmRoutine.
+ *
+ * amsearcharray is left false, so the executor runs one scan for each element of an array.
+ * Parallel VACUUM is off because a refresh evaluates the index's expressions, which may not
+ * be parallel safe.
  */
 Datum
 bf_index_handler(PG_FUNCTION_ARGS)

@@ -2,7 +2,7 @@
  * method.h
  *		The functions of the access method, which are spread over this folder.
  *
- * docs/index-internals.md has the design, and the server's manual their contracts.
+ * docs/index-internals.md has the design, and the server's manual the rules for callbacks.
  */
 #ifndef BF_INDEX_METHOD_H
 #define BF_INDEX_METHOD_H

@@ -2,9 +2,10 @@
  * ngrams.c
  *		The operator class bf_ngram_ops, which serves LIKE, ILIKE and equality.
  *
- * It is declared for any type, since char(n) cannot be passed as text, and one name can
- * be only one class.  The padding of a char(n) is indexed, because LIKE sees it.  Equality
- * looks for none, because it may not.
+ * It is declared for any type, so that one class can serve both text and char(n), which
+ * cannot be passed as text.  The padding of a char(n) is indexed, because LIKE sees it.
+ * An equality condition leaves trailing spaces out of its keys, because char(n) values
+ * can be equal with different padding.
  */
 #include "postgres.h"
 
@@ -18,7 +19,10 @@
 
 #include "pg/index/columns.h"
 
-/* Shorter ones are too common: with 4, an IP address has all of its own in half of a log. */
+/*
+ * Shorter n-grams are too common.  With 4 bytes, half of the ranges of a log table have all
+ * the n-grams of a given IP address.
+ */
 #define DEFAULT_LENGTH 5
 
 /* A pattern has several n-grams, so each need set only a share of the bits of a whole key. */
@@ -72,7 +76,7 @@ unpadded_length(const text *value)
 	return (size_t) bpchartruelen((char *) VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value));
 }
 
-/* A value that is too short to have an n-gram is a key by itself, for equality. */
+/* If a value is too short to have an n-gram, add the whole of it as a key, for equality. */
 static void
 add_if_short(const BfIndexColumn *column, const text *value, BfIndexKeys *keys)
 {

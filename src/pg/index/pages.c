@@ -30,6 +30,7 @@ label_of(Page page)
 	return (Label *) (page + LABEL_OFFSET);
 }
 
+/* Raise an error for a corrupt index page.  "detail" is a full sentence, and is not translated. */
 void
 bf_report_damage(Relation index, BlockNumber block, const char *detail)
 {
@@ -38,7 +39,13 @@ bf_report_damage(Relation index, BlockNumber block, const char *detail)
 			errdetail_internal("%s", detail), errhint("REINDEX the index."));
 }
 
-/* WAL leaves out whatever lies between pd_lower and pd_upper, so those must be right too. */
+/*
+ * Pin and lock a page, and return its buffer for the caller to release.  Raises an error
+ * unless the page has the expected kind, block number and format version.
+ *
+ * The page's bounds are checked too, since a full-page image in WAL leaves out whatever lies
+ * between pd_lower and pd_upper.
+ */
 Buffer
 bf_read_index_page(Relation index, BlockNumber block, BfPageKind kind, int lock_mode)
 {
@@ -58,6 +65,10 @@ bf_read_index_page(Relation index, BlockNumber block, BfPageKind kind, int lock_
 	return buffer;
 }
 
+/*
+ * Initialize an empty page in BLCKSZ bytes of aligned memory.  Raises an error if the
+ * server's pages are too small for a grid.
+ */
 void
 bf_init_index_page(Page page, BfPageKind kind)
 {
@@ -70,7 +81,12 @@ bf_init_index_page(Page page, BfPageKind kind)
 		((PageHeader) page)->pd_lower = GRID_END;
 }
 
-/* An unlogged index's initial fork is logged all the same, for it to be there after a crash. */
+/*
+ * Write a page at the end of a fork, WAL-log it if needed, and return its block number.
+ * That number is also stored in "contents".  Nobody else may be extending the index.
+ *
+ * The init fork of an unlogged index is logged too, since it must survive a crash.
+ */
 BlockNumber
 bf_append_index_page(Relation index, ForkNumber fork, Page contents)
 {

@@ -17,6 +17,7 @@ typedef enum BfPageKind
 	BF_FILTER_PAGE = 0xBF02
 } BfPageKind;
 
+/* Return the grid of a filter page. */
 static inline BfGrid *
 bf_grid_of(Page page)
 {
@@ -26,13 +27,10 @@ bf_grid_of(Page page)
 extern __attribute__((noreturn)) void bf_report_damage(Relation index, BlockNumber block,
 													   const char *detail);
 
-/* Pin and lock a page, and raise an error unless it is of this kind. */
 extern Buffer bf_read_index_page(Relation index, BlockNumber block, BfPageKind kind, int lock_mode);
 
-/* Lay out an empty page in memory.  A filter page's contents are a BfGrid. */
 extern void bf_init_index_page(Page page, BfPageKind kind);
 
-/* Write it at the end of the index, and log it.  Nobody else may be extending the index. */
 extern BlockNumber bf_append_index_page(Relation index, ForkNumber fork, Page contents);
 
 #endif

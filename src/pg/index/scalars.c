@@ -3,7 +3,8 @@
  *		The operator classes for single values, which serve equality.
  *
  * A value's key is the hash that a filter would give it, so equal values of different
- * types agree.  Only timestamptz is apart from the types that it can be compared with.
+ * types agree.  The exception is timestamptz against date or timestamp: equality then
+ * depends on the time zone, so the operand is converted to match the column.
  */
 #include "postgres.h"
 
@@ -19,8 +20,10 @@
 #include "pg/keys/scalars.h"
 
 /*
- * Returns false for a type that is not supported.  Unlike a filter, an index never
- * leaves its database, so it can take text in that encoding, and an enum by its OID.
+ * Set up a reader for values of a scalar type.  Returns false if the type is not supported.
+ *
+ * Unlike a filter, an index never leaves its database, so it can hash text in the database's
+ * encoding, and an enum by its OID.
  */
 bool
 bf_init_scalar_reader(BfKeyReader *reader, Oid type)
@@ -32,7 +35,10 @@ bf_init_scalar_reader(BfKeyReader *reader, Oid type)
 	return reader->form != BF_FORM_UNSUPPORTED && reader->form != BF_FORM_ROW;
 }
 
-/* May allocate in the current memory context. */
+/*
+ * Hash a value that is not NULL, using a reader from bf_init_scalar_reader().  May allocate
+ * in the current memory context.
+ */
 uint64
 bf_hash_scalar(const BfKeyReader *reader, Datum value)
 {
@@ -56,8 +62,11 @@ value_keys(const BfIndexColumn *column, Datum value, BfIndexKeys *keys)
 }
 
 /*
- * The local times that the session's zone takes to be this instant.  One that the clocks
- * skipped is read with the offset from before, so the offsets of the last day are tried too.
+ * Add a key for each local time that may equal this instant in the session's time zone.
+ *
+ * There can be more than one: the server reads a time that a clock change skipped with the
+ * UTC offset from before the change.  So the offsets in force over the previous day are
+ * tried too.
  */
 static void
 add_local_times(const BfIndexColumn *column, TimestampTz instant, BfIndexKeys *keys)
@@ -92,7 +101,10 @@ add_local_times(const BfIndexColumn *column, TimestampTz instant, BfIndexKeys *k
 	}
 }
 
-/* One that is out of range equals none. */
+/*
+ * Add the key of a date or timestamp converted to timestamptz.  If the result is out of
+ * range, it equals no stored value, so no key is added.
+ */
 static void
 add_instant(const BfIndexColumn *column, Oid type, Datum local, BfIndexKeys *keys)
 {

@@ -17,7 +17,7 @@
 #include "pg/index/method.h"
 #include "pg/index/pages.h"
 
-/* The number of rows is not known, and the server wants one.  This is BRIN's guess. */
+/* amgetbitmap must return a number of rows, which we do not know.  This is BRIN's guess. */
 #define ROWS_PER_PAGE 10
 
 typedef struct Scanner
@@ -26,6 +26,7 @@ typedef struct Scanner
 	MemoryContext context;	 /* for one scan */
 } Scanner;
 
+/* Start a scan (ambeginscan).  The index is not read until bf_index_get_bitmap(). */
 IndexScanDesc
 bf_index_begin_scan(Relation index, int nkeys, int norderbys)
 {
@@ -38,6 +39,7 @@ bf_index_begin_scan(Relation index, int nkeys, int norderbys)
 	return scan;
 }
 
+/* Set the conditions for the next scan, or keep the old ones if "keys" is NULL (amrescan). */
 void
 bf_index_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys, int norderbys)
 {
@@ -45,6 +47,7 @@ bf_index_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys, i
 		memcpy(scan->keyData, keys, (size_t) scan->numberOfKeys * sizeof(ScanKeyData));
 }
 
+/* Free a scan's private state (amendscan). */
 void
 bf_index_end_scan(IndexScanDesc scan)
 {
@@ -70,11 +73,14 @@ ranges_with_key(Relation index, const BfGroup *group, BfIndexKey key)
 	return found;
 }
 
-/* Those of some ranges that may meet a condition.  It stops once no more keys can matter. */
+/*
+ * Return those of "ranges" that may meet a condition.  This stops reading pages as soon as
+ * the remaining keys cannot change the answer.
+ */
 static BfRanges
 narrow(Relation index, const BfGroup *group, const BfIndexKeys *condition, BfRanges ranges)
 {
-	/* Those that have had all the keys so far, or for "any", none of them */
+	/* Ranges still undecided: those with every key so far, or for "any", with none so far */
 	BfRanges open = ranges;
 
 	if (condition->overflowed)
@@ -91,7 +97,7 @@ narrow(Relation index, const BfGroup *group, const BfIndexKeys *condition, BfRan
 	return open;
 }
 
-/* A group can reach beyond the table's end, where a bitmap scan must not be sent. */
+/* Return the table's length in pages.  A group can reach beyond it, but the bitmap must not. */
 static BlockNumber
 table_length(Relation index)
 {
@@ -102,6 +108,11 @@ table_length(Relation index)
 	return nblocks;
 }
 
+/*
+ * Add to the bitmap every table page of each range that may meet all the conditions
+ * (amgetbitmap).  The pages are lossy, so the executor rechecks their rows.  Returns a guess
+ * at the number of rows.
+ */
 int64
 bf_index_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 {

@@ -41,7 +41,10 @@ typedef struct Reader
 	TupleTableSlot *slot;
 } Reader;
 
-/* A value's stored bytes, which may be compressed, or NULL if some of its chunks are gone. */
+/*
+ * Fetch a value from its TOAST table, without decompressing it.  Returns NULL if chunks are
+ * gone.
+ */
 static struct varlena *
 fetch_if_whole(struct varlena *value)
 {
@@ -94,7 +97,10 @@ is_indexed(const IndexInfo *info, AttrNumber column)
 	return false;
 }
 
-/* Fetch the toasted values that the index will read.  False if one is gone, and so the row dead. */
+/*
+ * Replace the slot's TOAST pointers with their values, for the columns that the index will
+ * read.  Returns false if a value is gone, which means that the row is dead.
+ */
 static bool
 fetch_toasted_values(const Reader *reader)
 {
@@ -143,8 +149,11 @@ read_row(const Reader *reader, HeapTuple row)
 }
 
 /*
- * The rows stay in place while the page is pinned.  An aborted insert is left out: no
- * snapshot has seen it, and what aborted it may have been one of the index's expressions.
+ * Add the rows of one table page to the filler.  The pin keeps them in place after the
+ * buffer is unlocked.
+ *
+ * An aborted insert is left out: no snapshot can see it, and what aborted it may have been
+ * an error in one of the index's expressions.
  */
 static void
 read_page(const Reader *reader, BlockNumber block, BufferAccessStrategy strategy)
@@ -178,7 +187,13 @@ read_page(const Reader *reader, BlockNumber block, BufferAccessStrategy strategy
 	ReleaseBuffer(buffer);
 }
 
-/* The table's length is read here, so that it has every row that was written before this call. */
+/*
+ * Add to a filler the row versions that are stored in these ranges of its group, visible or
+ * not.  It skips aborted inserts, rows whose TOAST data is gone, and rows that fail the
+ * index's predicate.
+ *
+ * The table's length is read here, so every row that was written before the call is covered.
+ */
 void
 bf_fill_with_stored_rows(BfFiller *filler, Relation table, Relation index, BfRanges ranges,
 						 BufferAccessStrategy strategy)

@@ -6,8 +6,8 @@
  * docs/index-internals.md has the steps, and why they lose no row while others write.
  *
  * A range can be too full of live keys, and refreshing it again would be no use.  So a
- * group remembers how many bits it had when it was last dealt with, as "settled_bits",
- * and is left alone until it has gained more.
+ * group's "settled_bits" records how many bits a survey found set after its last refresh,
+ * and the group does not count as too full until it has gained more.
  */
 #include "postgres.h"
 
@@ -23,9 +23,13 @@
 #include "pg/index/pages.h"
 #include "pg/index/stored_rows.h"
 
-/* Times the load that a filter is meant for.  The default rate is then about doubled. */
+/*
+ * A group is too full above this multiple of its intended load.  At the default "fpp", the
+ * false positive rate has then about doubled.
+ */
 #define TOO_FULL 1.1
 
+/* It must also have more than this multiple of its "settled_bits". */
 #define UNSETTLED 1.02
 
 typedef struct Vacuum
@@ -35,7 +39,10 @@ typedef struct Vacuum
 	BfIndexColumns *columns;
 } Vacuum;
 
-/* The index points at pages, not rows, so there is nothing to remove. */
+/*
+ * Return the statistics unchanged, or zeroed ones if there are none yet (ambulkdelete).  The
+ * index points at pages, not rows, so it has nothing to remove and never calls "is_dead".
+ */
 IndexBulkDeleteResult *
 bf_index_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 					 IndexBulkDeleteCallback is_dead, void *context)
@@ -43,7 +50,10 @@ bf_index_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	return stats != NULL ? stats : palloc0(sizeof(IndexBulkDeleteResult));
 }
 
-/* Start refreshing some ranges in one page, or finish if there is a draft. */
+/*
+ * Do one page's part of a refresh.  With no draft, clear and mark the ranges.  With one, add
+ * its keys and remove the marks.
+ */
 static void
 update_page(const Vacuum *vacuum, const BfGroup *group, uint32 number, BfRanges ranges,
 			const BfDraft *draft)
@@ -70,8 +80,9 @@ update_page(const Vacuum *vacuum, const BfGroup *group, uint32 number, BfRanges 
 }
 
 /*
- * Store a group's entry, which tells inserts that it has changed.  With a number of pages,
- * it first moves to that many new ones, in which all its ranges are being refreshed.
+ * Store a group's entry, so that inserts in progress see a new count of changes and start
+ * again.  If "new_pages" is not 0, first move the group to that many new pages, with all its
+ * ranges marked as being refreshed.
  */
 static void
 announce(const Vacuum *vacuum, BfGroup *group, uint32 new_pages)
@@ -93,7 +104,11 @@ announce(const Vacuum *vacuum, BfGroup *group, uint32 new_pages)
 	bf_unlock_directory(index);
 }
 
-/* The last two steps of a refresh. */
+/*
+ * Do the last two steps of a refresh: read the ranges' rows, and write their keys.  Pages
+ * are written in reverse order, so that the first keeps its marks until all the others are
+ * done.
+ */
 static void
 refill(const Vacuum *vacuum, const BfGroup *group, BfRanges ranges)
 {
@@ -106,7 +121,7 @@ refill(const Vacuum *vacuum, const BfGroup *group, BfRanges ranges)
 	bf_end_filler(&filler);
 }
 
-/* Of the ranges that have overflowed, those whose large values have since gone. */
+/* Return those of the given overflowed ranges that no longer have a row with too many keys. */
 static BfRanges
 no_longer_overflowed(const Vacuum *vacuum, const BfGroup *group, BfRanges ranges)
 {
@@ -123,13 +138,17 @@ no_longer_overflowed(const Vacuum *vacuum, const BfGroup *group, BfRanges ranges
 	return ranges;
 }
 
+/* Return the load that each of a group's ranges is sized for. */
 static double
 intended_load(const Vacuum *vacuum, const BfGroup *group)
 {
 	return (double) vacuum->columns->rate.lane_load * bf_lanes_per_range(group->shape);
 }
 
-/* Those of a refresh that was interrupted, and those that need a new one. */
+/*
+ * Choose the ranges to refresh: those left marked by an interrupted refresh, those that no
+ * longer overflow, and, if the group is too full, those above their intended load.
+ */
 static BfRanges
 ranges_to_refresh(const Vacuum *vacuum, const BfGroup *group)
 {
@@ -146,7 +165,11 @@ ranges_to_refresh(const Vacuum *vacuum, const BfGroup *group)
 	return ranges;
 }
 
-/* A group's old pages are never used again, so it at least gains half. */
+/*
+ * Refresh the ranges that need it, and then move the group to more pages for as long as it
+ * is too full.  A move wastes the old pages, so it enlarges the group by at least half, up
+ * to BF_MAX_GROUP_PAGES.
+ */
 static void
 vacuum_group(const Vacuum *vacuum, BfGroup *group)
 {
@@ -176,7 +199,13 @@ vacuum_group(const Vacuum *vacuum, BfGroup *group)
 	announce(vacuum, group, 0);
 }
 
-/* Only VACUUM changes a group once it has pages, but for its end, so this directory will do. */
+/*
+ * Refresh and enlarge the groups that need it, and return the index's statistics
+ * (amvacuumcleanup).  Does nothing for ANALYZE alone.
+ *
+ * One copy of the directory serves throughout.  Once a group has pages, the only change that
+ * others can make to its entry is to end it early, and announce() allows for that.
+ */
 IndexBulkDeleteResult *
 bf_index_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {

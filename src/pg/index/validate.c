@@ -69,6 +69,10 @@ check_operators(const FormData_pg_opclass *opclass, const BfColumnKind *kind)
 	return valid;
 }
 
+/*
+ * Check an operator class's type, operators and support functions (amvalidate).  Reports
+ * each fault at level INFO, and returns false if there are any.
+ */
 bool
 bf_index_validate(Oid opclass)
 {

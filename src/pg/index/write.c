@@ -48,6 +48,7 @@ typedef struct Writer
 	LockedPage pages[MAX_GENERIC_XLOG_PAGES];
 } Writer;
 
+/* Set a page's listed bits, and prepare the WAL fragments that describe them. */
 static void
 set_bits(LockedPage *locked)
 {
@@ -67,6 +68,7 @@ set_bits(LockedPage *locked)
 	MarkBufferDirty(locked->buffer);
 }
 
+/* Change the writer's pages, log them in one record, and release them. */
 static void
 flush(Writer *writer)
 {
@@ -99,7 +101,11 @@ flush(Writer *writer)
 	writer->npages = 0;
 }
 
-/* Pages are locked in order, so that two writers cannot deadlock. */
+/*
+ * Lock a page, which the caller must then pass to keep_if_changed().  Pages are held only in
+ * ascending order, so that two writers cannot deadlock.  Those already held are flushed
+ * first if this one would break that order, or would not fit in their record.
+ */
 static LockedPage *
 lock_page(Writer *writer, BlockNumber block)
 {
@@ -126,6 +132,10 @@ keep_if_changed(Writer *writer, const LockedPage *page)
 		UnlockReleaseBuffer(page->buffer);
 }
 
+/*
+ * Add keys to the filter of one range, and WAL-log the bits that were not yet set.  The
+ * group must have pages.  "keys" is sorted in place.
+ */
 void
 bf_write_keys(Relation index, const BfGroup *group, unsigned range, BfIndexKey *keys, size_t n)
 {
@@ -151,6 +161,7 @@ bf_write_keys(Relation index, const BfGroup *group, unsigned range, BfIndexKey *
 	flush(&writer);
 }
 
+/* Mark a range as overflowed in every page of its group, so that it matches everything. */
 void
 bf_write_overflow(Relation index, const BfGroup *group, unsigned range)
 {

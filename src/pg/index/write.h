@@ -7,7 +7,6 @@
 
 #include "pg/index/directory.h"
 
-/* The keys are sorted in place. */
 extern void bf_write_keys(Relation index, const BfGroup *group, unsigned range, BfIndexKey *keys,
 						  size_t n);
 extern void bf_write_overflow(Relation index, const BfGroup *group, unsigned range);
