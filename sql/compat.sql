@@ -11,6 +11,13 @@ DROP TABLE fixture_values, fixture_table;
 \i test/compat/check_counts.sql
 DROP TABLE fixture_values, fixture_table, fixture_sketches, fixture_counting, fixture_expiring;
 
+\i test/compat/1.2-dump.sql
+\i test/compat/check.sql
+\i test/compat/check_counts.sql
+\i test/compat/check_follow.sql
+DROP TABLE fixture_values, fixture_table, fixture_sketches, fixture_counting, fixture_expiring,
+           fixture_source, fixture_follower;
+
 \set released `cat test/compat/*-interface.txt`
 \set current `cat test/compat/interface.sql`
 SELECT line AS lost_from_the_interface FROM string_to_table(:'released', E'\n') line

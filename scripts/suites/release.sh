@@ -64,14 +64,15 @@ check_upgrade() {
 	local old=$sandbox/upgrade-old new=$sandbox/upgrade-new
 
 	PATH=$1:$PATH start_server "$old" 'fsync = off'
-	run_psql -c 'CREATE EXTENSION bloomfilter' -f test/compat/1.1-dump.sql -f test/compat/index.sql >/dev/null
+	run_psql -c 'CREATE EXTENSION bloomfilter' -f test/compat/1.2-dump.sql -f test/compat/index.sql >/dev/null
 	stop_server
 	quietly as_user initdb --no-sync --no-data-checksums -U postgres -E UTF8 --no-locale -D "$new"
 	unset PGHOST
 	quietly as_user pg_upgrade -U postgres -b "$1" -B "$bindir" -d "$old" -D "$new" -s "$sandbox"
 	start_server "$new"
-	run_psql -At -f test/compat/check.sql -f test/compat/check_counts.sql -f test/compat/check_index.sql |
-		diff - <(printf '%s|t\n' values tables sketches forgetting index)
+	run_psql -At -f test/compat/check.sql -f test/compat/check_counts.sql -f test/compat/check_follow.sql \
+		-f test/compat/check_index.sql |
+		diff - <(printf '%s|t\n' values tables sketches forgetting following index)
 	echo "ok - pg_upgrade"
 }
 

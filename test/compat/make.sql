@@ -43,3 +43,8 @@ FROM fixture_words;
 SELECT bf_table_add_all(bf_table_create_counting('fixture_counting', 1000, 1e-6), array_agg(word)),
        bf_table_add_all(bf_table_create_expiring('fixture_expiring', 1000, '1000 years', 1e-6), array_agg(word))
 FROM fixture_words;
+
+-- From 1.2 on: the triggers of a followed column, and an index's options.
+CREATE TABLE fixture_source AS SELECT word FROM fixture_words;
+CREATE INDEX ON fixture_source USING bloomfilter (word, word bf_ngram_ops (n = 4)) WITH (fpp = 0.001);
+SELECT bf_table_follow(bf_table_create_counting('fixture_follower', 1000, 1e-6), 'fixture_source', 'word');
