@@ -156,7 +156,7 @@ typedef struct BfFolding
 {
 	uint32_t block_bits; /* a power of two, up to BF_MAX_FOLDED_BLOCK_BITS */
 
-	/* Optional: would keys have other bits in this layer if it were all one segment? */
+	/* Optional: must this layer keep its segments, because joining them would move keys' bits? */
 	bool (*needs_segments)(const BfLayer *layer);
 } BfFolding;
 

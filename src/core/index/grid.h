@@ -22,7 +22,7 @@ typedef struct BfGrid
 	uint8_t rows[BF_GRID_ROWS][BF_GRID_LANES / 8];
 } BfGrid;
 
-/* A hash whose lowest bits say how many rows it sets. */
+/* A key's hash, whose lowest bits say in how many of a grid's rows it sets a bit. */
 typedef uint64_t BfIndexKey;
 
 #define BF_MAX_INDEX_HASHES 31
@@ -41,8 +41,8 @@ typedef struct BfRanges
 } BfRanges;
 
 /*
- * Make a key from a hash.  "hashes", the number of rows that the key sets, must be at most
- * BF_MAX_INDEX_HASHES.
+ * Make a key from a hash.  "hashes" is the number of bits that the key sets in a grid, and
+ * must be at most BF_MAX_INDEX_HASHES.
  */
 static inline BfIndexKey
 bf_index_key(uint64_t hash, unsigned hashes)

@@ -131,6 +131,7 @@ bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outli
 static double
 pages_for(BfGroupShape shape, double load, BfIndexRate rate)
 {
+	Assert(shape.nranges > 0);
 	return ceil(load / rate.lane_load / bf_lanes_per_page(shape));
 }
 

@@ -343,9 +343,9 @@ bf_cache_site(MemoryContext context)
 }
 
 /*
- * Start a site for a call's first argument.  If that is a column of the scanned
- * table, the site pins nothing, or it would hold the last value of each partition
- * until the statement ended.
+ * Make the state with which one call site fetches its first argument from the cache.
+ * If that argument is a column of the scanned table, its values are not pinned: each
+ * partition's last value would stay in memory until the statement ended.
  */
 BfCacheSite
 bf_cache_site_for_call(const FmgrInfo *call)

@@ -29,7 +29,7 @@
  */
 #define TOO_FULL 1.1
 
-/* It must also have more than this multiple of its "settled_bits". */
+/* It must also have more than this multiple of the bits that its last refresh left set. */
 #define UNSETTLED 1.02
 
 typedef struct Vacuum

@@ -254,8 +254,8 @@ make_condition(const BfPlannedTable *table, const BfKeyColumn *key, Oid function
 }
 
 /*
- * Give a scan a probe for each of these keys, whose filters will be in consecutive
- * parameters.  Only its remote query and that query's parameters change.
+ * Add a filter test for each key column to a foreign scan's remote query.  The filters will
+ * be in consecutive parameters, from first_parameter on.  Nothing else in the scan changes.
  */
 void
 bf_add_remote_probes(PlannedStmt *statement, BfPlannedTable *table, ForeignScan *scan,

@@ -262,7 +262,7 @@ bf_is_sequential_scan(const Plan *plan)
 		   (IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_scan_methods);
 }
 
-/* A BloomScan that does the same as a sequential scan of a heap, which may be one already. */
+/* Convert a sequential scan of a heap to a BloomScan.  A BloomScan is returned as it is. */
 CustomScan *
 bf_as_bloom_scan(Plan *sequential)
 {
