@@ -30,6 +30,7 @@ sql -c 'CREATE SEQUENCE ours CACHE 100' -c 'CREATE SEQUENCE theirs CACHE 100'
 compare_kinds 'bf_table_remove from 4 connections, against DELETE' '>= 0.7' 4 \
 	"SELECT bf_table_remove('KIND', (SELECT lpad((nextval('ours') * 618033 % 1000000)::text, 20, '0')))" \
 	"DELETE FROM exact WHERE key = (SELECT lpad((nextval('theirs') * 618033 % 1000000)::text, 20, '0'))" counting
+sql -c 'DROP SEQUENCE ours, theirs'
 
 compare_kinds 'bf_table_add in the KIND table from 4 connections, against INSERT' '>= 0.7' 4 \
 	"SELECT bf_table_add('KIND', lpad(:new, 20, '0'))" \
