@@ -27,6 +27,9 @@ FROM unnest(ARRAY['$f @> id', 'NOT $f @> id', '$f @> id IS NOT TRUE', 'NOT ($f @
                   'bf_contains_any($f, ARRAY[id]) AND NOT bf_contains_all($f, ARRAY[skewed])',
                   $$bf_table_contains('seen', id) AND NOT bf_table_contains('seen', skewed)$$]) condition;
 SELECT planned_rows('SELECT * FROM unanalyzed WHERE b(1) @> id') = planned_rows('TABLE unanalyzed') AS no_statistics;
+SELECT planned_rows('SELECT * FROM unanalyzed WHERE keys(1, 0) @> id') AS but_an_empty_filter;
+SELECT condition, planned_rows('SELECT id FROM events GROUP BY id HAVING ' || condition)
+FROM unnest(ARRAY['(SELECT b(1)) @> count(*)', 'NOT (SELECT b(1)) @> count(*)']) condition;
 
 -- So is a known filter on a column that a join elsewhere in the statement may use.
 SELECT planned_rows('WITH kept AS MATERIALIZED (SELECT id FROM events WHERE keys(1, 200) @> id)
@@ -42,6 +45,7 @@ SELECT planned_rows('SELECT * FROM events WHERE noisy() @> id');
 
 -- Planning raises no error that running would not.
 SELECT count(*) AS wrong_kind FROM events WHERE skewed < -1 AND b('a'::text) @> id;
+SELECT bf_cms_agg(id, 1, -1, 0.9), bf_topk_agg(id, -1) FROM events WHERE skewed < -1 GROUP BY id;
 
 SELECT plan_has('SELECT * FROM events WHERE id = 5 AND keys(1, 200) @> id', 'Index') AS index_when_cheaper;
 

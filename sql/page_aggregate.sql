@@ -23,6 +23,10 @@ EXPLAIN (COSTS OFF) SELECT bf_agg(k) FROM facts WHERE id > 9;
 SELECT (analyzed('SELECT bf_agg(k) FROM facts WHERE id > 9') -> 'Plans' -> 0 -> 'Actual Rows')::numeric = count(*) AS rows_counted
 FROM facts WHERE id > 9;
 
+SET bloomfilter.enable_scan = off;
+EXPLAIN (COSTS OFF) SELECT bf_agg(k) FROM facts;
+RESET bloomfilter.enable_scan;
+
 SELECT what, result.* FROM (VALUES
     ('automatic', 'SELECT bf_agg(k) FROM facts'),
     ('several', 'SELECT bf_agg(k, 99), bf_agg(name, NULL, 1e-6), bf_agg(n), bf_agg(later), bf_agg(day) FROM facts'),
@@ -40,6 +44,8 @@ SELECT what, result.* FROM (VALUES
     ('an index on one', 'SELECT bf_agg(name), bf_agg(ROW(k, id)) FROM divided WHERE id < 1510'),
     ('pruned while running', 'SELECT (SELECT bf_agg(k) FROM divided WHERE id < i) FROM generate_series(0, 4000, 1000) i'),
     ('UNION ALL', 'SELECT bf_agg(k) FROM (SELECT k FROM facts UNION ALL SELECT id + 1::int8 FROM divided) s'),
+    ('a system column in a branch', 'SELECT bf_agg(o) FROM (SELECT tableoid FROM facts UNION ALL SELECT tableoid FROM divided) s (o)'),
+    ('a sorted branch', 'SELECT bf_agg(k) FROM (SELECT k FROM facts UNION ALL (SELECT k FROM divided ORDER BY k LIMIT 9)) s'),
     ('bad capacity', 'SELECT bf_agg(k, -1) FROM facts WHERE k IS NULL'),
     ('bad scheme', $$SELECT bf_agg(k, 9, 0.01, 'go') FROM facts$$),
     ('unsupported type', 'SELECT bf_agg(doc) FROM facts'),
@@ -77,6 +83,9 @@ BEGIN
 END $$;
 SELECT is_batched('bf_agg', 'bf_agg', 'bf_agg') AS all_ours, is_batched('other', 'bf_agg', 'bf_agg') AS transition,
        is_batched('bf_agg', 'other', 'bf_agg') AS final, is_batched('bf_agg', 'bf_agg', 'other') AS serialize;
+CREATE AGGREGATE serial_only(anycompatiblenonarray) (STYPE = internal, SFUNC = bf_agg_transition, FINALFUNC = bf_agg_final);
+SELECT * FROM on_and_off('SELECT serial_only(k) FROM facts', 'BloomAgg');
+DROP AGGREGATE serial_only(anycompatiblenonarray);
 SELECT * FROM on_and_off('SELECT bf_agg(ROW(id, k)::pair) FROM facts', 'BloomAgg');
 DROP FUNCTION other_transition, other_final, other_serialize, is_batched;
 DROP TYPE pair;

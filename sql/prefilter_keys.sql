@@ -29,6 +29,8 @@ SELECT what, plain.*, guarded = plain AS same_after_a_condition, side = plain AS
     ('numeric', 'i::numeric(9, 2)', 'i::numeric'),
     ('NaN and -0', $$CASE i WHEN 999 THEN '-NaN' WHEN 998 THEN '-0' ELSE i::float4 END$$,
      $$('{0, NaN, 2}'::float8[])[i + 1]$$),
+    ('the same in one type', $$CASE i WHEN 999 THEN '-NaN' WHEN 998 THEN '-0' ELSE i::float8 END$$,
+     $$('{0, NaN, 2}'::float8[])[i + 1]$$),
     ('date', $$date '2024-01-01' + i % 500$$, $$date '2024-01-01' + i$$),
     ('date = timestamptz', $$date '2024-01-01' + i % 500$$, $$(date '2024-01-01' + i)::timestamptz$$),
     ('timestamptz', 'to_timestamp(i % 500)', 'to_timestamp(i)'),

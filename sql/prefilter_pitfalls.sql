@@ -41,6 +41,14 @@ SELECT what, same, result FROM (VALUES
     ('a left join', 'SELECT a.name FROM accounts a LEFT JOIN few USING (name)')
 ) v (what, input), filtered(format('SELECT name FROM padded JOIN (%s OFFSET 0) s USING (name)', input), join_by('merge'));
 
+-- Nor if the lower join keeps unmatched rows, or if the two keys are merely both expressions.
+SELECT what, same, result FROM (VALUES
+    ('a right join', 'SELECT (SELECT sum(n) FROM (SELECT k, count(*) n FROM divided GROUP BY k) d
+                              JOIN (SELECT k, batch FROM few LEFT JOIN (SELECT * FROM indexed WHERE id < 90) o USING (k) OFFSET 0) s
+                              USING (k) WHERE n > i) FROM unnest(ARRAY[0, 1]) i'),
+    ('expressions', 'SELECT s.k FROM few JOIN (SELECT o.k + 1 AS k FROM orders o JOIN accounts a ON o.k = a.k + 0 OFFSET 0) s USING (k)')
+) v (what, query), filtered(query, join_by('hash'));
+
 -- Part of a group could raise an error that the whole does not, so a filter takes all of a group or none.
 CREATE TABLE reindexed AS TABLE orders;
 CREATE INDEX ON reindexed (batch, k);

@@ -49,6 +49,8 @@ SELECT what, result.* FROM (VALUES
     ('an index', 'SELECT k FROM indexed WHERE id < 50'),
     ('a stable operand', 'SELECT * FROM accounts WHERE region = seven()'),
     ('functions that cannot fail', $$SELECT * FROM accounts WHERE k % 20 = 7 AND lower(name) LIKE 'n%7'$$),
+    ('a leakproof function', $$SELECT * FROM accounts WHERE starts_with(name, 'name7')$$),
+    ('a comparison that is not leakproof', 'SELECT * FROM accounts WHERE region::numeric = 7'),
     ('a chain', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
     ('a chain to partitions', $$SELECT k FROM split JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
     ('an unrestricted table', 'TABLE accounts'),
@@ -67,6 +69,20 @@ FROM unnest(ARRAY['', 'LEFT']) kind, set_config('bloomfilter.prefilter_joins', '
      set_config('enable_hashjoin', 'off', true) b, set_config('enable_nestloop', 'off', true) c,
      format($$SELECT id FROM (SELECT region, id FROM accounts %s JOIN orders USING (k) OFFSET 0) s
               JOIN regions USING (region) WHERE title = 'region7'$$, kind) query, filtered(query) result;
+
+-- The tables that are scanned for the filter of "orders", with its chain
+BEGIN;
+CALL set_local(join_by('merge') || 'bloomfilter.prefilter_joins=on');
+SELECT what, result.same,
+       jsonb_path_query_array(analyzed(query), 'strict $.** ? (@."Relation Name" == "orders").Plans.**."Relation Name"') AS scanned
+FROM (VALUES
+    ('a link', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7'$$),
+    ('none below a grouping', $$SELECT k FROM (SELECT k, region FROM accounts WHERE k < 200 GROUP BY 1, 2) a JOIN regions USING (region)
+                                WHERE title = 'region7'$$),
+    ('none for another table', $$SELECT k FROM few, (SELECT count(*) FROM accounts JOIN regions USING (region) WHERE title = 'region7') c$$),
+    ('the more selective of two sources', 'SELECT a.k FROM accounts a JOIN split_low b USING (k) WHERE a.region < 9 AND b.name = ''name7''')
+) v (what, source), format('SELECT o.id FROM orders o JOIN (%s OFFSET 0) s USING (k)', source) query, filtered(query) result;
+ROLLBACK;
 
 -- Keys of several columns and of other types, and the outer side of a nested loop that looks its keys up
 CREATE INDEX ON accounts (k);
@@ -120,6 +136,9 @@ SET work_mem = '64kB';
 SELECT jsonb_path_query_first(analyzed('SELECT FROM more JOIN many USING (k)'), 'strict $.**."Prefilter Size"')
        BETWEEN '1' AND '65536' AS within_work_mem;
 SELECT count(*) FROM more JOIN many USING (k);
+RESET work_mem;
+SELECT jsonb_path_query_first(analyzed('SELECT FROM more JOIN many USING (k)'), 'strict $.**."Rows Removed by Prefilter"')
+       > '172000' AS with_enough_nearly_all_of_180000;
 
 DROP TABLE split, child, parent, picked, many, more;
 DROP FUNCTION seven;

@@ -75,6 +75,26 @@ SELECT what, filters ~ 'own|side' AS filtered, same, result FROM (VALUES
     ('a rescan', 'SELECT (SELECT sum(id) FROM indexed i JOIN few USING (k) WHERE i.k > n) FROM unnest(ARRAY[500, 0, 900]) n')
 ) v (what, query), filtered(query, join_by('hash') || 'enable_seqscan=off enable_bitmapscan=off enable_sort=off');
 
+-- An entry whose row is deleted or has a newer version gives no row.
+BEGIN;
+DELETE FROM indexed WHERE batch = 2;
+UPDATE indexed SET id = -id WHERE batch = 3;
+SELECT * FROM filtered('SELECT s.* FROM few JOIN (SELECT k, sum(id) FROM indexed GROUP BY k) s USING (k)', join_by('hash') || :'by_index');
+ROLLBACK;
+
+-- Filters share one BloomCheck for an index's entries and one for its rows, in whichever order they come.
+BEGIN;
+CREATE TABLE early AS SELECT generate_series(0, 1) AS batch;
+ANALYZE early;
+CALL set_local(join_by('hash') || 'enable_seqscan=off enable_bitmapscan=off join_collapse_limit=1 bloomfilter.prefilter_joins=on');
+SELECT joins, same, result,
+       jsonb_array_length(jsonb_path_query_array(analyzed(query), 'strict $.** ? (@."Custom Plan Provider" == "BloomCheck")')) AS checks
+FROM unnest(ARRAY['JOIN few USING (k) JOIN early USING (batch)', 'JOIN early USING (batch) JOIN few USING (k)',
+                  'JOIN early USING (batch) JOIN regions ON region = s.batch AND region < 4']) joins,
+     format('SELECT s.* FROM (SELECT k, batch, id FROM indexed WHERE k > 0 ORDER BY id + 0 OFFSET 0) s %s', joins) query,
+     filtered(query);
+ROLLBACK;
+
 SET enable_hashagg = off;
 SET enable_sort = off;
 SET enable_nestloop = off;

@@ -43,6 +43,8 @@ SELECT what, result.* FROM (VALUES
     ('subplan', 'SELECT id FROM facts WHERE $n @> k AND k > (SELECT max(m) FROM filters WHERE m < id)'),
     ('joined', 'SELECT m, id FROM filters, facts WHERE numbers @> k'),
     ('left joined', 'SELECT m, id FROM filters LEFT JOIN facts ON numbers @> k AND m > 10'),
+    ('the preserved side', 'SELECT m, id FROM facts LEFT JOIN filters ON numbers @> k'),
+    ('a key from two tables', 'SELECT m, id FROM filters, facts WHERE (SELECT b(ROW(10, 20))) @> ROW(m, k)'),
     ('CTE', 'WITH f AS MATERIALIZED (TABLE filters) SELECT m, id FROM f, facts WHERE names @> name'),
     ('rescan', 'SELECT m, (SELECT sum(id) FROM facts WHERE numbers @> k) FROM filters'),
     ('rescan midway', 'SELECT m, (SELECT id FROM facts WHERE numbers @> k OFFSET 3 LIMIT 1) FROM filters'),

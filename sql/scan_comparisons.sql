@@ -27,7 +27,7 @@ FROM unnest(ARRAY['=', '<>', '<', '<=', '>', '>=']) operator,
              ('double', $$'-0'$$), ('exact', '1'), ('exact', $$'NaN'$$), ('exact', 'big'), ('day', $$'2024-01-02'$$), ('day', 'moment'),
              ('day', $$timestamptz '2024-01-01 00:00+09'$$), ('day', $$timestamp '2024-01-01 12:00'$$),
              ('moment', $$date '2024-01-01'$$), ('word', $$'a'$$), ('word', $$'a' COLLATE "POSIX"$$), ('word', 'padded'),
-             ('padded', $$'a'$$), ('size', $$'large'$$), ('small', '(SELECT 1)'), ('small', '(SELECT NULL::int)'),
+             ('padded', 'word'), ('padded', $$'a'$$), ('size', $$'large'$$), ('small', '(SELECT 1)'), ('small', '(SELECT NULL::int)'),
              ('moment', $$now() - interval '100 years'$$), ('id % 7', '3')) operands (a, b)
 UNION ALL VALUES
     ('flag'), ('NOT flag'), ('word IS NULL'), ('later IS NOT NULL'), ($$word LIKE 'a%'$$), ($$lower(word) = 'b'$$),

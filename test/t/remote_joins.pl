@@ -84,11 +84,14 @@ sub is_left_alone
 
 my $join = 'SELECT id FROM fact JOIN few USING (k)';
 like(is_filtered('inner join', $join), qr/filters "fact" by a filter sent from "dim"/, 'the notice');
+like(sql($local, "SET bloomfilter.prefilter_joins = on; EXPLAIN $join"), qr/Prefilter Key: dim.k\n *->/, 'plain EXPLAIN tells of no run');
 is_filtered('merge join', $join, 'SET enable_hashjoin = off; SET enable_nestloop = off');
 is_filtered('semi join', 'SELECT id FROM fact WHERE k IN (SELECT k FROM few)');
 is_filtered('nullable side', 'SELECT few.k, id FROM few LEFT JOIN fact USING (k)');
 is_filtered('two columns', 'SELECT id FROM fact JOIN few USING (k, name)');
 is_filtered('text, in another encoding, to version 1.0', 'SELECT id FROM old JOIN few USING (name)');
+is_filtered('NULL keys in the source', 'SELECT id FROM fact JOIN few USING (name)', 'UPDATE dim SET name = NULL WHERE k < 100');
+is_filtered('one column of two', 'SELECT id FROM fact f JOIN few ON (f.k + 0, f.name) = (few.k, few.name)');
 is_filtered('two joins', 'SELECT id FROM fact f JOIN few a USING (k) JOIN few b ON b.name = f.name');
 is_filtered('a parameter of its own', "$join WHERE id > (SELECT 100)");
 is_filtered('source of a write', 'UPDATE dim SET region = 0 FROM fact WHERE fact.k = dim.k AND region = 7 RETURNING dim.k');
@@ -102,6 +105,8 @@ my $mixed = 'CREATE TABLE here PARTITION OF shards DEFAULT; INSERT INTO shards S
 like(is_filtered('a local partition too', 'SELECT id FROM shards JOIN few USING (k)', $mixed), qr/BloomScan\) on public.here/,
 	'which has a filter of its own');
 is_left_alone('groups over both kinds', qr/BloomCheck/, $ratios =~ s{/ 10}{/ 20}r, $mixed);
+compare('branches with different keys', q{
+	SELECT id FROM (SELECT id, k, name || '' AS name FROM fact UNION ALL SELECT id, k + 0, name FROM old) u JOIN few USING (k, name)});
 
 # The filter depends on no parameter of an outer query, so it is right for every rescan.
 like(compare('rescans', q{
@@ -120,9 +125,13 @@ is_left_alone('locked rows', qr/a row is locked/, "$join FOR UPDATE OF fact");
 
 # Where it would cost more than it saves
 is_left_alone('one remote row', qr/filters no table/, "$join WHERE id = 7");
+is_left_alone('a small scan', qr/expected to give few rows/, "$join WHERE id < 150");
 is_left_alone('an unrestricted source', qr/most rows are expected to match/, 'SELECT id FROM fact JOIN dim USING (k)');
 is_left_alone('look-ups', qr/filters no table/, 'SELECT id FROM fact JOIN few USING (k) WHERE few.k < 30',
 	q{ALTER SERVER postgres OPTIONS (use_remote_estimate 'on', fdw_startup_cost '0'); SET enable_hashjoin = off; SET enable_mergejoin = off});
+is_left_alone('look-ups of many rows each', qr/searched for a few rows at a time/,
+	'SELECT s.* FROM few LEFT JOIN (SELECT k, id FROM unnest(ARRAY[4000]) low JOIN fact ON id > low OFFSET 0) s USING (k)',
+	q{ALTER SERVER postgres OPTIONS (use_remote_estimate 'on', fdw_startup_cost '0', fdw_tuple_cost '1'); SET enable_material = off});
 is_left_alone('LIMIT', qr/LIMIT/, "$join LIMIT 1");
 my $prepared = q{SET plan_cache_mode = force_generic_plan; PREPARE p (int, int) AS
 	SELECT id FROM fact JOIN dim USING (k) WHERE region BETWEEN $1 AND $2 UNION ALL SELECT 0};
@@ -145,9 +154,17 @@ is_left_alone('row-level security', qr/row-level security/, 'SELECT id FROM shar
 	CREATE USER MAPPING FOR clerk SERVER postgres OPTIONS (user '} . sql($local, 'SELECT current_user') . q{', password_required 'false');
 	CREATE USER MAPPING FOR clerk SERVER old OPTIONS (user '} . sql($local, 'SELECT current_user') . q{', password_required 'false');
 	SET ROLE clerk});
+is_left_alone('a security barrier', qr/security barrier/, 'SELECT id FROM shown JOIN few USING (k)',
+	'CREATE VIEW shown WITH (security_barrier) AS SELECT * FROM fact WHERE id > 9');
+my $file = $local->basedir . '/keys.txt';
+is_left_alone('another wrapper', qr/not one of postgres_fdw/, 'SELECT k FROM listed JOIN few USING (k)', qq{
+	CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw; COPY (SELECT k FROM fact) TO '$file';
+	CREATE FOREIGN TABLE listed (k int) SERVER files OPTIONS (filename '$file'); ANALYZE listed});
 sql($local, q{CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0});
 sql($local, "CREATE EXTENSION bloomfilter; $tables", 'latin');
-is_left_alone('text from another encoding', qr/type that can be sent/, 'SELECT id FROM fact JOIN few USING (name)', '', 'latin');
+is_left_alone("$_ from another encoding", qr/type that can be sent/, 'SELECT id FROM typed JOIN picked USING (name)', qq{
+	CREATE FOREIGN TABLE typed (id int, name $_) SERVER postgres OPTIONS (table_name 'fact');
+	CREATE TABLE picked AS SELECT name::$_ FROM few; ANALYZE typed, picked}, 'latin') for qw(text char(9) name);
 
 # Each is a declared type, the remote column as an expression of i, and whether a filter is to remove rows.
 sql($remote, q{CREATE EXTENSION citext; CREATE TYPE mood AS ENUM (} . join(', ', map { "'m$_'" } 0 .. 999) . ')');
@@ -179,9 +196,23 @@ for my $n (0 .. $#columns)
 		ALTER FOREIGN TABLE t$n ALTER k SET (n_distinct = 1000); ANALYZE t$n;
 		CREATE TABLE picked AS SELECT DISTINCT k FROM t$n WHERE i % 20 = 7; ANALYZE picked});
 }
-is_left_alone('interval', qr/type that can be sent/, 'SELECT i FROM t JOIN picked USING (k)', q{
-	CREATE FOREIGN TABLE t (i int, k interval) SERVER postgres OPTIONS (table_name 't0'); ANALYZE t;
-	CREATE TABLE picked AS SELECT DISTINCT k FROM t WHERE i % 20 = 7; ANALYZE picked});
+
+# These are not sent: each is a type, the remote column, and the join's operator.
+sql($remote, 'CREATE TABLE unsent AS SELECT i, ROW(i)::text AS as_row FROM generate_series(0, 999) i, generate_series(1, 2)');
+my $congruent = q{
+	CREATE FUNCTION congruent(a int, b int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN a % 500 = b % 500; END';
+	CREATE FUNCTION hash_congruent(a int) RETURNS int IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN a % 500; END';
+	CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = congruent, COMMUTATOR = ===, HASHES, JOIN = eqjoinsel);
+	CREATE OPERATOR CLASS congruent_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 hash_congruent(int)};
+sql($local, "CREATE EXTENSION citext; CREATE TYPE single AS (i int); $congruent");
+for my $key ([qw(interval i =)], [qw(citext i =)], [qw(jsonb i =)], [qw(single as_row =)], [qw(int i ===)])
+{
+	my ($type, $column, $operator) = @$key;
+
+	is_left_alone("$type $operator $type", qr/type that can be sent/, "SELECT i FROM picked p LEFT JOIN unsent u ON u.k $operator p.k", qq{
+		CREATE FOREIGN TABLE unsent (i int, k $type OPTIONS (column_name '$column')) SERVER postgres; ANALYZE unsent;
+		CREATE TABLE picked AS SELECT k FROM unsent WHERE i % 20 = 7; ANALYZE picked});
+}
 
 like(sql($remote, 'EXPLAIN SELECT FROM t0 WHERE bf_contains((SELECT bf_agg(1)), k::text::int8)'),
 	qr/BloomScan/, 'where the types agree, the remote scan is batched');
