@@ -4,10 +4,10 @@ SET max_parallel_workers_per_gather = 0;
 SELECT bf_prefilter_joins(false);
 SHOW bloomfilter.explain_joins;
 
--- Plan a query with one method of joining.
+-- Plan a query with one method of joining, which may be followed by other settings.
 CREATE PROCEDURE pg_temp.say(method text, query text) LANGUAGE plpgsql SET bloomfilter.explain_joins = off AS $$
 BEGIN
-    CALL set_local(join_by(method));
+    CALL set_local(join_by(split_part(method, ' ', 1)) || method);
     SET LOCAL bloomfilter.explain_joins = on;
     EXECUTE 'EXPLAIN ' || query;
 END $$;
@@ -34,15 +34,10 @@ CALL pg_temp.say('merge', 'SELECT FROM orders JOIN accounts USING (k)');
 CALL pg_temp.say('merge', 'SELECT FROM orders a JOIN orders b USING (k) WHERE b.batch = 1');
 CALL pg_temp.say('merge', 'SELECT FROM orders JOIN generate_series(1, 9) k USING (k)');
 CALL pg_temp.say('merge', 'SELECT FROM orders o JOIN few f ON o.k::money = f.k::money');
-SET enable_hashagg = off;
-SET enable_sort = off;
-CALL pg_temp.say('hash', 'SELECT s.k FROM few LEFT JOIN (SELECT DISTINCT k FROM (TABLE indexed UNION ALL TABLE indexed) u) s USING (k)');
-CALL pg_temp.say('hash', 'SELECT s.k FROM few LEFT JOIN (SELECT k FROM (TABLE indexed UNION ALL TABLE indexed) u GROUP BY k) s USING (k)');
-RESET enable_hashagg;
-RESET enable_sort;
-SET enable_indexscan = off;
-CALL pg_temp.say('nest', 'SELECT batch FROM few JOIN indexed USING (k)');
-RESET enable_indexscan;
+\set in_order 'hash enable_hashagg=off enable_sort=off'
+CALL pg_temp.say(:'in_order', 'SELECT s.k FROM few LEFT JOIN (SELECT DISTINCT k FROM (TABLE indexed UNION ALL TABLE indexed) u) s USING (k)');
+CALL pg_temp.say(:'in_order', 'SELECT s.k FROM few LEFT JOIN (SELECT k FROM (TABLE indexed UNION ALL TABLE indexed) u GROUP BY k) s USING (k)');
+CALL pg_temp.say('nest enable_indexscan=off', 'SELECT batch FROM few JOIN indexed USING (k)');
 CALL pg_temp.say('nest', 'SELECT FROM few JOIN indexed USING (k)');
 CALL pg_temp.say('nest', 'SELECT FROM orders o JOIN few f ON o.k = f.k + o.id AND f.k = o.k + f.region');
 CALL pg_temp.say('hash', 'SELECT s.* FROM regions LEFT JOIN (SELECT batch, sum(k) FROM indexed WHERE id < 300 GROUP BY 1) s ON batch = region');

@@ -64,15 +64,14 @@ SELECT what, result.* FROM (VALUES
 ) v (what, source), filtered(format('SELECT o.id FROM orders o JOIN (%s) s USING (k)', source), join_by('merge')) result;
 
 -- A chain can start above the join, unless that is an outer join.
+BEGIN;
+CALL set_local(join_by('merge') || 'bloomfilter.prefilter_joins=on');
 SELECT kind, jsonb_array_length(jsonb_path_query_array(analyzed(query), 'strict $.** ? (@.Built == true)')) AS built, result.same
-FROM unnest(ARRAY['', 'LEFT']) kind, set_config('bloomfilter.prefilter_joins', 'on', true) a,
-     set_config('enable_hashjoin', 'off', true) b, set_config('enable_nestloop', 'off', true) c,
+FROM unnest(ARRAY['', 'LEFT']) kind,
      format($$SELECT id FROM (SELECT region, id FROM accounts %s JOIN orders USING (k) OFFSET 0) s
               JOIN regions USING (region) WHERE title = 'region7'$$, kind) query, filtered(query) result;
 
 -- The tables that are scanned for the filter of "orders", with its chain
-BEGIN;
-CALL set_local(join_by('merge') || 'bloomfilter.prefilter_joins=on');
 SELECT what, result.same,
        jsonb_path_query_array(analyzed(query), 'strict $.** ? (@."Relation Name" == "orders").Plans.**."Relation Name"') AS scanned
 FROM (VALUES
