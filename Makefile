@@ -4,8 +4,9 @@ MODULE_big = bloomfilter
 ROOT := $(dir $(firstword $(MAKEFILE_LIST)))
 files = $(sort $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$(1)))))
 
-OBJS = $(patsubst %.c,%.o,$(call files,src/*/*.c src/*/*/*.c))
+OBJS = $(patsubst %.c,%.o,$(call files,src/*/*.c src/*/*/*.c src/*/*/*/*.c))
 DATA = $(call files,sql/bloomfilter--*.sql)
+DATA_built = bloomfilter--1.2--1.3.sql
 
 # Every other file in sql/ is a test.  setup makes the helpers that the rest share, and
 # collations needs a server with ICU.
@@ -31,7 +32,10 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(call files,src/*/*/*.h)
+$(OBJS): $(call files,src/*/*/*.h src/*/*/*/*.h)
+
+bloomfilter--1.2--1.3.sql: $(call files,sql/1.3/*.sql)
+	cat $^ >$@
 
 RELEASE = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(srcdir)/bloomfilter.control)
 SOURCE = Makefile README.md bloomfilter.control bench docs expected scripts sql src test

@@ -22,11 +22,7 @@
 #include "pg/joins/hook.h"
 #include "pg/planner/agg_path.h"
 #include "pg/planner/scan_path.h"
-#include "pg/prefilter/build.h"
-#include "pg/prefilter/connect.h"
-#include "pg/prefilter/send.h"
 #include "pg/scan/agg.h"
-#include "pg/scan/check.h"
 #include "pg/scan/scan.h"
 #include "pg/table/pending.h"
 
@@ -52,21 +48,11 @@ _PG_init(void)
 	DefineCustomBoolVariable("bloomfilter.enable_scan",
 							 "Enables the planner's use of nodes that read a page at a time.", NULL,
 							 &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-	DefineCustomBoolVariable(
-		BF_PREFILTER_JOINS_SETTING,
-		"Drops rows that a join will not match as they are read, with Bloom filters.", NULL,
-		&bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-	DefineCustomBoolVariable(
-		"bloomfilter.explain_joins",
-		"Says which tables each join prefilters, or why none, when a query is planned.", NULL,
-		&bf_explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
+	bf_define_join_settings();
 	MarkGUCPrefixReserved("bloomfilter");
-	bf_define_index_options();
+	bf_init_index();
 
 	RegisterCustomScanMethods(&bf_scan_methods);
-	RegisterCustomScanMethods(&bf_check_methods);
-	RegisterCustomScanMethods(&bf_build_methods);
-	RegisterCustomScanMethods(&bf_send_methods);
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);
 	bf_install_commit_hook();
@@ -74,5 +60,4 @@ _PG_init(void)
 	bf_install_scan_hook();
 	bf_install_agg_hook();
 	bf_install_join_hooks();
-	bf_install_executor_hook();
 }

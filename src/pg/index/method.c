@@ -26,7 +26,7 @@ static relopt_kind options_kind;
 
 /* Register the storage parameter "fpp".  Call this once, when the library is loaded. */
 void
-bf_define_index_options(void)
+bf_init_index(void)
 {
 	options_kind = add_reloption_kind();
 	add_real_reloption(options_kind, "fpp",

@@ -11,7 +11,7 @@
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 
-extern void bf_define_index_options(void);
+extern void bf_init_index(void);
 extern double bf_index_fpp(Relation index);
 extern bool bf_is_our_index(Relation index);
 

@@ -26,6 +26,10 @@
 #include "pg/joins/notices.h"
 #include "pg/joins/remote.h"
 #include "pg/joins/rewrite.h"
+#include "pg/prefilter/build.h"
+#include "pg/prefilter/connect.h"
+#include "pg/prefilter/send.h"
+#include "pg/scan/check.h"
 
 PG_FUNCTION_INFO_V1(bf_prefilter_joins);
 
@@ -151,10 +155,29 @@ bf_prefilter_joins(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Define the settings of automatic prefiltering. */
+void
+bf_define_join_settings(void)
+{
+	DefineCustomBoolVariable(
+		BF_PREFILTER_JOINS_SETTING,
+		"Drops rows that a join will not match as they are read, with Bloom filters.", NULL,
+		&bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"bloomfilter.explain_joins",
+		"Says which tables each join prefilters, or why none, when a query is planned.", NULL,
+		&bf_explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
+}
+
 /* Install the planner hooks that examine tables and then rewrite the finished plan. */
 void
 bf_install_join_hooks(void)
 {
+	RegisterCustomScanMethods(&bf_check_methods);
+	RegisterCustomScanMethods(&bf_build_methods);
+	RegisterCustomScanMethods(&bf_send_methods);
+	bf_install_executor_hook();
+
 	next_planner_hook = planner_hook;
 	planner_hook = plan_query;
 	next_pathlist_hook = set_rel_pathlist_hook;

@@ -10,6 +10,7 @@
 extern bool bf_prefilter_joins_enabled;
 extern bool bf_explain_joins;
 
+extern void bf_define_join_settings(void);
 extern void bf_install_join_hooks(void);
 
 #endif
