@@ -5,6 +5,7 @@ SELECT 'value, by ' || growth AS what, bf_add_all(bf_create(100, growth => growt
 FROM keys, unnest(ARRAY[2, 16]) growth;
 
 SELECT bf_table_create('pg_temp.t', 100);
+SELECT bf_table_set_secret('t', 'sixteen bytes...');
 SELECT count(*) FILTER (WHERE new) > 990000 AS mostly_new
 FROM keys, generate_series(0, 9) batch, unnest(bf_table_add_all('t', present[batch * 100000 + 1:(batch + 1) * 100000])) new;
 INSERT INTO grown VALUES ('snapshot', bf_table_snapshot('t'));
@@ -33,6 +34,7 @@ SELECT bf_clear(f) = bf_create(100, growth => 2) AS cleared FROM grown WHERE wha
 
 -- A fixed table overfills.
 SELECT bf_table_create('pg_temp.fixed', 100, growth => 0);
+SELECT bf_table_set_secret('fixed', 'sixteen bytes...');
 SELECT cardinality(bf_table_add_all('fixed', present[:20000])) FROM keys;
 SELECT true = ALL (bf_table_contains_each('fixed', present[:20000])) AS no_key_lost, layers,
        estimated_fpp > 0.99 AS overfilled

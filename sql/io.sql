@@ -31,7 +31,7 @@ FROM damaged;
 
 CALL errors($$''::bloomfilter$$, $$'\x424c4d4g'::bloomfilter$$, $$'\x424'::bloomfilter$$,
             $$'\x424c4d4601'::bloomfilter$$, 'set_byte(b(1)::bytea, 200, 1)::bloomfilter',
-            'set_byte(b(1)::bytea, 4, 2)::bloomfilter',
+            'set_byte(b(1)::bytea, 4, 4)::bloomfilter',
             $$bf_export(bf_create(10, 0.01, 'go'))::bloomfilter$$);
 
 -- From version 16, a caller can ask for input errors to be returned and not raised.

@@ -42,8 +42,10 @@ SELECT bf_shrink(bf_add(bf_create(1e5), ROW(1, 'a'))) @> ROW(1, 'a') AS row_key,
        bf_shrink(bf_add(bf_create(1e5, 0.01, 'parquet'), '-0'::float8)) @> 0::float8 AS zero;
 
 -- A table's snapshot becomes an ordinary filter, unless its keys have several blocks within a segment.
-SELECT count(bf_table_add_all(bf_table_create(name, 1e6, rate, 0), keys[:1000])) AS tables
-FROM ids, (VALUES ('shrink_one_block', 0.01), ('shrink_two_blocks', 1e-4)) t (name, rate);
+SELECT count(bf_table_set_secret(bf_table_create(name, 1e6, rate, 0), NULL)) AS tables
+FROM (VALUES ('shrink_one_block', 0.01), ('shrink_two_blocks', 1e-4)) t (name, rate);
+SELECT count(bf_table_add_all(name, keys[:1000])) AS filled
+FROM ids, unnest(ARRAY['shrink_one_block', 'shrink_two_blocks']) name;
 SELECT name, bf_contains_all(small, keys[:1000]) AS keys_kept, info.estimated_fpp <= info.fpp AS within_rate,
        pg_temp.bits(f) / info.bits > 8 AS past_segments, info.bits < pg_temp.bits(f) AS smaller,
        bf_is_compatible(small, bf_create_exact(info.bits, info.hashes, 'blocked')) AS ordinary

@@ -1,7 +1,8 @@
 -- Counting filter tables: every add counts, and a removal takes one copy away.
 \pset null NULL
 
-SELECT bf_table_create_counting('names', 1000, 1e-6);
+-- With the public hash, a table can be compared with a value.
+SELECT bf_table_set_secret(bf_table_create_counting('names', 1000, 1e-6), NULL);
 SELECT bf_table_count('names', 1) AS count_before, bf_table_remove('names', 1) AS remove_before,
        (bf_table_info('names')).key_kind;
 SELECT bf_table_add_all('names', ARRAY['a', 'b', 'a', NULL, 'a ']), bf_table_add('names', 'b');
@@ -38,7 +39,8 @@ SELECT bf_table_count('names', ROW(1.0, 'a'::text)),
 
 -- Of two keys with one fingerprint, removing one leaves the other.  But a removal of a key that
 -- was never added takes the other's copy.
-SELECT bf_table_add(bf_table_create_counting('short', 1, 0.5), 0);
+SELECT bf_table_set_secret(bf_table_create_counting('short', 1, 0.5), 'sixteen bytes...');
+SELECT bf_table_add('short', 0);
 SELECT min(i) AS twin FROM generate_series(1, 100) i WHERE bf_table_contains('short', i) \gset
 SELECT bf_table_add('short', :twin) AS new, bf_table_remove('short', :twin) AS removed;
 SELECT bf_table_contains('short', 0) AS other_remains;
@@ -46,7 +48,7 @@ SELECT bf_table_remove('short', :twin) AS removed;
 SELECT bf_table_contains('short', 0) AS other_remains;
 
 -- Against an exact model, with fingerprints so short that most keys share theirs.
-SELECT bf_table_create_counting('t', 600, 0.5), setseed(0.13);
+SELECT bf_table_set_secret(bf_table_create_counting('t', 600, 0.5), NULL), setseed(0.13);
 CREATE TEMP TABLE held (k int);
 DO $$
 DECLARE
@@ -77,7 +79,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     rate float8;
 BEGIN
-    PERFORM bf_table_add_all(bf_table_create_counting('rated', 10000), ARRAY(SELECT generate_series(1, keys)));
+    PERFORM bf_table_set_secret(bf_table_create_counting('rated', 10000), 'sixteen bytes...');
+    PERFORM bf_table_add_all('rated', ARRAY(SELECT generate_series(1, keys)));
     rate := (SELECT avg(passed::int)
              FROM unnest(bf_table_contains_each('rated', ARRAY(SELECT generate_series(-100000, -1)))) passed);
     SELECT rate <= 0.01 + tolerance(0.01, 1e5),
@@ -95,7 +98,8 @@ SELECT false = ALL (bf_table_add_all('hot', array_fill(1, ARRAY[1000000]))) AS n
 SELECT bf_table_count('hot', 1), bytes - :before AS more_bytes FROM bf_table_info('hot');
 
 -- A row that is given 10,000 times its share of keys is toasted, and loses none.
-SELECT true = ALL (bf_table_add_all(bf_table_create_counting('overfull', 5, 1e-12), array_agg(i))) AS all_new
+SELECT bf_table_set_secret(bf_table_create_counting('overfull', 5, 1e-12), NULL);
+SELECT true = ALL (bf_table_add_all('overfull', array_agg(i))) AS all_new
 FROM generate_series(1, 50000) i;
 SELECT count(*) FILTER (WHERE length(data) > 100000) AS long_rows FROM overfull;
 SELECT bool_and(bf_table_remove('overfull', i) AND bf_table_add('overfull', -i)) AS swapped FROM generate_series(1, 5) i;

@@ -1,7 +1,7 @@
 -- Expiring filter tables, by the real clock.  test/core/tables.c tries the exact edges.
 \pset null NULL
 
-SELECT bf_table_create_expiring('recent', 1000, '1 day', 1e-6);
+SELECT bf_table_set_secret(bf_table_create_expiring('recent', 1000, '1 day', 1e-6), NULL);
 SELECT bf_table_expire('recent') AS expired_before, bf_table_add_all('recent', ARRAY['a', 'b', 'a', NULL]),
        bf_table_add('recent', 'b');
 SELECT bf_table_contains_each('recent', ARRAY['a', 'c']), bf_table_expire('recent');
@@ -21,13 +21,13 @@ COMMIT;
 CALL errors($$bf_table_remove('recent', 'a')$$, $$bf_table_count('recent', 'a')$$,
             $$bf_table_create_expiring('t', 10, '0.999999 s')$$, $$bf_table_create_expiring('t', 10, '300000 years')$$);
 
--- A day is 24 hours and a month is 31 days.  The lifetime is at offset 56 of the metadata.
+-- A day is 24 hours and a month is 31 days.  The lifetime is at offset 72 of the metadata.
 CREATE FUNCTION pg_temp.seconds(lifetime interval) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     result text;
 BEGIN
     PERFORM bf_table_clear(bf_table_create_expiring('t', 10, lifetime));
-    SELECT trim_scale(sum(get_byte(data, 56 + i) * 256::numeric ^ i) / 1e6) INTO result FROM t, generate_series(0, 7) i;
+    SELECT trim_scale(sum(get_byte(data, 72 + i) * 256::numeric ^ i) / 1e6) INTO result FROM t, generate_series(0, 7) i;
     DROP TABLE t;
     RETURN result;
 EXCEPTION WHEN invalid_parameter_value THEN
@@ -60,7 +60,8 @@ FROM unnest(ARRAY['idle', 'ahead']::regclass[]) t;
 -- For just over a lifetime, renew key 0 and watch key -1.  Each claim is made only
 -- if the clock shows that it must hold, so a slow machine cannot fail it.  All of this is one
 -- statement, during which now() stands still.
-SELECT bf_table_create_expiring('brief', 1000, '1 s', 1e-9), bf_table_create_expiring('unused', 1000, '1 s', 1e-9);
+SELECT bf_table_set_secret(bf_table_create_expiring(name, 1000, '1 s', 1e-9), 'sixteen bytes...')
+FROM unnest(ARRAY['brief', 'unused']) name;
 DO $$
 DECLARE
     earliest timestamptz := clock_timestamp();

@@ -36,9 +36,10 @@ SELECT change, result.* FROM unnest(ARRAY[
     'TRUNCATE t',
     'DELETE FROM t WHERE id = 0',
     'UPDATE t SET data = $$x$$ WHERE id = 0',
-    'UPDATE t SET data = set_byte(data, 4, 3) WHERE id = 0',
+    'UPDATE t SET data = set_byte(data, 4, 4) WHERE id = 0',
     'UPDATE t SET data = set_byte(data, 20, 1) WHERE id = 0',
-    'UPDATE t SET data = set_bit(data, 999, 1) WHERE id > 0',
+    'UPDATE t SET data = set_byte(data, 60, get_byte(data, 60) # 1) WHERE id = 0',
+    'UPDATE t SET data = set_bit(data, 999, 1 - get_bit(data, 999)) WHERE id > 0',
     'UPDATE t SET data = substr(data, 2) WHERE id > 0',
     'ALTER TABLE t ALTER data DROP NOT NULL; UPDATE t SET data = NULL WHERE id > 0',
     'ALTER TABLE t DROP CONSTRAINT t_pkey',
@@ -56,10 +57,10 @@ SELECT tbl, result.* FROM unnest(ARRAY['lookalike', 'pg_am', 'a_view', 'partitio
                           pg_temp.try(tbl) result;
 
 SELECT bf_table_add(bf_table_create('pg_temp.damaged', 10), 1);
-UPDATE damaged SET data = set_bit(data, 999, 1) WHERE id > 0;
+UPDATE damaged SET data = set_bit(data, 999, 1 - get_bit(data, 999)) WHERE id > 0;
 CALL errors($$bf_table_contains('damaged', 1)$$, $$bf_table_add('lookalike', 1)$$, $$bf_table_info('a_view')$$);
 
--- The same for the kinds that forget.  The outcomes are those of the five above, and then
+-- The same for the types of table that forget.  The outcomes are those of the five above, and then
 -- of count, remove, expire and set_key_type.  Each call is undone.
 CREATE FUNCTION pg_temp.each_kind(change text, role text = 'none') RETURNS TABLE (kind text, outcomes text)
 LANGUAGE plpgsql AS $f$
@@ -112,10 +113,10 @@ CREATE FUNCTION pg_temp.load(source_capacity int, capacity int, own_keys int, ki
                              OUT each text, OUT add text)
 LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE format('SELECT bf_table_add_all(bf_table_' || kind || ', ARRAY(SELECT generate_series(1, 5000)))',
-                   'source', source_capacity);
-    EXECUTE format('SELECT bf_table_add_all(bf_table_' || kind || ', ARRAY(SELECT generate_series(-%s, -1)))',
-                   't', capacity, own_keys);
+    EXECUTE format('SELECT bf_table_set_secret(bf_table_' || kind || ', NULL)', 'source', source_capacity);
+    EXECUTE format('SELECT bf_table_set_secret(bf_table_' || kind || ', NULL)', 't', capacity);
+    PERFORM bf_table_add_all('source', ARRAY(SELECT generate_series(1, 5000)));
+    PERFORM bf_table_add_all('t', ARRAY(SELECT generate_series(-own_keys, -1)));
     PERFORM bf_table_contains('t', 1);
     INSERT INTO t TABLE source ON CONFLICT DO NOTHING;
     each := (SELECT string_agg(DISTINCT outcome(format('bf_table_contains(''t'', %s)', i)), ', ')
@@ -129,7 +130,8 @@ SELECT * FROM (VALUES (10000, 10000, 0), (10000, 10000, 1), (100, 1000000, 1), (
               pg_temp.load(source_capacity, capacity, own_keys, kind);
 
 -- A key that has no row notices even a load that leaves the table's size as it was.
-SELECT bf_table_add(bf_table_create('source', 10), 1), bf_table_add(bf_table_create('t', 1e6), -1);
+SELECT bf_table_set_secret(bf_table_create('source', 10), NULL), bf_table_set_secret(bf_table_create('t', 1e6), NULL);
+SELECT bf_table_add('source', 1), bf_table_add('t', -1);
 SELECT bf_table_contains_each('t', ARRAY(SELECT generate_series(1, 20000))) IS NULL AS checked \gset
 INSERT INTO t TABLE source ON CONFLICT DO NOTHING;
 SELECT pg_relation_size('t') = current_setting('block_size')::int AS one_page,

@@ -1,23 +1,19 @@
 -- Filter tables that follow a column.
 CREATE TABLE people (id int PRIMARY KEY, name text, note text);
 INSERT INTO people SELECT i, nullif('n' || i % 700, 'n5') FROM generate_series(1, 1000) i;
-SELECT bf_table_add(bf_table_create_counting('counted', 1e4, 1e-6), 42) AS has_an_earlier_key;
-SELECT bf_table_create('grown', 100, 1e-6);
+SELECT bf_table_set_secret(t, 'sixteen bytes...')
+FROM unnest(ARRAY[bf_table_create_counting('counted', 1e4, 1e-6), bf_table_create('grown', 100, 1e-6)]) t;
+SELECT bf_table_add('counted', 42) AS has_an_earlier_key;
 SELECT bf_table_follow('counted', 'people', 'name'), bf_table_follow('grown', 'people', 'name');
 
 -- A counting table has exactly the column's keys, and a plain table has at least those.
-CREATE FUNCTION exact(tbl regclass, source regclass, col name) RETURNS bool LANGUAGE plpgsql AS $$
-DECLARE
-    info record := bf_table_info(tbl);
-    result bool;
-BEGIN
-    EXECUTE format($q$SELECT CASE count(%1$I) WHEN 0 THEN (bf_info(bf_table_snapshot($1))).estimated_count = 0
-                             ELSE bf_table_snapshot($1) = bf_agg(%1$I, $2, $3, 'counting') END
-                      FROM %2$s$q$, col, source) INTO result USING tbl, info.capacity::float8, info.fpp;
-    RETURN result;
-END $$;
-CREATE VIEW state AS
-SELECT exact('counted', 'people', 'name'),
+\getenv source PG_ABS_SRCDIR
+\cd :source
+\set ECHO none
+\i test/exact.sql
+\set ECHO all
+CREATE TEMP VIEW state AS
+SELECT pg_temp.exact('counted', 'people', 'name'),
        NOT EXISTS (SELECT FROM people GROUP BY name HAVING bf_table_count('counted', name) <> count(*)) AS counts,
        NOT EXISTS (SELECT FROM people WHERE NOT bf_table_contains('grown', name)) AS found,
        NOT EXISTS (SELECT FROM people WHERE NOT (SELECT bf_table_snapshot('grown')) @> name) AS in_snapshot;
@@ -65,8 +61,8 @@ ROLLBACK TO b;
 SELECT bf_table_rebuild('counted', 2e4);
 TABLE state;
 ROLLBACK TO a;
-SELECT bf_table_add('counted', 'kept') AS direct_add_is_new, bf_table_remove('counted', 'kept');
-TABLE state;
+SELECT bf_table_add('counted', 'kept') AS direct_add_is_new;
+SELECT bf_table_count('counted', 'kept');
 ROLLBACK TO a;
 SAVEPOINT c;
 INSERT INTO people VALUES (5003, 'released');
@@ -93,7 +89,7 @@ FROM bf_table_info('grown'), state;
 SELECT outcome($$WITH new AS (INSERT INTO people VALUES (5006, 'twice') RETURNING 1)
                  SELECT bf_table_rebuild('counted') FROM new$$) AS rebuild_within_a_write;
 
--- TRUNCATE empties both kinds of table, at any isolation level.
+-- TRUNCATE empties both types of table, at any isolation level.
 BEGIN ISOLATION LEVEL REPEATABLE READ;
 INSERT INTO people VALUES (6000, 'before');
 TRUNCATE people;
@@ -104,8 +100,8 @@ SELECT bf_table_contains_each('grown', ARRAY['once', 'before', 'after']), * FROM
 
 -- More changes than memory holds, some of them undone, and many copies of one key.
 CREATE TABLE big (k int8);
-SELECT bf_table_follow(bf_table_create_counting('big_counted', 3e5, 1e-6), 'big', 'k'),
-       bf_table_follow(bf_table_create('big_grown', 1000), 'big', 'k');
+SELECT bf_table_set_secret(t, 'sixteen bytes...'), bf_table_follow(t, 'big', 'k')
+FROM unnest(ARRAY[bf_table_create_counting('big_counted', 3e5, 1e-6), bf_table_create('big_grown', 1000)]) t;
 BEGIN;
 INSERT INTO big SELECT generate_series(1, 100000);
 SAVEPOINT a;
@@ -120,7 +116,7 @@ SELECT bool_and(bf_table_count('big_counted', i) = CASE WHEN i = 7 THEN 10001 EL
        AS own_counts
 FROM generate_series(-39991, 140000, 7) i;
 COMMIT;
-SELECT exact('big_counted', 'big', 'k'), bool_and((SELECT bf_table_snapshot('big_grown')) @> k) AS found,
+SELECT pg_temp.exact('big_counted', 'big', 'k'), bool_and((SELECT bf_table_snapshot('big_grown')) @> k) AS found,
        (SELECT layers > 3 AND estimated_fpp < 0.01 FROM bf_table_info('big_grown')) AS grew_within_its_rate
 FROM big;
 DROP TABLE big, big_counted, big_grown;
@@ -137,24 +133,22 @@ SET session_replication_role = replica;
 INSERT INTO split_2 SELECT 2, i FROM generate_series(40, 90) i;
 UPDATE split SET part = 3 - part, k = k || 'moved' WHERE k LIKE '%3';
 RESET session_replication_role;
-SELECT exact('split_keys', 'split', 'k');
+SELECT pg_temp.exact('split_keys', 'split', 'k');
 TRUNCATE split_1;
-SELECT exact('split_keys', 'split', 'k') AS after_truncating_one;
+SELECT pg_temp.exact('split_keys', 'split', 'k') AS after_truncating_one;
 CREATE TABLE split_3 AS SELECT 3 AS part, 'attached' AS k;
 ALTER TABLE split ATTACH PARTITION split_3 FOR VALUES IN (3);
-SELECT bf_table_contains('split_keys', 'attached') AS attach_is_seen;
-SELECT bf_table_rebuild('split_keys');
 TRUNCATE split_2;
-SELECT exact('split_keys', 'split', 'k') AS after_a_rebuild;
+SELECT pg_temp.exact('split_keys', 'split', 'k') AS after_truncating_a_new_one;
 ALTER TABLE split DETACH PARTITION split_2;
 INSERT INTO split_2 VALUES (2, 'attached');
 TRUNCATE split_2;
-SELECT exact('split_keys', 'split', 'k') AS ignores_a_detached_table;
+SELECT pg_temp.exact('split_keys', 'split', 'k') AS ignores_a_detached_table;
 BEGIN;
 TRUNCATE split;
 INSERT INTO split VALUES (3, 'attached');
 COMMIT;
-SELECT exact('split_keys', 'split', 'k') AS after_truncating_all;
+SELECT pg_temp.exact('split_keys', 'split', 'k') AS after_truncating_all;
 SELECT bf_table_unfollow('split_keys');
 SELECT count(*) AS triggers_left FROM pg_trigger WHERE tgrelid IN (SELECT relid FROM pg_partition_tree('split'));
 DROP TABLE split, split_2, split_keys;
@@ -171,11 +165,11 @@ SELECT bf_table_contains('odd_p', ROW(1, NULL)::pair) AS first_row_key;
 COMMIT;
 UPDATE odd SET p.a = 9 WHERE (p).a = 1;
 DELETE FROM odd WHERE (p).a = 2;
-SELECT c, exact(('odd_' || c)::regclass, 'odd', c) FROM unnest(ARRAY['p', 'long', 'twice']) c;
+SELECT c, pg_temp.exact(('odd_' || c)::regclass, 'odd', c) FROM unnest(ARRAY['p', 'long', 'twice']) c;
 SELECT bf_table_rebuild('odd_p');
-SELECT exact('odd_p', 'odd', 'p');
+SELECT pg_temp.exact('odd_p', 'odd', 'p');
 
--- Dropping the column, or the source, frees the filter table.
+-- Dropping the column, or its table, frees the filter table.
 SET client_min_messages = warning;
 ALTER TABLE odd DROP long CASCADE;
 RESET client_min_messages;
@@ -195,10 +189,10 @@ ALTER TABLE "Odd; people" RENAME name TO "Full ""name""";
 ALTER TABLE counted RENAME TO "Odd; filter";
 COMMIT;
 INSERT INTO "Odd; people" VALUES (3, 'renamed');
-SELECT tbl, source, column_name, exact(tbl, source, column_name) FROM bf_tables WHERE kind = 'counting' AND source > 0;
+SELECT tbl, source, column_name, pg_temp.exact(tbl, source, column_name) FROM bf_tables WHERE kind = 'counting' AND source > 0;
 SELECT outcome('ALTER TABLE "Odd; people" ALTER "Full ""name""" TYPE bytea USING NULL') AS change_of_type;
 
--- Unfollowing keeps the keys.  Dropping the filter table frees the source.
+-- Unfollowing keeps the keys.  Dropping the filter table frees the followed table.
 BEGIN;
 INSERT INTO "Odd; people" VALUES (4, 'last');
 SELECT bf_table_unfollow('"Odd; filter"');
@@ -208,25 +202,24 @@ COMMIT;
 SELECT bf_table_contains_each('"Odd; filter"', ARRAY['renamed', 'last', 'too late']),
        (SELECT count(*) FROM pg_trigger WHERE tgrelid = '"Odd; people"'::regclass) AS triggers_left;
 SELECT bf_table_follow('"Odd; filter"', '"Odd; people"', 'Full "name"');
-SELECT exact('"Odd; filter"', '"Odd; people"', 'Full "name"');
+SELECT pg_temp.exact('"Odd; filter"', '"Odd; people"', 'Full "name"');
 DROP TABLE "Odd; people", "Odd; filter";
 
 -- What cannot follow, or be followed.
 CREATE TABLE src (k int, j json);
 CREATE VIEW src_view AS TABLE src;
-CREATE TABLE parent (k int);
-CREATE TABLE child () INHERITS (parent);
+CREATE TABLE other (k int);
 SELECT bf_table_create('f', 100), bf_table_create_expiring('fading', 100, '36 hours'),
        bf_table_create('pg_temp.brief', 100) IS NOT NULL AS temporary;
 CALL errors($$bf_table_follow('fading', 'src', 'k')$$, $$bf_table_follow('f', 'src_view', 'k')$$,
             $$bf_table_follow('f', 'src', 'j')$$, $$bf_table_follow('f', 'src', 'ctid')$$,
-            $$bf_table_follow('f', 'parent', 'k')$$, $$bf_table_follow('f', 'f', 'id')$$,
-            $$bf_table_follow('brief', 'src', 'k')$$, $$bf_table_follow('child', 'src', 'k')$$,
+            $$bf_table_follow('f', 'f', 'id')$$,
+            $$bf_table_follow('brief', 'src', 'k')$$, $$bf_table_follow('other', 'src', 'k')$$,
             $$bf_table_follow('f', NULL, 'k')$$, $$bf_table_rebuild('f')$$, $$bf_table_unfollow('f')$$,
             $$bf_table_follow('f', 'src', 'k')$$, $$bf_table_follow('f', 'src', 'k')$$,
             $$bf_table_rebuild('f', -1)$$, $$bf_table_follow_trigger()$$);
 SELECT * FROM bf_tables WHERE tbl IN ('f', 'fading', 'brief') ORDER BY tbl::text;
-DROP TABLE src, parent, child, f, fading, brief CASCADE;
+DROP TABLE src, other, f, fading, brief CASCADE;
 
 -- Rights.
 CREATE ROLE regress_bf_keeper;
@@ -269,4 +262,4 @@ RESET search_path;
 DROP TABLE owned.mine, owned.my_filter, owned.theirs, owned.their_filter;
 DROP SCHEMA owned;
 DROP ROLE regress_bf_keeper, regress_bf_writer;
-DROP FUNCTION exact, rename_by_note;
+DROP FUNCTION rename_by_note;

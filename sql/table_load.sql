@@ -7,6 +7,7 @@ DECLARE
     probes int[] := ARRAY(SELECT generate_series(1, 3 * keys + 1000));
     copy regclass;
 BEGIN
+    PERFORM bf_table_set_secret(original, 'sixteen bytes...');
     PERFORM bf_table_add_all(original, probes[:keys]);
     copy := bf_table_load('copy', bf_table_snapshot(original));
     layers := (bf_table_info(copy)).layers;
@@ -23,7 +24,8 @@ SELECT * FROM (VALUES (1e4, 2, 0), (1e4, 2, 5000), (1e4, 2, 11000), (100, 2, 900
 DROP FUNCTION reloaded;
 
 -- A snapshot that has gained keys can be loaded, until it grows a layer of its own.
-SELECT cardinality(bf_table_add_all(bf_table_create('original', 1e4), ARRAY(SELECT generate_series(1, 5000))));
+SELECT bf_table_set_secret(bf_table_create('original', 1e4), 'sixteen bytes...');
+SELECT cardinality(bf_table_add_all('original', ARRAY(SELECT generate_series(1, 5000))));
 SELECT bf_table_load('copy', bf_add_all(bf_table_snapshot('original'), ARRAY(SELECT generate_series(5001, 9000))));
 SELECT bool_and(bf_table_contains('copy', i)) AS found FROM generate_series(1, 9000) i;
 

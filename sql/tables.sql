@@ -2,6 +2,7 @@
 \pset null NULL
 
 SELECT bf_table_create('seen', 1000, 1e-6);
+SELECT bf_table_set_secret('seen', 'sixteen bytes...');
 SELECT attname, atttypid::regtype, attnotnull FROM pg_attribute WHERE attrelid = 'seen'::regclass AND attnum > 0;
 SELECT bf_table_contains('seen', 1) AS before, bf_table_add('seen', 'a') AS new, bf_table_add('seen', 'a ') AS again,
        bf_table_add('seen', NULL::text) AS null_key;
@@ -32,7 +33,7 @@ SELECT bf_table_clear('seen');
 SELECT count(*) AS rows, bf_table_contains('seen', 'a') AS kept FROM seen;
 SELECT bf_table_add('seen', ROW(1, 'a')) AS new, outcome($$bf_table_add('seen', ROW(1, 2))$$) AS other_fields;
 
--- The kind of key can be declared first, in any kind of table.  An untyped key is text.
+-- The kind of key can be declared first, in any type of table.  An untyped key is text.
 SELECT t, bf_table_set_key_type(t, 'uuid')
 FROM unnest(ARRAY[bf_table_create('pg_temp.plain', 10), bf_table_create_counting('pg_temp.counting', 10),
                   bf_table_create_expiring('pg_temp.expiring', 10, '1 day')]) t;

@@ -18,6 +18,7 @@
 #include "core/base/error.h"
 #include "pg/base/cache.h"
 #include "pg/base/workers.h"
+#include "pg/follow/record.h"
 #include "pg/index/method.h"
 #include "pg/joins/hook.h"
 #include "pg/planner/agg_path.h"
@@ -56,6 +57,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_agg_methods);
 	RegisterCustomScanMethods(&bf_feed_methods);
 	bf_install_commit_hook();
+	bf_install_follow_hook();
 	bf_install_worker_hook();
 	bf_install_scan_hook();
 	bf_install_agg_hook();

@@ -14,9 +14,9 @@ count_poll(void)
 }
 
 static const uint8_t *
-fetch(void *source, size_t offset, size_t len)
+fetch(void *value, size_t offset, size_t len)
 {
-	return ((const BfFilter *) source)->data + offset;
+	return ((const BfFilter *) value)->data + offset;
 }
 
 /* A layer can take milliseconds for a batch, so each must be a chance. */

@@ -18,7 +18,8 @@ TEST(size_is_close_to_classic)
 		uint64_t blocks;
 
 		MUST(bf_shape_for_capacity, &shape, bf_default_scheme, capacity, fpp, 0);
-		CHECK((double) bf_serialized_size(1, shape.layer.bits / 8) <= 1.06 * classic + 256);
+		CHECK((double) bf_serialized_size(&shape.header, shape.layer.bits / 8) <=
+			  1.06 * classic + 256);
 
 		blocks = shape.layer.bits / 512;
 		CHECK(blocks >> __builtin_ctzll(blocks) < 256);

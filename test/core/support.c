@@ -190,9 +190,9 @@ add_keys(BfFilter *filter, uint64_t first, uint64_t count)
 }
 
 static const uint8_t *
-fetch(void *source, size_t offset, size_t len)
+fetch(void *value, size_t offset, size_t len)
 {
-	const BfFilter *filter = source;
+	const BfFilter *filter = value;
 
 	CHECK(offset + len <= filter->size);
 	return filter->data + offset;

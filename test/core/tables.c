@@ -43,7 +43,7 @@ act(Table *table, BfTableAction action, uint64_t number)
 static bool
 found_at(Table *table, int64_t time, uint64_t number)
 {
-	table->source.now = time;
+	table->reader.now = time;
 	return act(table, BF_ACTION_FIND, number) > 0;
 }
 
@@ -104,7 +104,7 @@ TEST(rows_of_fingerprints_are_pinned)
 
 	for (uint64_t i = 0; i < 600; i++)
 	{
-		expiring.source.now += i == 550 ? -200 * SECOND : SECOND / 4;
+		expiring.reader.now += i == 550 ? -200 * SECOND : SECOND / 4;
 		act(&counting, BF_ACTION_ADD, i * i % 401);
 		act(&expiring, BF_ACTION_ADD, i * i % 401);
 	}
@@ -169,7 +169,7 @@ TEST(expiring_table_keeps_its_bounds)
 		uint64_t key = random_below(NKEYS);
 		int64_t *last = &added[fingerprint_of(&table, key)];
 		bool add = random_below(2) == 0;
-		int64_t now = table.source.now += step % 1000 == 499 ? -5 * lifetime :
+		int64_t now = table.reader.now += step % 1000 == 499 ? -5 * lifetime :
 										  step % 1000 == 999 ? 7 * lifetime :
 															   (int64_t) random_below(50000);
 		bool found = act(&table, add ? BF_ACTION_ADD : BF_ACTION_FIND, key) > 0;
@@ -198,7 +198,7 @@ TEST(keys_expire_between_the_edges)
 		for (size_t j = 0; j < BF_LENGTHOF(times); j++)
 		{
 			Table table = expiring_table(10, 1e-6, lifetime);
-			int64_t start = table.source.now = times[j];
+			int64_t start = table.reader.now = times[j];
 
 			CHECK(act(&table, BF_ACTION_ADD, 1) == 0);
 			CHECK(found_at(&table, start + lifetime, 1));
@@ -211,23 +211,23 @@ TEST(keys_expire_between_the_edges)
 TEST(an_add_renews_a_key)
 {
 	Table table = expiring_table(10, 1e-6, 8 * SECOND);
-	int64_t start = table.source.now;
+	int64_t start = table.reader.now;
 
 	/* Within a tick there is nothing to write. */
 	CHECK(act(&table, BF_ACTION_ADD, 1) == 0);
-	table.source.now += SECOND;
+	table.reader.now += SECOND;
 	CHECK(act(&table, BF_ACTION_ADD, 1) == 1 && table.writes == 1);
 
-	table.source.now = start + 7 * SECOND;
+	table.reader.now = start + 7 * SECOND;
 	CHECK(act(&table, BF_ACTION_ADD, 1) == 1);
 
 	/* By a clock that has stepped back, it takes nothing off, and a new key has a whole life. */
-	table.source.now = start - 100 * SECOND;
+	table.reader.now = start - 100 * SECOND;
 	CHECK(act(&table, BF_ACTION_ADD, 1) == 1 && act(&table, BF_ACTION_ADD, 2) == 0);
 	CHECK(found_at(&table, start - 92 * SECOND, 2));
 	CHECK(found_at(&table, start + 15 * SECOND, 1));
 
-	table.source.now = start + 17 * SECOND;
+	table.reader.now = start + 17 * SECOND;
 	CHECK(act(&table, BF_ACTION_ADD, 1) == 0);
 }
 
@@ -235,7 +235,7 @@ TEST(an_add_renews_a_key)
 TEST(keys_stay_gone_after_any_idleness)
 {
 	Table table = expiring_table(10, 1e-6, SECOND);
-	int64_t start = table.source.now;
+	int64_t start = table.reader.now;
 	BfVisit visit = {.action = BF_ACTION_EXPIRE};
 
 	act(&table, BF_ACTION_ADD, 1);
@@ -254,7 +254,7 @@ TEST(steady_traffic_keeps_a_steady_size)
 
 	for (uint64_t key = 0; key < 8000; key++)
 	{
-		table.source.now += SECOND / 100;
+		table.reader.now += SECOND / 100;
 		act(&table, BF_ACTION_ADD, key);
 		if (key < 1000)
 			early = bytes_of(&table) > early ? bytes_of(&table) : early;
@@ -310,7 +310,7 @@ TEST(tables_of_extreme_shapes_work)
 			BfVisit visit = {
 				.action = BF_ACTION_ADD, .requests = &request, .nrequests = 1, .answers = &answer};
 
-			table.meta.table_kind->locate(&table.meta, 1, &request);
+			table.meta.type->locate(&table.meta, 1, &request);
 			MUST(visit_table_row, &table, request.row_id, &visit);
 			CHECK(answer == round / 2);
 		}

@@ -185,7 +185,7 @@ read_form(const char *form, BfFilter *filter, Bytes bytes, BfError *error)
 {
 	if (strcmp(form, "text") == 0)
 		return parse_text(filter, with_text_checksum(bytes), error);
-	if (strcmp(form, "binary") == 0)
+	if (strcmp(form, "binary") == 0 || strcmp(form, "secret") == 0)
 		return deserialize(filter, with_checksum(bytes).data, bytes.size, error);
 	if (strcmp(form, "json") == 0)
 		return bf_json_scheme->json->import(filter, bytes.data, bytes.size, resize_within_limit,
@@ -236,6 +236,21 @@ sample_stored(const Reader *reader, unsigned number)
 	return (Bytes){filter.data, filter.size};
 }
 
+/* Filters of both our schemes, with a secret. */
+static Bytes
+sample_with_secret(const Reader *reader, unsigned number)
+{
+	BfFilter filter;
+	BfShape shape;
+
+	MUST(bf_shape_for_capacity, &shape, scheme_named(number % 2 == 0 ? "blocked" : "counting"),
+		 4 + 4 * number, BF_DEFAULT_FPP, number % 4 == 2 ? 2 : 0);
+	shape.header.secret = (BfSecret){true, {(uint8_t) number, 1}};
+	MUST(bf_filter_create, &filter, &shape, resize);
+	add_keys(&filter, 0, 10 * (uint64_t) number);
+	return serialized(&filter);
+}
+
 /* Our own forms hold filters of every scheme. */
 static Bytes
 sample_own_form(const Reader *reader, unsigned number)
@@ -260,6 +275,7 @@ register_readers(void)
 {
 	register_reader((Reader){"text", sample_own_form, read_filter});
 	register_reader((Reader){"binary", sample_own_form, read_filter});
+	register_reader((Reader){"secret", sample_with_secret, read_filter});
 	register_reader((Reader){"stored", sample_stored, read_stored});
 	register_reader((Reader){"json", sample_export, read_filter});
 	for (size_t i = 0; i < count_schemes(); i++)

@@ -1,6 +1,6 @@
 /*
  * tables.c
- *		The readers of a filter table: its metadata, and the rows of each kind that forgets.
+ *		The readers of a filter table: its metadata, and the rows of each type that forgets.
  */
 #include "tables.h"
 
@@ -20,9 +20,9 @@ resize_changed_row(uint8_t *old, size_t size)
 }
 
 static const BfRow *
-next_row(BfRowSource *source)
+next_row(BfRowReader *reader)
 {
-	Table *table = (Table *) source;
+	Table *table = (Table *) reader;
 
 	if (table->next < table->nrows)
 		return &table->rows[table->next++];
@@ -34,7 +34,7 @@ Table
 new_table(BfTableMeta meta)
 {
 	uint8_t bytes[BF_META_MAX_SIZE];
-	Table table = {.source = {next_row, 1000000 * SECOND}};
+	Table table = {.reader = {next_row, 1000000 * SECOND}};
 
 	hash_of(&meta.header, 0);
 	MUST(bf_meta_read, &table.meta, bytes, bf_meta_write(&meta, bytes));
@@ -50,10 +50,10 @@ visit_table_row(Table *table, int64_t id, BfVisit *visit, BfError *error)
 	while (i < table->nrows && table->rows[i].id < id)
 		i++;
 	exists = i < table->nrows && table->rows[i].id == id;
-	visit->now = table->source.now;
+	visit->now = table->reader.now;
 	visit->resize = resize_changed_row;
-	if (!table->meta.table_kind->visit(&table->meta, exists ? &table->rows[i] : &(BfRow){.id = id},
-									   visit, error))
+	if (!table->meta.type->visit(&table->meta, exists ? &table->rows[i] : &(BfRow){.id = id}, visit,
+								 error))
 		return false;
 	if (visit->changed.data == NULL)
 		return true;
@@ -82,7 +82,7 @@ act_on_key(Table *table, BfTableAction action, uint64_t number, int64_t *answer,
 	for (uint32_t layer = 1; *answer == BF_TRY_NEXT_LAYER; layer++)
 	{
 		CHECK(layer <= table->meta.header.nlayers);
-		table->meta.table_kind->locate(&table->meta, layer, &request);
+		table->meta.type->locate(&table->meta, layer, &request);
 		if (!visit_table_row(table, request.row_id, &visit, error))
 			return false;
 	}
@@ -92,8 +92,8 @@ act_on_key(Table *table, BfTableAction action, uint64_t number, int64_t *answer,
 bool
 take_snapshot(Table *table, BfFilter *filter, BfResize allocate, BfError *error)
 {
-	return table->meta.table_kind->snapshot(&table->meta, &table->source, filter, allocate, resize,
-											error);
+	return table->meta.type->snapshot(&table->meta, &table->reader, filter, allocate, resize,
+									  error);
 }
 
 /* Add a key, and find it in the table and in a snapshot. */
@@ -108,7 +108,7 @@ use_table(Table *table, BfError *error)
 		return false;
 	MUST(act_on_key, table, BF_ACTION_FIND, 0, &copies);
 	CHECK(copies > 0);
-	MUST(table->meta.table_kind->summarize, &table->meta, &table->source, &summary);
+	MUST(table->meta.type->summarize, &table->meta, &table->reader, &summary);
 	if (!take_snapshot(table, &snapshot, resize_within_limit, error))
 		return false;
 	CHECK(count_found(&snapshot, 0, 1) == 1);
@@ -136,7 +136,7 @@ read_meta(const Reader *reader, Bytes bytes, BfError *error)
 		BfVisit visit = {
 			.action = BF_ACTION_ADD, .requests = &request, .nrequests = 1, .answers = &answer};
 
-		meta.table_kind->locate(&table.meta, layer, &request);
+		meta.type->locate(&table.meta, layer, &request);
 		MUST(visit_table_row, &table, request.row_id, &visit);
 		CHECK(answer == 0 && table.nrows == 1);
 		table.nrows = 0;
@@ -156,6 +156,8 @@ sample_meta(const Reader *reader, unsigned number)
 		MUST(bf_meta_plan_expiring, &meta, 300 * number, 1e-9, number * SECOND);
 	else
 		MUST(bf_meta_plan_plain, &meta, 300 * number + 1, 0.01, number);
+	if (number % 3 > 0)
+		meta.header.secret = (BfSecret){true, {(uint8_t) number, 1}};
 	return copy_bytes(bytes, bf_meta_write(&meta, bytes));
 }
 
@@ -196,7 +198,7 @@ sample_row(const Reader *reader, unsigned number)
 
 	for (unsigned i = 0; i < 10 + 10 * number; i++)
 	{
-		table.source.now += i % 7 == 6 ? -(int64_t) number * SECOND : SECOND / 4;
+		table.reader.now += i % 7 == 6 ? -(int64_t) number * SECOND : SECOND / 4;
 		MUST(act_on_key, &table, BF_ACTION_ADD, i * i % 61, &copies);
 	}
 	return (Bytes){table.rows[0].data, table.rows[0].size};

@@ -16,7 +16,7 @@
 
 typedef struct Table
 {
-	BfRowSource source; /* first; its time is the table's clock */
+	BfRowReader reader; /* first; its time is the table's clock */
 	BfTableMeta meta;
 	BfRow rows[MAX_TABLE_ROWS]; /* in order of id */
 	size_t nrows;

@@ -3,29 +3,29 @@
 
 setup
 {
-	CREATE TABLE source (k int);
-	INSERT INTO source VALUES (1);
-	SELECT bf_table_follow(bf_table_create_counting('counted', 10, 1e-6), 'source', 'k'),
-	       bf_table_follow(bf_table_create('plain', 10, 1e-6), 'source', 'k'),
+	CREATE TABLE followed (k int);
+	INSERT INTO followed VALUES (1);
+	SELECT bf_table_follow(bf_table_create_counting('counted', 10, 1e-6), 'followed', 'k'),
+	       bf_table_follow(bf_table_create('plain', 10, 1e-6), 'followed', 'k'),
 	       bf_table_create_counting('late', 10, 1e-6);
 }
-teardown { DROP TABLE source, counted, plain, late; }
+teardown { DROP TABLE followed, counted, plain, late; }
 
 session a
 step a_begin { BEGIN; }
-step a_repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM source; }
-step a_insert { INSERT INTO source VALUES (2); }
-step a_delete { DELETE FROM source WHERE k = 1; }
-step a_truncate { TRUNCATE source; }
+step a_repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM followed; }
+step a_insert { INSERT INTO followed VALUES (2); }
+step a_delete { DELETE FROM followed WHERE k = 1; }
+step a_truncate { TRUNCATE followed; }
 step a_look { SELECT bf_table_contains_each('counted', ARRAY[1, 2, 3]); }
 step a_commit { COMMIT; }
 
 session b
 step b_begin { BEGIN; }
-step b_insert { INSERT INTO source VALUES (3); }
-step b_empty { TRUNCATE source; }
+step b_insert { INSERT INTO followed VALUES (3); }
+step b_empty { TRUNCATE followed; }
 step b_rebuild { SELECT bf_table_rebuild('counted', 1e4), bf_table_rebuild('plain', 1e4); }
-step b_follow { SELECT bf_table_follow('late', 'source', 'k'); }
+step b_follow { SELECT bf_table_follow('late', 'followed', 'k'); }
 step b_commit { COMMIT; }
 
 session reader

@@ -10,7 +10,7 @@ use Test::More;
 my $node = new_node('follow_copies', 'wal_level = logical', 'wal_retrieve_retry_interval = 100ms');
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
 
-# A data-only restore goes in order of name, so it loads one filter table before the source, and
+# A data-only restore goes in order of name, so it loads one filter table before the followed table, and
 # two after it.
 my $schema = <<'SQL';
 CREATE EXTENSION bloomfilter;
@@ -35,8 +35,8 @@ sub agreement
 	my ($database) = @_;
 
 	return sql($node, <<'SQL', $database);
-SELECT bf_table_snapshot('early') = bf_agg(name, 1000, 1e-6, 'counting'),
-       bf_table_snapshot('tallied') = bf_agg(name, 1000, 1e-6, 'counting'),
+SELECT bf_table_snapshot('early') = bf_add_all(bf_clear(bf_table_snapshot('early')), array_agg(name)),
+       bf_table_snapshot('tallied') = bf_add_all(bf_clear(bf_table_snapshot('tallied')), array_agg(name)),
        bool_and(bf_table_contains('early', name) AND bf_table_contains('plain', name))
 FROM members
 SQL
@@ -94,7 +94,7 @@ for my $database (qw(full_1 full_3))
 }
 like(($node->psql('full_1', 'ALTER TABLE members ALTER name TYPE varchar(9)'))[2],
 	qr/cannot alter type/, 'a change of type is still refused');
-is( sql($node, <<'SQL', 'full_1'), '', 'dropping the filter tables still frees the source');
+is( sql($node, <<'SQL', 'full_1'), '', 'dropping the filter tables still frees the followed table');
 DROP TABLE early, tallied, plain;
 ALTER TABLE members ALTER name TYPE varchar(20);
 TRUNCATE members;
@@ -112,16 +112,15 @@ is(agreement('in_two_steps'), 't|t|t', 'until it is rebuilt');
 
 new_database('source_only', $schema);
 restore('source_only', '--data-only', '--table=members_low', '--table=members_high');
-is(agreement('source_only'), 't|t|t', "the triggers fill the filter tables from the source's rows");
+is(agreement('source_only'), 't|t|t', "the triggers fill the filter tables from the followed table's rows");
 
 new_database('no_triggers', "$schema TRUNCATE early, tallied, plain");
 restore('no_triggers', '--data-only', '--disable-triggers');
-is(agreement('no_triggers'), 't|t|t', 'without triggers, the filter tables are copied exactly');
-sql($node, qq{SELECT bf_table_rebuild(tbl) FROM unnest(ARRAY['early', 'tallied', 'plain']) tbl;
-              SET session_replication_role = replica; $churn}, 'no_triggers');
-is(agreement('no_triggers'), 't|t|t', 'a rebuild enables the triggers for replication again');
+is(agreement('no_triggers'), 'f|t|t', 'the same without triggers');
+sql($node, "SET session_replication_role = replica; $churn", 'no_triggers');
+is(agreement('no_triggers'), 'f|t|t', 'which are enabled for replication again');
 
-# One subscriber gets only the source, and the other gets the filter tables too.
+# One subscriber gets only the followed table, and the other gets the filter tables too.
 sql($node, 'CREATE PUBLICATION just_rows FOR TABLE members; CREATE PUBLICATION everything FOR ALL TABLES', 'source');
 new_database('just_rows', $schema);
 new_database('everything', "$schema TRUNCATE early, tallied, plain");

@@ -27,9 +27,9 @@ sub check
 	my ($name) = @_;
 
 	return is(sql($node, <<'SQL'), 't|t|t', $name);
-SELECT bf_table_snapshot('a_counted') = bf_agg(k, 2000, 0.01, 'counting'),
+SELECT bf_table_snapshot('a_counted') = bf_add_all(bf_clear(bf_table_snapshot('a_counted')), array_agg(k)),
        bool_and(bf_table_contains('a_plain', k)),
-       (SELECT bf_table_snapshot('b_counted') = bf_agg(k, 2000, 0.01, 'counting') FROM b)
+       (SELECT bf_table_snapshot('b_counted') = bf_add_all(bf_clear(bf_table_snapshot('b_counted')), array_agg(k)) FROM b)
 FROM a
 SQL
 }
@@ -99,7 +99,7 @@ kill 'KILL', sql($node, q{SELECT min(pid) FROM pg_stat_activity WHERE backend_ty
 $load->finish;
 $node->wait_for_log(qr/ready to accept connections/, $offset);
 check('after a crash, the filters match the columns');
-is(sql($node, q{SELECT bf_table_snapshot('late') = bf_table_snapshot('a_counted')}),
+is(sql($node, q{SELECT bf_table_snapshot('late') = bf_add_all(bf_clear(bf_table_snapshot('late')), array_agg(k)) FROM a}),
 	't', 'and so does one that began to follow during the writes');
 
 # A prepared transaction has written its changes, so any session can finish it.

@@ -91,7 +91,7 @@ SQL
 for my $level ('read committed', 'repeatable read', 'serializable')
 {
 	race('counting', $level, q{
-		SELECT bf_table_create_counting('t', 600, 0.5);
+		SELECT bf_table_set_secret(bf_table_create_counting('t', 600, 0.5), NULL);
 		CREATE TABLE held (k int);
 		CREATE TABLE told (k int, removed bool)},
 		$counting, '--transactions=250');

@@ -120,7 +120,7 @@ SQL
 # The counting filter has one copy for each member, and nothing else.
 my $members = slurp_file('test/compat/1.1-counting-trigger.sql');
 my $follows = q{
-	SELECT count(*), bf_table_snapshot('member_names') = bf_agg(name, 1e6, 0.01, 'counting') FROM members};
+	SELECT count(*), bf_table_snapshot('member_names') = bf_add_all(bf_clear(bf_table_snapshot('member_names')), array_agg(name)) FROM members};
 my $churn = <<'SQL';
 INSERT INTO members SELECT 'name' || i FROM generate_series(1, 300) i;
 INSERT INTO members VALUES ('alice') ON CONFLICT (name) DO UPDATE SET name = 'alice';

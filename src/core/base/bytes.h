@@ -37,13 +37,13 @@ typedef uint8_t *(*BfResize)(uint8_t *old, size_t size);
  * Fetch a few bytes of a value that is not in memory.  The result need only
  * last until the next call.
  */
-typedef const uint8_t *(*BfFetch)(void *source, size_t offset, size_t len);
+typedef const uint8_t *(*BfFetch)(void *value, size_t offset, size_t len);
 
-/* A BfFetch for a value that is in memory after all, at the source. */
+/* A BfFetch for a value that is in memory after all, at this address. */
 static inline const uint8_t *
-bf_fetch_in_place(void *source, size_t offset, size_t len)
+bf_fetch_in_place(void *value, size_t offset, size_t len)
 {
-	return (const uint8_t *) source + offset;
+	return (const uint8_t *) value + offset;
 }
 
 static inline uint32_t

@@ -1,6 +1,6 @@
 /*
  * key_hash.c
- *		The hash of a key in our own formats: XXH3-128 of its canonical bytes.
+ *		The public hash of a key in our own formats: XXH3-128 of its canonical bytes.
  */
 #include "core/base/key_hash.h"
 

@@ -1,6 +1,6 @@
 /*
  * key_hash.h
- *		The hash of a key in our own formats: XXH3-128 of its canonical bytes.
+ *		The public hash of a key in our own formats: XXH3-128 of its canonical bytes.
  */
 #ifndef BF_KEY_HASH_H
 #define BF_KEY_HASH_H

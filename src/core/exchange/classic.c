@@ -26,13 +26,13 @@ bf_classic_fault(const BfHeader *header, const BfLayer *layer)
 /* Probe for one key in a layer that is not in memory, fetching a byte for each position. */
 bool
 bf_classic_test_by_fetch(BfSequence sequence, uint64_t modulus, const BfLayer *layer,
-						 const BfHash *hash, BfFetch fetch, void *source)
+						 const BfHash *hash, BfFetch fetch, void *value)
 {
 	for (uint32_t round = 0; round < layer->hashes; round++)
 	{
 		uint64_t position = sequence(hash, round) % modulus;
 
-		if (!bf_bit_test(fetch(source, layer->offset + position / 8, 1), position % 8))
+		if (!bf_bit_test(fetch(value, layer->offset + position / 8, 1), position % 8))
 			return false;
 	}
 	return true;

@@ -98,6 +98,6 @@ bf_classic_test(BfSequence sequence, uint64_t modulus, uint32_t k, const uint8_t
 }
 
 extern bool bf_classic_test_by_fetch(BfSequence sequence, uint64_t modulus, const BfLayer *layer,
-									 const BfHash *hash, BfFetch fetch, void *source);
+									 const BfHash *hash, BfFetch fetch, void *value);
 
 #endif

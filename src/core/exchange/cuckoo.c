@@ -41,9 +41,9 @@ cuckoo_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n,
 }
 
 static bool
-cuckoo_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+cuckoo_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return bf_cuckoo_count(layer, hash, fetch, source) > 0;
+	return bf_cuckoo_count(layer, hash, fetch, value) > 0;
 }
 
 /* To a power of two.  0 stays 0. */
@@ -97,7 +97,7 @@ cuckoo_fault(const BfHeader *header, const BfLayer *layer)
 static const char *
 cuckoo_contents_fault(const BfFilter *filter)
 {
-	size_t start = bf_metadata_size(filter->header.nlayers);
+	size_t start = bf_metadata_size(&filter->header);
 
 	if (bf_cuckoo_slots_used(filter->data + start, filter->size - start) != filter->newest.count)
 		return "a count of keys that is not the number of slots in use";

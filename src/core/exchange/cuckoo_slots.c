@@ -128,7 +128,7 @@ bf_cuckoo_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, 
 
 /* As in Redis, a slot counts twice if the key's two buckets are the same one. */
 uint64_t
-bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
 	Table table = table_of(layer, NULL);
 	Entry entry = entry_of(bf_digest(hash));
@@ -136,7 +136,7 @@ bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *s
 
 	for (int i = 0; i < BF_CUCKOO_HASHES; i++, entry = alternate(entry))
 		count += count_matches(
-			fetch(source, layer->offset + bucket_offset(table, entry), table.bucket_size),
+			fetch(value, layer->offset + bucket_offset(table, entry), table.bucket_size),
 			table.bucket_size, entry.fingerprint);
 	return count;
 }

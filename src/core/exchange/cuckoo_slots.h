@@ -31,7 +31,7 @@ bf_cuckoo_layer(uint64_t slots, uint32_t bucket_size)
 extern void bf_cuckoo_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes,
 						   size_t n, bool *found);
 extern uint64_t bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch,
-								void *source);
+								void *value);
 extern uint64_t bf_cuckoo_slots_used(const uint8_t *slots, size_t n);
 extern BfEstimate bf_cuckoo_estimate(const BfLayer *layer, const uint8_t *bits);
 

@@ -72,9 +72,9 @@ go_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t 
 }
 
 static bool
-go_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+go_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return bf_classic_test_by_fetch(go_sequence, layer->bits, layer, hash, fetch, source);
+	return bf_classic_test_by_fetch(go_sequence, layer->bits, layer, hash, fetch, value);
 }
 
 /* NewWithEstimates */

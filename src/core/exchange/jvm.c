@@ -64,10 +64,10 @@ bf_jvm_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, siz
 
 /* BfProbing.test_by_fetch, by the BfJvmRule in the layer's options. */
 bool
-bf_jvm_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+bf_jvm_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
 	return !hash->word[BF_JVM_NO_EQUAL] &&
-		   WITH_RULE(layer, bf_classic_test_by_fetch, layer, hash, fetch, source);
+		   WITH_RULE(layer, bf_classic_test_by_fetch, layer, hash, fetch, value);
 }
 
 /* The 32-bit rule reaches only 2^31 bits.  Counting the rest would hide how full those are. */

@@ -31,7 +31,7 @@ extern void bf_jvm_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes
 extern void bf_jvm_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
 						bool *found);
 extern bool bf_jvm_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch,
-								 void *source);
+								 void *value);
 extern BfEstimate bf_jvm_estimate(const BfLayer *layer, const uint8_t *bits);
 
 extern bool bf_jvm_size(const BfHeader *header, BfLayer *layer, uint64_t *unrounded,

@@ -199,7 +199,7 @@ parquet_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 
 /* Apply a key's rule, to the blocks that fetch() finds at the layer's start plus an offset. */
 BF_INLINE bool
-test_key(const BfLayer *layer, size_t start, const BfHash *hash, BfFetch fetch, void *source)
+test_key(const BfLayer *layer, size_t start, const BfHash *hash, BfFetch fetch, void *value)
 {
 	uint64_t first = hash->word[HASH];
 	uint64_t other = hash->word[OTHER_HASH];
@@ -207,9 +207,9 @@ test_key(const BfLayer *layer, size_t start, const BfHash *hash, BfFetch fetch, 
 	if (hash->word[RULE] >= ALWAYS)
 		return hash->word[RULE] == ALWAYS;
 	if (hash->word[RULE] == BY_EITHER_HASH &&
-		test_in_block(fetch(source, start + block_offset(layer, other), BLOCK_BYTES), other))
+		test_in_block(fetch(value, start + block_offset(layer, other), BLOCK_BYTES), other))
 		return true;
-	return test_in_block(fetch(source, start + block_offset(layer, first), BLOCK_BYTES), first);
+	return test_in_block(fetch(value, start + block_offset(layer, first), BLOCK_BYTES), first);
 }
 
 static void
@@ -223,9 +223,9 @@ parquet_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, si
 }
 
 static bool
-parquet_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+parquet_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return test_key(layer, layer->offset, hash, fetch, source);
+	return test_key(layer, layer->offset, hash, fetch, value);
 }
 
 /*

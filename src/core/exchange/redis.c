@@ -129,9 +129,9 @@ redis_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size
 }
 
 static bool
-redis_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+redis_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return bf_classic_test_by_fetch(redis_sequence, modulus(layer), layer, hash, fetch, source);
+	return bf_classic_test_by_fetch(redis_sequence, modulus(layer), layer, hash, fetch, value);
 }
 
 /* Shape a link from its capacity and error rate. */

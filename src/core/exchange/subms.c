@@ -50,9 +50,9 @@ subms_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size
 }
 
 static bool
-subms_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+subms_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return bf_classic_test_by_fetch(subms_sequence, layer->bits, layer, hash, fetch, source);
+	return bf_classic_test_by_fetch(subms_sequence, layer->bits, layer, hash, fetch, value);
 }
 
 static bool

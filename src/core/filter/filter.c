@@ -179,12 +179,12 @@ bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key)
 
 /* Probe a filter of which only the metadata is in memory. */
 bool
-bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *source)
+bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *value)
 {
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
 	{
 		bf_poll();
-		if (filter->header.scheme->probing.test_by_fetch(&layer, hash, fetch, source))
+		if (filter->header.scheme->probing.test_by_fetch(&layer, hash, fetch, value))
 			return true;
 	}
 	return false;
@@ -202,12 +202,12 @@ bf_require_copies(const BfScheme *scheme, const char *message, BfError *error)
 
 /* The copies of a key in a filter that keeps them.  Only its metadata need be in memory. */
 uint64_t
-bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *source)
+bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *value)
 {
 	uint64_t count = 0;
 
 	Assert(filter->header.scheme->copies != NULL);
 	for (BfLayer layer = {0}; bf_next_layer(filter, &layer);)
-		count += filter->header.scheme->copies->count(&layer, hash, fetch, source);
+		count += filter->header.scheme->copies->count(&layer, hash, fetch, value);
 	return count;
 }

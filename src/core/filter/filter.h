@@ -23,11 +23,11 @@ extern void bf_filter_recount(BfFilter *filter);
 extern void bf_filter_test(const BfFilter *filter, const BfHash *hashes, size_t n, bool *found);
 extern bool bf_filter_test_key_in_steps(const BfFilter *filter, BfKeyType type, BfKey key);
 extern bool bf_filter_test_by_fetch(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
-									void *source);
+									void *value);
 
 extern bool bf_require_copies(const BfScheme *scheme, const char *message, BfError *error);
 extern uint64_t bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch,
-								void *source);
+								void *value);
 
 static inline void
 bf_digest_each(const BfHash *hashes, size_t n, uint64_t *digests)

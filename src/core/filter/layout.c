@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "core/base/bits.h"
+#include "core/base/hash.h"
 
 /* Offsets within the header */
 enum
@@ -20,7 +21,9 @@ enum
 	HEADER_GROWTH = 32,
 	HEADER_NLAYERS = 36,
 	HEADER_OPTIONS = 40,
-	HEADER_EXTRA = 44
+	HEADER_EXTRA = 44,
+	HEADER_SECRET_CHECKSUM = 48,
+	HEADER_SECRET = 56
 };
 
 /* Offsets within a descriptor */
@@ -36,6 +39,13 @@ enum
 	LAYER_OPTIONS = 52
 };
 
+/* The size of the header that starts with this magic number and version. */
+size_t
+bf_peek_header_size(const uint8_t *data)
+{
+	return data[BF_MAGIC_SIZE] == BF_SECRET_VERSION ? BF_SECRET_HEADER_SIZE : BF_HEADER_SIZE;
+}
+
 /* Decode all of a header but its scheme, and return the scheme's id. */
 unsigned
 bf_read_header(const uint8_t *p, BfHeader *header)
@@ -48,16 +58,23 @@ bf_read_header(const uint8_t *p, BfHeader *header)
 	header->nlayers = bf_load32(p + HEADER_NLAYERS);
 	header->options = bf_load32(p + HEADER_OPTIONS);
 	header->extra = bf_load32(p + HEADER_EXTRA);
+	header->secret =
+		p[BF_MAGIC_SIZE] == BF_SECRET_VERSION ? bf_secret_from(p + HEADER_SECRET) : (BfSecret){0};
 	return p[HEADER_SCHEME];
 }
 
-/* Encode a header, with its magic number and version, into BF_HEADER_SIZE bytes. */
+/*
+ * Encode a header, with its magic number and version, into bf_header_size() bytes.
+ *
+ * A secret gets a checksum of its own.  A value in a table has no other, and one wrong bit
+ * of the secret would lose every key.
+ */
 void
 bf_write_header(uint8_t *p, const BfHeader *header)
 {
 	static const BfFrame frame = {.magic = BF_FILTER_MAGIC};
 
-	bf_frame_start(&frame, BF_FORMAT_VERSION, p);
+	bf_frame_start(&frame, header->secret.is_set ? BF_SECRET_VERSION : BF_PUBLIC_VERSION, p);
 	p[HEADER_SCHEME] = header->scheme != NULL ? header->scheme->id : 0;
 	p[HEADER_KIND] = (uint8_t) header->kind;
 	p[HEADER_RESERVED] = 0;
@@ -68,6 +85,18 @@ bf_write_header(uint8_t *p, const BfHeader *header)
 	bf_store32(p + HEADER_NLAYERS, header->nlayers);
 	bf_store32(p + HEADER_OPTIONS, header->options);
 	bf_store32(p + HEADER_EXTRA, header->extra);
+	if (header->secret.is_set)
+	{
+		bf_store64(p + HEADER_SECRET_CHECKSUM, XXH3_64bits(header->secret.bytes, BF_SECRET_SIZE));
+		memcpy(p + HEADER_SECRET, header->secret.bytes, BF_SECRET_SIZE);
+	}
+}
+
+/* The descriptor that has this many others before it. */
+static uint8_t *
+descriptor_at(const BfFilter *filter, uint32_t index)
+{
+	return filter->data + bf_header_size(&filter->header) + (size_t) index * BF_DESCRIPTOR_SIZE;
 }
 
 static void
@@ -101,7 +130,7 @@ size_t
 bf_next_offset(const BfFilter *filter, const BfLayer *layer)
 {
 	if (layer->number == 0)
-		return bf_metadata_size(filter->header.nlayers);
+		return bf_metadata_size(&filter->header);
 	return layer->offset + bf_layer_size(layer);
 }
 
@@ -113,7 +142,7 @@ bf_next_layer(const BfFilter *filter, BfLayer *layer)
 	if (layer->number == filter->header.nlayers)
 		return false;
 	layer->offset = bf_next_offset(filter, layer);
-	read_descriptor(filter->data + bf_metadata_size(layer->number), layer);
+	read_descriptor(descriptor_at(filter, layer->number), layer);
 	layer->number++;
 	return true;
 }
@@ -125,9 +154,14 @@ bf_next_layer(const BfFilter *filter, BfLayer *layer)
 size_t
 bf_peek_metadata_size(const uint8_t *data, size_t size)
 {
-	uint32_t nlayers = size >= BF_HEADER_SIZE ? bf_load32(data + HEADER_NLAYERS) : 0;
-	size_t metadata_size = bf_metadata_size(nlayers <= BF_MAX_LAYERS ? nlayers : 0);
+	size_t nlayers;
+	size_t metadata_size;
 
+	if (size < BF_HEADER_SIZE)
+		return size;
+	nlayers = bf_load32(data + HEADER_NLAYERS);
+	metadata_size =
+		bf_peek_header_size(data) + (nlayers <= BF_MAX_LAYERS ? nlayers : 0) * BF_DESCRIPTOR_SIZE;
 	return metadata_size < size ? metadata_size : size;
 }
 
@@ -135,7 +169,7 @@ bf_peek_metadata_size(const uint8_t *data, size_t size)
 bool
 bf_check_size(const BfHeader *header, uint64_t array_bytes, BfError *error)
 {
-	uint64_t size = bf_serialized_size(header->nlayers, array_bytes);
+	uint64_t size = bf_serialized_size(header, array_bytes);
 
 	if (size <= BF_MAX_BYTES)
 		return true;
@@ -162,7 +196,7 @@ bool
 bf_filter_allocate(BfFilter *filter, const BfHeader *header, uint64_t array_bytes, BfResize resize,
 				   BfError *error)
 {
-	size_t metadata_size = bf_metadata_size(header->nlayers);
+	size_t metadata_size = bf_metadata_size(header);
 
 	if (!bf_check_size(header, array_bytes, error))
 		return false;
@@ -194,9 +228,10 @@ bool
 bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, BfError *error)
 {
 	BfHeader header = filter->header;
-	size_t metadata_size = bf_metadata_size(header.nlayers++);
+	size_t metadata_size = bf_metadata_size(&header);
 	size_t array_bytes = filter->size - metadata_size;
 
+	header.nlayers++;
 	if (!bf_check_size(&header, array_bytes + bf_layer_size(layer), error))
 		return false;
 
@@ -214,7 +249,7 @@ bf_filter_append_layer(BfFilter *filter, const BfLayer *layer, BfResize resize, 
 void
 bf_filter_drop_layer(BfFilter *filter)
 {
-	size_t metadata_size = bf_metadata_size(filter->header.nlayers - 1);
+	size_t metadata_size = bf_metadata_size(&filter->header) - BF_DESCRIPTOR_SIZE;
 
 	Assert(filter->header.nlayers > 1);
 	filter->header.nlayers--;
@@ -232,6 +267,5 @@ bf_filter_sync(BfFilter *filter)
 {
 	bf_write_header(filter->data, &filter->header);
 	if (filter->newest.number > 0)
-		write_descriptor(filter->data + bf_metadata_size(filter->newest.number - 1),
-						 &filter->newest);
+		write_descriptor(descriptor_at(filter, filter->newest.number - 1), &filter->newest);
 }

@@ -17,22 +17,35 @@
 	{ \
 		'B', 'L', 'M', 'F' \
 	}
-#define BF_FORMAT_VERSION 1
+/*
+ * A filter that has a secret is of version 3, and has a longer header.  Any other is of
+ * version 1, which every release reads.  Only filter tables have a version 2.
+ */
+#define BF_PUBLIC_VERSION 1
+#define BF_SECRET_VERSION 3
 #define BF_HEADER_SIZE 48
+#define BF_SECRET_HEADER_SIZE 72
 #define BF_DESCRIPTOR_SIZE 56
 
 static inline size_t
-bf_metadata_size(uint32_t nlayers)
+bf_header_size(const BfHeader *header)
 {
-	return BF_HEADER_SIZE + (size_t) nlayers * BF_DESCRIPTOR_SIZE;
+	return header->secret.is_set ? BF_SECRET_HEADER_SIZE : BF_HEADER_SIZE;
+}
+
+static inline size_t
+bf_metadata_size(const BfHeader *header)
+{
+	return bf_header_size(header) + (size_t) header->nlayers * BF_DESCRIPTOR_SIZE;
 }
 
 static inline uint64_t
-bf_serialized_size(uint32_t nlayers, uint64_t array_bytes)
+bf_serialized_size(const BfHeader *header, uint64_t array_bytes)
 {
-	return bf_metadata_size(nlayers) + array_bytes + BF_CHECKSUM_SIZE;
+	return bf_metadata_size(header) + array_bytes + BF_CHECKSUM_SIZE;
 }
 
+extern size_t bf_peek_header_size(const uint8_t *data);
 extern unsigned bf_read_header(const uint8_t *p, BfHeader *header);
 extern size_t bf_peek_metadata_size(const uint8_t *data, size_t size);
 extern size_t bf_next_offset(const BfFilter *filter, const BfLayer *layer);

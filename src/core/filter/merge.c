@@ -117,6 +117,15 @@ bf_check_mergeable(const BfFilter *a, const BfFilter *b, BfError *error)
 	if (a->header.growth > 0 || b->header.growth > 0)
 		return refuse(a, b, "cannot merge growing Bloom filters",
 					  "Build filters that will be merged with growth => 0.", error);
+	if (!bf_same_secret(&a->header.secret, &b->header.secret))
+		return bf_fail(
+			error, BF_BAD_ARGUMENT, "cannot merge Bloom filters with different secrets",
+			"Give filter tables one secret with bf_table_set_secret() before adding "
+			"keys, or add the keys to bf_clear() of the snapshot.",
+			"%s",
+			a->header.secret.is_set && b->header.secret.is_set ?
+				"Each hashes its keys with a secret of its own." :
+				"One hashes its keys with a secret, and the other with the public hash.");
 	if (!same_shape(a, b))
 		return refuse(a, b, "cannot merge Bloom filters of different shapes", shape_hint(a, b),
 					  error);

@@ -17,7 +17,10 @@ bf_own_kind_for(BfKeyType type, BfKind held)
 bool
 bf_own_hash(const BfHeader *header, BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes)
 {
-	bf_hash_canonical(type, keys, n, hashes);
+	if (header->secret.is_set)
+		bf_hash_with_secret(&header->secret, type, keys, n, hashes);
+	else
+		bf_hash_canonical(type, keys, n, hashes);
 	return true;
 }
 

@@ -87,7 +87,7 @@ typedef struct BfProbing
 {
 	void (*test)(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, size_t n,
 				 bool *found);
-	bool (*test_by_fetch)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source);
+	bool (*test_by_fetch)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value);
 	BfEstimate (*estimate)(const BfLayer *layer, const uint8_t *bits);
 } BfProbing;
 
@@ -124,7 +124,7 @@ typedef struct BfCopyKeeping
 	bool (*add)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
 	bool (*remove)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
 
-	uint64_t (*count)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source);
+	uint64_t (*count)(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value);
 
 	/* Describe a first layer as it is with no keys, when all of its bits are 0. */
 	void (*clear)(BfLayer *layer);

@@ -6,7 +6,7 @@
 #define BF_VIEW_H
 
 #include "core/base/error.h"
-#include "core/base/key.h"
+#include "core/base/secret.h"
 
 /* Small enough that no sum or product of sizes below overflows. */
 #define BF_MAX_CAPACITY UINT64_C(100000000000000)
@@ -29,6 +29,7 @@ typedef struct BfHeader
 	uint32_t nlayers;
 	uint32_t options; /* the scheme's own; filters must agree on it to merge */
 	uint32_t extra;	  /* the scheme's own; has no bearing on the bits */
+	BfSecret secret;  /* only in our own schemes; filters must agree on it to merge */
 } BfHeader;
 
 typedef struct BfLayer

@@ -22,7 +22,7 @@ static const char *
 header_fault(const uint8_t *data, unsigned scheme_id, const BfHeader *header)
 {
 	static const BfHeader empty = {0};
-	uint8_t expected[BF_HEADER_SIZE];
+	uint8_t expected[BF_SECRET_HEADER_SIZE];
 	bool as_expected;
 
 	bf_write_header(expected, scheme_id == 0 ? &empty : header);
@@ -31,8 +31,14 @@ header_fault(const uint8_t *data, unsigned scheme_id, const BfHeader *header)
 		return as_expected ? NULL : "a shape but no scheme";
 	if (header->scheme == NULL)
 		return "a scheme that this release does not know";
+	if (data[BF_MAGIC_SIZE] != expected[BF_MAGIC_SIZE])
+		return "a version that only filter tables have";
 	if (!as_expected)
 		return "a reserved byte that is not zero";
+	if (memcmp(data, expected, bf_header_size(header)) != 0)
+		return "a damaged secret";
+	if (header->secret.is_set && header->scheme->keys.hash != bf_own_hash)
+		return "a secret, which its scheme does not take";
 	if (!bf_scheme_has_kind(header->scheme, header->kind))
 		return "a kind of key that its scheme does not take";
 	if (header->row_signature != 0 && header->kind != BF_KIND_ROW)
@@ -67,7 +73,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 
 	if (!bf_frame_check_start(&bf_filter_frame, data, size, error))
 		return false;
-	if (size < BF_HEADER_SIZE)
+	if (size < bf_peek_header_size(data))
 		return bf_frame_fail(&bf_filter_frame, error, "The data ends within the header.");
 
 	/* The cast drops const.  It is for the caller to know whether the bytes may be changed. */
@@ -77,7 +83,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 	filter->header.scheme = bf_scheme_by_id(scheme_id);
 	if ((fault = header_fault(data, scheme_id, &filter->header)) != NULL)
 		return bf_frame_fail(&bf_filter_frame, error, "The header has %s.", fault);
-	if (size < bf_metadata_size(filter->header.nlayers))
+	if (size < bf_metadata_size(&filter->header))
 		return bf_frame_fail(&bf_filter_frame, error,
 							 "The data ends within the layer descriptors.");
 
@@ -94,7 +100,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 	filter->newest = layer;
 
 	/* A caller may have only this much in memory. */
-	Assert(bf_peek_metadata_size(data, size) == bf_metadata_size(filter->header.nlayers));
+	Assert(bf_peek_metadata_size(data, size) == bf_metadata_size(&filter->header));
 	return true;
 }
 
@@ -126,7 +132,7 @@ validate(const uint8_t *data, size_t size, BfError *error)
 
 const BfFrame bf_filter_frame = {
 	.magic = BF_FILTER_MAGIC,
-	.version = BF_FORMAT_VERSION,
+	.version = BF_SECRET_VERSION,
 	.name = "Bloom filter",
 	.type_name = "bloomfilter",
 	.foreign_hint = "Use bf_import() for a filter that another system wrote.",

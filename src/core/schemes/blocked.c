@@ -193,18 +193,18 @@ test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
 
 static bool test_key_general(const BfFilter *filter, BfKeyType type, BfKey key);
 
-/* The usual probe, a short key in one simple layer, is hashed and tested without a call. */
+/* The usual probe, a short key in one simple layer with no secret, makes no call. */
 BF_INLINE bool
 test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 {
 	Geometry geometry;
 	BfHash hash;
 
-	if (filter->header.nlayers > 1 || !is_simple(&filter->newest) ||
+	if (filter->header.nlayers > 1 || filter->header.secret.is_set || !is_simple(&filter->newest) ||
 		!bf_hash_if_short(type, &key, &hash))
 		return test_key_general(filter, type, key);
 	geometry = geometry_of(&filter->newest);
-	return test_hash(&geometry, filter->data + bf_metadata_size(1), &hash, test);
+	return test_hash(&geometry, filter->data + BF_HEADER_SIZE + BF_DESCRIPTOR_SIZE, &hash, test);
 }
 
 #ifdef BF_HAVE_AVX2
@@ -298,7 +298,7 @@ test_key_general(const BfFilter *filter, BfKeyType type, BfKey key)
 	BfHash hash;
 	bool found;
 
-	bf_hash_canonical(type, &key, 1, &hash);
+	bf_own_hash(&filter->header, type, &key, 1, &hash);
 	if (filter->header.nlayers > 1)
 		return blocked_test_layers(filter, &hash);
 	blocked_test(&filter->newest, filter->data + filter->newest.offset, &hash, 1, &found);
@@ -312,14 +312,14 @@ blocked_test_key(const BfFilter *filter, BfKeyType type, BfKey key)
 }
 
 static bool
-blocked_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+blocked_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
 	Geometry geometry = geometry_of(layer);
 	Visit visit = first_visit(&geometry, hash);
 
 	for (uint32_t round = 0; round < geometry.visits; round++)
 	{
-		const uint8_t *block = fetch(source, layer->offset + visit.block, BF_BLOCK_BYTES);
+		const uint8_t *block = fetch(value, layer->offset + visit.block, BF_BLOCK_BYTES);
 
 		if (!bf_test_in_block(block, visit.positions, geometry.per_visit))
 			return false;

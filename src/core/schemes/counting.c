@@ -76,15 +76,15 @@ counting_contents_fault(const BfFilter *filter)
 }
 
 static uint64_t
-counting_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+counting_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return bf_body_count(layer, bf_counting_fingerprint(hash, layer->extra), fetch, source);
+	return bf_body_count(layer, bf_counting_fingerprint(hash, layer->extra), fetch, value);
 }
 
 static bool
-counting_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *source)
+counting_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
-	return counting_count(layer, hash, fetch, source) > 0;
+	return counting_count(layer, hash, fetch, value) > 0;
 }
 
 /* The rate is exact.  The count is of distinct keys, allowing for those that collided. */
@@ -145,7 +145,7 @@ counting_merge(BfFilter *into, const BfFilter *from, BfMergeOp op, BfResize resi
 
 /*
  * Make a filter of tallies that ascend, with no fingerprint twice and no count of
- * 0.  It takes the header's capacity, rate and kind of key.
+ * 0.  It takes the header's capacity, rate, kind of key and secret.
  */
 bool
 bf_counting_create(BfFilter *filter, const BfHeader *header, const BfTally *tallies, size_t n,
@@ -158,6 +158,7 @@ bf_counting_create(BfFilter *filter, const BfHeader *header, const BfTally *tall
 		return false;
 	shape.header.kind = header->kind;
 	shape.header.row_signature = header->row_signature;
+	shape.header.secret = header->secret;
 	return bf_filter_create(filter, &shape, resize, error) &&
 		   bf_counting_edit(filter, BF_EDIT_ADD, (BfOperand){.tallies = tallies, .n = n}, resize,
 							error);

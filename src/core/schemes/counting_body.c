@@ -155,12 +155,12 @@ bf_body_find_group(const BfLayer *layer, const uint8_t *offsets, size_t *start, 
 
 /* The copies of a fingerprint.  A damaged group answers 1 for all, so that no key is denied. */
 uint64_t
-bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *source)
+bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *value)
 {
 	uint64_t number = fingerprint >> layer->options >> BF_BUCKET_BITS;
 	uint64_t bucket = (fingerprint >> layer->options) % BF_BUCKETS;
 	const uint8_t *offsets =
-		fetch(source, layer->offset + number * BF_OFFSET_SIZE, (size_t) 2 * BF_OFFSET_SIZE);
+		fetch(value, layer->offset + number * BF_OFFSET_SIZE, (size_t) 2 * BF_OFFSET_SIZE);
 	BfGroup group;
 	size_t start;
 	size_t size;
@@ -171,7 +171,7 @@ bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *s
 		return 1;
 	if (size == 0)
 		return 0;
-	if (!open_group(&group, layer, fetch(source, layer->offset + start, size), size))
+	if (!open_group(&group, layer, fetch(value, layer->offset + start, size), size))
 		return 1;
 
 	for (index = bucket_start(&group, bucket) - bucket;; index++)

@@ -93,7 +93,7 @@ extern uint32_t bf_body_low_bits(uint64_t range, uint64_t fingerprints);
 extern bool bf_body_find_group(const BfLayer *layer, const uint8_t *offsets, size_t *start,
 							   size_t *size);
 extern uint64_t bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch,
-							  void *source);
+							  void *value);
 extern void bf_body_test(const BfLayer *layer, const uint8_t *body, const BfHash *hashes, size_t n,
 						 bool *found);
 

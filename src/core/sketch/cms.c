@@ -140,7 +140,7 @@ bf_cms_increment(BfSketch *sketch, const BfHash *hash, uint64_t weight)
  * body is damaged.
  */
 uint64_t
-bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch, void *source)
+bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch, void *value)
 {
 	uint64_t least = sketch->header.total;
 
@@ -148,7 +148,7 @@ bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch, void 
 	{
 		size_t offset = counter_offset(hash, sketch->header.width, row);
 		uint64_t count =
-			bf_load64(fetch != NULL ? fetch(source, offset, COUNTER_SIZE) : sketch->data + offset);
+			bf_load64(fetch != NULL ? fetch(value, offset, COUNTER_SIZE) : sketch->data + offset);
 
 		least = count < least ? count : least;
 	}

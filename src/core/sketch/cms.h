@@ -27,7 +27,7 @@ extern void bf_cms_increment(BfSketch *sketch, const BfHash *hash, uint64_t weig
 extern void bf_cms_add_counters(BfSketch *into, const uint8_t *body);
 
 extern uint64_t bf_cms_estimate(const BfSketch *sketch, const BfHash *hash, BfFetch fetch,
-								void *source);
+								void *value);
 extern bool bf_cms_plan_merge(BfSketchHeader *shape, const BfSketchHeader *a,
 							  const BfSketchHeader *b, BfError *error);
 extern bool bf_cms_merge_into(BfSketch *into, const BfSketch *from, BfError *error);

@@ -95,7 +95,7 @@ refuse(BfError *error, const char *detail)
 
 /* The entry's key lasts until the next fetch. */
 BF_INLINE bool
-fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank, BfTopkEntry *entry,
+fetch_entry(const BfSketch *sketch, BfFetch fetch, void *value, uint32_t rank, BfTopkEntry *entry,
 			BfError *error)
 {
 	const BfSketchHeader *header = &sketch->header;
@@ -108,7 +108,7 @@ fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank, 
 
 	/* One fetch takes in the end of the entry before, which is where this key starts. */
 	stored =
-		KEY_END_SIZE + fetch(source, entry_offset(rank) - KEY_END_SIZE, KEY_END_SIZE + ENTRY_SIZE);
+		KEY_END_SIZE + fetch(value, entry_offset(rank) - KEY_END_SIZE, KEY_END_SIZE + ENTRY_SIZE);
 	start = rank > 0 ? bf_load32(stored - KEY_END_SIZE) : 0;
 	end = bf_load32(stored + AT_KEY_END);
 	if (start > end || end > sketch->size - keys_offset(header) ||
@@ -117,7 +117,7 @@ fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank, 
 
 	entry->count = bf_load64(stored + AT_COUNT);
 	entry->error = bf_load64(stored + AT_ERROR);
-	entry->key = (BfKey){.bytes = fetch(source, keys_offset(header) + start, end - start),
+	entry->key = (BfKey){.bytes = fetch(value, keys_offset(header) + start, end - start),
 						 .len = end - start};
 	if (entry->count > header->total || entry->count < header->max_error ||
 		entry->error > header->max_error || entry->error >= entry->count)
@@ -126,10 +126,10 @@ fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank, 
 }
 
 BF_INLINE uint32_t
-fetch_rank(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t position)
+fetch_rank(const BfSketch *sketch, BfFetch fetch, void *value, uint32_t position)
 {
 	Assert(position < sketch->header.nheld);
-	return bf_load32(fetch(source, index_offset(&sketch->header, position), RANK_SIZE));
+	return bf_load32(fetch(value, index_offset(&sketch->header, position), RANK_SIZE));
 }
 
 /* Read the entry with this rank, counting from 0.  Fails only if the body is damaged. */
@@ -141,10 +141,10 @@ bf_topk_entry(const BfSketch *sketch, uint32_t rank, BfTopkEntry *entry, BfError
 
 /* As bf_topk_entry(), with only the header in memory.  The key lasts until the next fetch. */
 bool
-bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
+bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *value, uint32_t rank,
 					BfTopkEntry *entry, BfError *error)
 {
-	return fetch_entry(sketch, fetch, source, rank, entry, error);
+	return fetch_entry(sketch, fetch, value, rank, entry, error);
 }
 
 /* The entry at a position, which must be less than nheld, in the order of the keys. */
@@ -158,7 +158,7 @@ bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTopkEntry *ent
 
 /* A key that is not held may have been dropped, so its count is the most that it can have had. */
 BF_INLINE bool
-search(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key, uint32_t *rank,
+search(const BfSketch *sketch, BfFetch fetch, void *value, BfKey key, uint32_t *rank,
 	   uint64_t *count, BfError *error)
 {
 	uint32_t low = 0;
@@ -170,8 +170,8 @@ search(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key, uint32_t 
 		BfTopkEntry entry;
 		int order;
 
-		*rank = fetch_rank(sketch, fetch, source, middle);
-		if (!fetch_entry(sketch, fetch, source, *rank, &entry, error))
+		*rank = fetch_rank(sketch, fetch, value, middle);
+		if (!fetch_entry(sketch, fetch, value, *rank, &entry, error))
 			return false;
 		order = bf_topk_compare(key, entry.key);
 		if (order == 0)
@@ -201,10 +201,10 @@ bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint64_t *count,
 
 /* As bf_topk_find(), with only the header in memory. */
 bool
-bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
-					  uint32_t *rank, uint64_t *count, BfError *error)
+bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *value, BfKey key, uint32_t *rank,
+					  uint64_t *count, BfError *error)
 {
-	return search(sketch, fetch, source, key, rank, count, error);
+	return search(sketch, fetch, value, key, rank, count, error);
 }
 
 /* Allocate a sketch.  The caller then puts each entry in order of rank, and fills in the index. */

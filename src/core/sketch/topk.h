@@ -35,9 +35,9 @@ extern bool bf_topk_find(const BfSketch *sketch, BfKey key, uint32_t *rank, uint
 
 /* How many times bf_topk_fetch_entry() calls its fetch function. */
 #define BF_TOPK_FETCHES_PER_ENTRY 2
-extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *source, uint32_t rank,
+extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *value, uint32_t rank,
 								BfTopkEntry *entry, BfError *error);
-extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *source, BfKey key,
+extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *value, BfKey key,
 								  uint32_t *rank, uint64_t *count, BfError *error);
 
 extern bool bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes,

@@ -77,7 +77,7 @@ typedef struct Writer
 static bool
 expires(const BfTableMeta *meta)
 {
-	return meta->table_kind == &bf_table_expiring;
+	return meta->type == &bf_table_expiring;
 }
 
 static uint64_t
@@ -110,7 +110,7 @@ bf_meta_plan_counting(BfTableMeta *meta, double capacity, double fpp, BfError *e
 		ENTRY_OVERHEAD_BITS + 64 - (uint64_t) __builtin_clzll(range / shape.header.capacity | 1);
 	width = divide_up(range, divide_up(shape.header.capacity, PLANNED_ROW_BITS / entry_bits));
 	*meta = (BfTableMeta){
-		.table_kind = &bf_table_counting,
+		.type = &bf_table_counting,
 		.header = shape.header,
 		.first_rows = divide_up(range, width < BF_MAX_PLACES ? width : BF_MAX_PLACES),
 		.range = range,
@@ -129,7 +129,7 @@ bf_meta_plan_expiring(BfTableMeta *meta, double capacity, double fpp, int64_t li
 					   "It is %g seconds.", (double) lifetime / 1e6);
 	if (!bf_meta_plan_counting(meta, capacity, fpp, error))
 		return false;
-	meta->table_kind = &bf_table_expiring;
+	meta->type = &bf_table_expiring;
 	meta->lifetime = lifetime;
 	return true;
 }
@@ -307,7 +307,7 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 	Writer writer = {0};
 	bool changed = false;
 
-	Assert(meta->table_kind->actions & 1U << visit->action);
+	Assert(meta->type->actions & 1U << visit->action);
 	if (visit->action != BF_ACTION_FIND && visit->action != BF_ACTION_COUNT)
 		writer = start_writing(meta, row, visit, tick > reader.newest ? tick : reader.newest);
 
@@ -354,7 +354,7 @@ bool
 bf_meta_same_expiring_plan(const BfTableMeta *a, const BfTableMeta *b)
 {
 	return expires(a) && expires(b) && a->range == b->range && a->first_rows == b->first_rows &&
-		   a->lifetime == b->lifetime;
+		   a->lifetime == b->lifetime && bf_same_secret(&a->header.secret, &b->header.secret);
 }
 
 /*
@@ -389,7 +389,7 @@ bf_row_take_renewals(const BfTableMeta *meta, BfRow *row, const BfRow *later, Bf
 
 /* The summary's bits are those that the rows store, as they are for a counting value. */
 static bool
-summarize(const BfTableMeta *meta, BfRowSource *rows, BfSummary *summary, BfError *error)
+summarize(const BfTableMeta *meta, BfRowReader *rows, BfSummary *summary, BfError *error)
 {
 	BfLayer layer = {.hashes = 1, .extra = meta->range};
 	uint64_t bits = 0;
@@ -425,7 +425,7 @@ add_tallies(BfFilter *filter, const BfTally *tallies, size_t n, BfResize resize,
 }
 
 static bool
-snapshot(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize resize,
+snapshot(const BfTableMeta *meta, BfRowReader *rows, BfFilter *filter, BfResize resize,
 		 BfResize scratch, BfError *error)
 {
 	size_t room = BF_BATCH;
@@ -465,7 +465,7 @@ snapshot(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize 
 	.read_plan = read_plan, .min_row_size = BF_CHECKSUM_SIZE, .max_row_size = MAX_ROW_SIZE, \
 	.locate = locate, .visit = visit_row, .summarize = summarize, .snapshot = snapshot
 
-const BfTableKind bf_table_counting = {
+const BfTableType bf_table_counting = {
 	.name = "a counting",
 	.id = 1,
 	.actions =
@@ -473,7 +473,7 @@ const BfTableKind bf_table_counting = {
 	FORGETTING_TABLE,
 };
 
-const BfTableKind bf_table_expiring = {
+const BfTableType bf_table_expiring = {
 	.name = "an expiring",
 	.id = 2,
 	.actions = 1 << BF_ACTION_FIND | 1 << BF_ACTION_ADD | 1 << BF_ACTION_EXPIRE,

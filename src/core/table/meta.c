@@ -2,24 +2,25 @@
  * meta.c
  *		The metadata of a filter table, which is its row 0.
  *
- * It is written in the oldest version that has its kind of table.  So 1.0 reads
- * a plain table, and refuses the others before it can misread a row.
+ * It is written in the oldest version that can describe the table.  So an older release
+ * reads every table that it understands, and refuses the others before it can misread a row.
  */
 #include "core/table/meta.h"
 
+#include "core/filter/layout.h"
 #include "core/table/forgetting.h"
 #include "core/table/row.h"
 #include "core/table/segments.h"
 
-static const BfFrame frame = {{'B', 'L', 'M', 'T'}, 2, "filter table"};
+static const BfFrame frame = {{'B', 'L', 'M', 'T'}, BF_SECRET_VERSION, "filter table"};
 
-static const BfTableKind *const kinds[] = {&bf_table_plain, &bf_table_counting, &bf_table_expiring};
+static const BfTableType *const types[] = {&bf_table_plain, &bf_table_counting, &bf_table_expiring};
 
-/* Offsets within the metadata.  The kind's own plan and a checksum follow. */
+/* Offsets within the metadata.  Any secret, the type's own plan and a checksum follow. */
 enum
 {
 	META_KEY_KIND = 5,
-	META_TABLE_KIND = 6,
+	META_TABLE_TYPE = 6,
 	META_ROW_SIGNATURE = 8,
 	META_CAPACITY = 16,
 	META_FPP = 24,
@@ -29,12 +30,23 @@ enum
 	META_FIRST_ROWS = 48
 };
 
+static uint8_t
+version_of(const BfTableMeta *meta)
+{
+	return meta->header.secret.is_set ? BF_SECRET_VERSION : meta->type->version;
+}
+
+static size_t
+plan_offset(const BfTableMeta *meta)
+{
+	return BF_META_FIXED_SIZE + (meta->header.secret.is_set ? BF_SECRET_SIZE : 0);
+}
+
 /* The number of bytes that bf_meta_write() writes. */
 size_t
 bf_meta_size(const BfTableMeta *meta)
 {
-	return BF_META_PLAN_OFFSET + meta->table_kind->plan_size * meta->header.nlayers +
-		   BF_CHECKSUM_SIZE;
+	return plan_offset(meta) + meta->type->plan_size * meta->header.nlayers + BF_CHECKSUM_SIZE;
 }
 
 /* Encode the metadata, store its new checksum in meta->stamp, and return its size. */
@@ -46,9 +58,9 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 
 	Assert(size <= BF_META_MAX_SIZE);
 	memset(out, 0, size);
-	bf_frame_start(&frame, meta->table_kind->version, out);
+	bf_frame_start(&frame, version_of(meta), out);
 	out[META_KEY_KIND] = (uint8_t) header->kind;
-	out[META_TABLE_KIND] = meta->table_kind->id;
+	out[META_TABLE_TYPE] = meta->type->id;
 	bf_store64(out + META_ROW_SIGNATURE, header->row_signature);
 	bf_store64(out + META_CAPACITY, header->capacity);
 	bf_store64(out + META_FPP, bf_double_to_bits(header->fpp));
@@ -56,7 +68,9 @@ bf_meta_write(BfTableMeta *meta, uint8_t *out)
 	bf_store32(out + META_NLAYERS, header->nlayers);
 	bf_store64(out + META_GENERATION, meta->generation);
 	bf_store64(out + META_FIRST_ROWS, meta->first_rows);
-	meta->table_kind->write_plan(meta, out + BF_META_PLAN_OFFSET);
+	if (header->secret.is_set)
+		memcpy(out + BF_META_FIXED_SIZE, header->secret.bytes, BF_SECRET_SIZE);
+	meta->type->write_plan(meta, out + plan_offset(meta));
 
 	meta->stamp = bf_frame_seal(out, size - BF_CHECKSUM_SIZE);
 	return size;
@@ -69,12 +83,12 @@ bf_meta_is_ours(const uint8_t *data, size_t size)
 	return bf_frame_has_magic(&frame, data, size);
 }
 
-static const BfTableKind *
-find_kind(uint8_t id)
+static const BfTableType *
+find_type(uint8_t id)
 {
-	for (size_t i = 0; i < BF_LENGTHOF(kinds); i++)
-		if (kinds[i]->id == id)
-			return kinds[i];
+	for (size_t i = 0; i < BF_LENGTHOF(types); i++)
+		if (types[i]->id == id)
+			return types[i];
 	return NULL;
 }
 
@@ -92,32 +106,33 @@ header_is_sound(const BfHeader *header)
 bool
 bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error)
 {
-	const BfTableKind *kind;
+	const BfTableType *type;
 
 	Assert(bf_meta_is_ours(data, size));
 	if (!bf_frame_check_start(&frame, data, size, error))
 		return false;
-	if (size < BF_META_PLAN_OFFSET + BF_CHECKSUM_SIZE)
+	if (size < BF_META_FIXED_SIZE + BF_CHECKSUM_SIZE)
 		return bf_row_damaged(BF_META_ID, "the wrong length", error);
 	if (!bf_frame_is_sealed(data, size - BF_CHECKSUM_SIZE))
 		return bf_row_damaged(BF_META_ID, "the wrong checksum", error);
-	if ((kind = find_kind(data[META_TABLE_KIND])) == NULL)
+	if ((type = find_type(data[META_TABLE_TYPE])) == NULL)
 		return bf_fail(error, BF_BAD_BYTES,
-					   "filter table is of a newer kind; upgrade the extension to read it",
+					   "filter table is of a newer type; upgrade the extension to read it",
 					   "Upgrade the bloomfilter extension on this server.",
-					   "This release has no kind of table with the number %d.",
-					   data[META_TABLE_KIND]);
+					   "This release has no type of table with the number %d.",
+					   data[META_TABLE_TYPE]);
 
-	meta->table_kind = kind;
+	meta->type = type;
 	meta->lifetime = 0;
 	meta->header = (BfHeader){
-		.scheme = kind->scheme,
+		.scheme = type->scheme,
 		.kind = (BfKind) data[META_KEY_KIND],
 		.row_signature = bf_load64(data + META_ROW_SIGNATURE),
 		.capacity = bf_load64(data + META_CAPACITY),
 		.fpp = bf_double_from_bits(bf_load64(data + META_FPP)),
 		.growth = bf_load32(data + META_GROWTH),
 		.nlayers = bf_load32(data + META_NLAYERS),
+		.secret.is_set = data[BF_MAGIC_SIZE] == BF_SECRET_VERSION,
 	};
 	meta->generation = bf_load64(data + META_GENERATION);
 	meta->first_rows = bf_load64(data + META_FIRST_ROWS);
@@ -126,20 +141,22 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 	if (meta->header.nlayers < 1 || meta->header.nlayers > BF_BLOCKED_MAX_LAYERS ||
 		size != bf_meta_size(meta))
 		return bf_row_damaged(BF_META_ID, "the wrong length", error);
-	if (data[BF_MAGIC_SIZE] != kind->version || !header_is_sound(&meta->header) ||
-		!kind->read_plan(meta, data + BF_META_PLAN_OFFSET))
+	if (meta->header.secret.is_set)
+		meta->header.secret = bf_secret_from(data + BF_META_FIXED_SIZE);
+	if (data[BF_MAGIC_SIZE] != version_of(meta) || !header_is_sound(&meta->header) ||
+		!type->read_plan(meta, data + plan_offset(meta)))
 		return bf_row_damaged(BF_META_ID, "an impossible shape", error);
 	return true;
 }
 
-/* Every kind of table can find and add keys, but not all can do the rest. */
+/* Every type of table can find and add keys, but not all can do the rest. */
 bool
 bf_meta_has_action(const BfTableMeta *meta, BfTableAction action)
 {
-	return (meta->table_kind->actions & 1U << action) != 0;
+	return (meta->type->actions & 1U << action) != 0;
 }
 
-/* The same, with an error that says which kind of table to use instead. */
+/* The same, with an error that says which type of table to use instead. */
 bool
 bf_meta_require_action(const BfTableMeta *meta, BfTableAction action, BfError *error)
 {
@@ -158,5 +175,5 @@ bf_meta_require_action(const BfTableMeta *meta, BfTableAction action, BfError *e
 
 	return bf_meta_has_action(meta, action) ||
 		   bf_fail(error, BF_UNSUPPORTED, refusals[action].message, refusals[action].hint,
-				   "It is %s table.", meta->table_kind->name);
+				   "It is %s table.", meta->type->name);
 }

@@ -5,10 +5,11 @@
 #ifndef BF_TABLE_META_H
 #define BF_TABLE_META_H
 
-#include "core/table/kind.h"
+#include "core/table/type.h"
 
-#define BF_META_PLAN_OFFSET 56
-#define BF_META_MAX_SIZE (BF_META_PLAN_OFFSET + 4 * BF_BLOCKED_MAX_LAYERS + BF_CHECKSUM_SIZE)
+#define BF_META_FIXED_SIZE 56 /* the part that every table has */
+#define BF_META_MAX_SIZE \
+	(BF_META_FIXED_SIZE + BF_SECRET_SIZE + 4 * BF_BLOCKED_MAX_LAYERS + BF_CHECKSUM_SIZE)
 
 extern size_t bf_meta_size(const BfTableMeta *meta);
 extern size_t bf_meta_write(BfTableMeta *meta, uint8_t *out);

@@ -1,6 +1,6 @@
 /*
  * row.c
- *		What the rows of every kind of filter table share: ids and checksums.
+ *		What the rows of every type of filter table share: ids and checksums.
  *
  * The table is its owner's to update, so every row starts with a checksum.  It
  * is seeded with the row's id and the metadata, which also catches a sound row
@@ -35,8 +35,7 @@ checksum(const BfTableMeta *meta, const BfRow *row)
 void
 bf_row_seal(const BfTableMeta *meta, const BfRow *row)
 {
-	Assert(row->size >= meta->table_kind->min_row_size &&
-		   row->size <= meta->table_kind->max_row_size);
+	Assert(row->size >= meta->type->min_row_size && row->size <= meta->type->max_row_size);
 	Assert(meta->header.kind != BF_KIND_NONE);
 	bf_store64(row->data, checksum(meta, row));
 }
@@ -60,7 +59,7 @@ bf_row_check(const BfTableMeta *meta, const BfRow *row, BfError *error)
 	if (layer < 1 || layer > meta->header.nlayers ||
 		bf_row_index(row->id) >= bf_rows_in_layer(meta, layer))
 		return bf_row_damaged(row->id, "no place in the filter", error);
-	if (row->size < meta->table_kind->min_row_size || row->size > meta->table_kind->max_row_size)
+	if (row->size < meta->type->min_row_size || row->size > meta->type->max_row_size)
 		return bf_row_damaged(row->id, "the wrong length", error);
 	if (bf_load64(row->data) != checksum(meta, row))
 		return bf_row_damaged(row->id, "the wrong checksum", error);

@@ -1,12 +1,12 @@
 /*
  * row.h
- *		What the rows of every kind of filter table share: ids and checksums.
+ *		What the rows of every type of filter table share: ids and checksums.
  */
 #ifndef BF_TABLE_ROW_H
 #define BF_TABLE_ROW_H
 
 #include "core/base/assert.h"
-#include "core/table/kind.h"
+#include "core/table/type.h"
 
 /* The id of a row, from its layer and its index within that layer. */
 static inline int64_t

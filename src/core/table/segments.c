@@ -78,7 +78,7 @@ bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growt
 	if (!bf_shape_for_capacity(&shape, bf_table_plain.scheme, capacity, fpp, growth, error))
 		return false;
 
-	*meta = (BfTableMeta){.table_kind = &bf_table_plain, .header = shape.header};
+	*meta = (BfTableMeta){.type = &bf_table_plain, .header = shape.header};
 	do
 	{
 		double layer_fpp = bf_blocked_layer_fpp(&meta->header, layer + 1);
@@ -184,7 +184,7 @@ visit_row(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *er
 }
 
 static Totals
-add_up(const BfTableMeta *meta, BfRowSource *rows)
+add_up(const BfTableMeta *meta, BfRowReader *rows)
 {
 	Totals totals = {.nlayers = 1};
 
@@ -223,7 +223,7 @@ summarize_totals(const BfTableMeta *meta, const Totals *totals)
 }
 
 static bool
-summarize(const BfTableMeta *meta, BfRowSource *rows, BfSummary *summary, BfError *error)
+summarize(const BfTableMeta *meta, BfRowReader *rows, BfSummary *summary, BfError *error)
 {
 	Totals totals = add_up(meta, rows);
 
@@ -252,7 +252,7 @@ define_layer(BfFilter *filter, const BfTableMeta *meta, const Totals *totals, ui
 }
 
 static bool
-snapshot(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize resize,
+snapshot(const BfTableMeta *meta, BfRowReader *rows, BfFilter *filter, BfResize resize,
 		 BfResize scratch, BfError *error)
 {
 	Totals totals = add_up(meta, rows);
@@ -302,6 +302,7 @@ bf_meta_plan_for_snapshot(BfTableMeta *meta, const BfFilter *filter, BfError *er
 					   "It is not divided into the rows of a plain filter table.");
 	meta->header.kind = header->kind;
 	meta->header.row_signature = header->row_signature;
+	meta->header.secret = header->secret;
 	return true;
 }
 
@@ -395,7 +396,7 @@ bf_rows_from_snapshot(const BfTableMeta *meta, const BfFilter *filter, BfRowSink
 	}
 }
 
-const BfTableKind bf_table_plain = {
+const BfTableType bf_table_plain = {
 	.name = "a plain",
 	.id = 0,
 	.version = 1,

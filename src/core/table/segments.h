@@ -5,9 +5,9 @@
 #ifndef BF_SEGMENTS_H
 #define BF_SEGMENTS_H
 
-#include "core/table/kind.h"
+#include "core/table/type.h"
 
-extern const BfTableKind bf_table_plain;
+extern const BfTableType bf_table_plain;
 
 extern bool bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growth,
 							   BfError *error);

@@ -139,8 +139,9 @@ static uint8_t *
 allocate_aligned(uint8_t *old, size_t size)
 {
 	void *chunk;
-	uint8_t *start = bf_allocate_aligned(CurrentMemoryContext, sizeof(chunk) + size,
-										 sizeof(chunk) + bf_metadata_size(1), &chunk);
+	uint8_t *start =
+		bf_allocate_aligned(CurrentMemoryContext, sizeof(chunk) + size,
+							sizeof(chunk) + BF_HEADER_SIZE + BF_DESCRIPTOR_SIZE, &chunk);
 
 	Assert(old == NULL);
 	memcpy(start, &chunk, sizeof(chunk));

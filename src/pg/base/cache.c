@@ -406,7 +406,7 @@ bf_cache_lookup(const BfCachedType *type, BfCacheSite *site, struct varlena *val
 	return entry;
 }
 
-/* A BfFetch, whose source is a BfSlicer. */
+/* A BfFetch, whose first argument is a BfSlicer. */
 const uint8_t *
 bf_cache_fetch(void *slicer, size_t offset, size_t len)
 {

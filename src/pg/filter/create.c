@@ -139,7 +139,7 @@ bf_estimate_size(PG_FUNCTION_ARGS)
 	Datum values[] = {
 		Int64GetDatum((int64) full.bits),
 		Int32GetDatum((int32) full.hashes),
-		Int64GetDatum((int64) bf_serialized_size(1, bf_layer_size(&full))),
+		Int64GetDatum((int64) bf_serialized_size(&shape.header, bf_layer_size(&full))),
 	};
 	bool nulls[lengthof(values)] = {false};
 

@@ -43,7 +43,7 @@ bf_probe_remember(BfProbe *probe, const char *data, size_t size)
 	uint8_t *metadata;
 
 	bf_value_open(&filter, data, size);
-	metadata_size = bf_metadata_size(filter.header.nlayers);
+	metadata_size = bf_metadata_size(&filter.header);
 	metadata = MemoryContextAlloc(probe->hasher.reader.context, metadata_size);
 	memcpy(metadata, data, metadata_size);
 	if (probe->metadata != NULL)

@@ -48,8 +48,7 @@ bf_probe_view(BfProbe *probe, struct varlena *value)
 	 * could have been reused.
 	 */
 	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
-				 memcmp(data, probe->metadata, bf_metadata_size(probe->filter.header.nlayers)) !=
-					 0))
+				 memcmp(data, probe->metadata, bf_metadata_size(&probe->filter.header)) != 0))
 		bf_probe_remember(probe, data, size);
 	probe->filter.data = (uint8_t *) data;
 	return &probe->filter;

@@ -7,22 +7,21 @@
 
 #include "executor/tuptable.h"
 #include "utils/relcache.h"
-#include "utils/snapshot.h"
 
-#include "core/table/kind.h"
+#include "core/table/type.h"
 #include "pg/filter/hasher.h"
 
 typedef struct BfColumn
 {
 	AttrNumber number;
 	BfHasher hasher;
-	BfHeader keys; /* holds the kind of key; for row keys, only after one has been hashed */
+	BfHeader keys; /* the secret, and the kind of key; for row keys, only after one is hashed */
 } BfColumn;
 
 /* Receives the hash of one value from bf_column_scan(), in the caller's memory context. */
 typedef void (*BfColumnCallback)(void *state, const BfColumn *column, BfShortHash hash);
 
-extern void bf_column_init(BfColumn *column, Relation relation, AttrNumber number,
+extern void bf_column_init(BfColumn *column, Relation relation, AttrNumber number, BfSecret secret,
 						   MemoryContext context);
 extern bool bf_column_hash(BfColumn *column, TupleTableSlot *row, BfShortHash *hash);
 extern void bf_column_scan(BfColumn *column, Relation relation, BfColumnCallback callback,

@@ -8,16 +8,16 @@
 
 #include "access/relation.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "pg/base/varlena.h"
-#include "pg/follow/links.h"
+#include "pg/follow/triggers.h"
 #include "pg/table/table.h"
 
 PG_FUNCTION_INFO_V1(bf_table_describe);
 
+/* The columns of the result. */
 enum
 {
 	OUT_KIND,
@@ -40,22 +40,22 @@ interval_datum(int64 microseconds)
 	return IntervalPGetDatum(interval);
 }
 
-/* Return the followed column's name, or NULL if the source or the column's trigger is gone. */
+/* Return the followed column's name, or NULL if the table or the column's trigger is gone. */
 static Name
-followed_column(const BfLink *link)
+followed_column(const BfFollowing *following)
 {
-	Relation source = try_relation_open(link->source, AccessShareLock);
+	Relation table = try_relation_open(following->table, AccessShareLock);
 	AttrNumber number;
 	Name name = NULL;
 
-	if (source == NULL)
+	if (table == NULL)
 		return NULL;
-	if ((number = bf_link_column(source, NameStr(link->name))) != InvalidAttrNumber)
+	if ((number = bf_followed_column(table, &following->name)) != InvalidAttrNumber)
 	{
 		name = palloc(sizeof(NameData));
-		*name = TupleDescAttr(RelationGetDescr(source), number - 1)->attname;
+		*name = TupleDescAttr(RelationGetDescr(table), number - 1)->attname;
 	}
-	relation_close(source, AccessShareLock);
+	relation_close(table, AccessShareLock);
 	return name;
 }
 
@@ -66,14 +66,14 @@ bf_table_describe(PG_FUNCTION_ARGS)
 	Datum values[NOUTPUTS] = {0};
 	bool nulls[NOUTPUTS] = {0};
 	BfTableMeta meta;
-	BfLink link;
+	BfFollowing following;
 	Name column = NULL;
 
 	if (!bf_table_peek(PG_GETARG_OID(0), &meta))
 		PG_RETURN_NULL();
 
 	/* The name starts with "a" or "an", for use in messages. */
-	values[OUT_KIND] = CStringGetTextDatum(strchr(meta.table_kind->name, ' ') + 1);
+	values[OUT_KIND] = CStringGetTextDatum(strchr(meta.type->name, ' ') + 1);
 	values[OUT_CAPACITY] = Int64GetDatum((int64) meta.header.capacity);
 	values[OUT_FPP] = Float8GetDatum(meta.header.fpp);
 	values[OUT_LIFETIME] = interval_datum(meta.lifetime);
@@ -82,12 +82,11 @@ bf_table_describe(PG_FUNCTION_ARGS)
 	if (!nulls[OUT_KEY_KIND])
 		values[OUT_KEY_KIND] = CStringGetTextDatum(bf_kind_name(meta.header.kind));
 
-	nulls[OUT_SOURCE] =
-		!bf_link_find(PG_GETARG_OID(0), get_func_namespace(fcinfo->flinfo->fn_oid), &link);
+	nulls[OUT_SOURCE] = !bf_following_find(PG_GETARG_OID(0), &following);
 	if (!nulls[OUT_SOURCE])
 	{
-		values[OUT_SOURCE] = ObjectIdGetDatum(link.source);
-		column = followed_column(&link);
+		values[OUT_SOURCE] = ObjectIdGetDatum(following.table);
+		column = followed_column(&following);
 	}
 	values[OUT_COLUMN_NAME] = PointerGetDatum(column);
 	nulls[OUT_COLUMN_NAME] = column == NULL;

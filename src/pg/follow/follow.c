@@ -2,18 +2,23 @@
  * follow.c
  *		Start and stop following a column, and refill a filter table from its column.
  *
- * Filling first locks the source against writers, which waits for those that have begun.
+ * Filling first locks the followed table against writers, which waits for those that have begun.
  * So every row is either in the scan or seen by the trigger, and none is in both.
- * Like a writer, it locks the source before the filter table.
+ * Like a writer, it locks the followed table before the filter table.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
 #include "access/relation.h"
+#include "access/table.h"
+#include "access/heapam.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_subscription.h"
+#include "catalog/pg_subscription_rel.h"
 #include "commands/tablecmds.h"
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
@@ -27,7 +32,8 @@
 #include "core/table/segments.h"
 #include "pg/base/errors.h"
 #include "pg/follow/column.h"
-#include "pg/follow/links.h"
+#include "pg/follow/record.h"
+#include "pg/follow/triggers.h"
 #include "pg/table/bulk.h"
 #include "pg/table/pending.h"
 
@@ -40,12 +46,6 @@ typedef struct Fill
 	BfTable *table;
 	BfBulkWrite *bulk;
 } Fill;
-
-static Oid
-extension_schema(FunctionCallInfo fcinfo)
-{
-	return get_func_namespace(fcinfo->flinfo->fn_oid);
-}
 
 /*
  * Raise an error if any of the first n arguments is NULL.  The SQL functions are not strict,
@@ -78,39 +78,85 @@ require_ownership(Oid relid)
 }
 
 static __attribute__((noreturn)) void
-refuse_source(Relation source, int sqlstate, const char *detail)
+refuse_table(Oid relid, int sqlstate, const char *detail)
 {
-	ereport(ERROR, (errcode(sqlstate),
-					errmsg("cannot follow a column of \"%s\"", RelationGetRelationName(source)),
-					errdetail_internal("%s", detail)));
+	ereport(ERROR,
+			(errcode(sqlstate), errmsg("cannot follow a column of \"%s\"", get_rel_name(relid)),
+			 errdetail_internal("%s", detail)));
 }
 
-/* Open a source, and lock it and its partitions against writers. */
-static Relation
-open_source(Oid relid, Oid filter)
+/* Lock a table and its descendants against writers, check that we can read them, and list them. */
+static List *
+lock_tables(Oid relid, Oid filter)
 {
-	Relation source;
-	List *relids;
+	List *tables;
+	ListCell *cell;
 
 	require_ownership(relid);
-	source = relation_open(relid, ShareRowExclusiveLock);
-	if (source->rd_rel->relkind != RELKIND_RELATION &&
-		source->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
-		refuse_source(source, ERRCODE_WRONG_OBJECT_TYPE, "It is not a table.");
+	relation_close(relation_open(relid, ShareRowExclusiveLock), NoLock);
+	if (get_rel_relkind(relid) != RELKIND_RELATION &&
+		get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE)
+		refuse_table(relid, ERRCODE_WRONG_OBJECT_TYPE, "It is not a table.");
 	if (relid == filter)
-		refuse_source(source, ERRCODE_INVALID_PARAMETER_VALUE, "It is the filter table itself.");
-	if (RELATION_IS_OTHER_TEMP(source))
-		refuse_source(source, ERRCODE_FEATURE_NOT_SUPPORTED,
-					  "It is a temporary table of another session.");
-	if (get_rel_persistence(filter) == RELPERSISTENCE_TEMP && !RelationUsesLocalBuffers(source))
-		refuse_source(source, ERRCODE_FEATURE_NOT_SUPPORTED,
-					  "The filter table is temporary, so other sessions could not add their keys.");
-	relids = find_all_inheritors(relid, ShareRowExclusiveLock, NULL);
-	if (source->rd_rel->relkind == RELKIND_RELATION && list_length(relids) > 1)
-		refuse_source(source, ERRCODE_FEATURE_NOT_SUPPORTED,
-					  "It has inheritance children, whose rows its triggers would not see.");
-	bf_link_require_owner(relid, filter);
-	return source;
+		refuse_table(relid, ERRCODE_INVALID_PARAMETER_VALUE, "It is the filter table itself.");
+	if (get_rel_persistence(filter) == RELPERSISTENCE_TEMP &&
+		get_rel_persistence(relid) != RELPERSISTENCE_TEMP)
+		refuse_table(relid, ERRCODE_FEATURE_NOT_SUPPORTED,
+					 "The filter table is temporary, so other sessions could not add their keys.");
+
+	tables = find_all_inheritors(relid, ShareRowExclusiveLock, NULL);
+	foreach (cell, tables)
+	{
+		const char *name = get_rel_name(lfirst_oid(cell));
+
+		if (isOtherTempNamespace(get_rel_namespace(lfirst_oid(cell))))
+			refuse_table(relid, ERRCODE_FEATURE_NOT_SUPPORTED,
+						 psprintf("\"%s\" is a temporary table of another session.", name));
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE)
+			refuse_table(
+				relid, ERRCODE_WRONG_OBJECT_TYPE,
+				psprintf("\"%s\" is a foreign table, whose changes no trigger sees.", name));
+	}
+	bf_require_owners_agree(&(BfFollowing){filter, relid});
+	return tables;
+}
+
+static bool
+subscribes_to(Form_pg_subscription subscription, Oid relid)
+{
+	XLogRecPtr position;
+
+	return GetSubscriptionRelState(subscription->oid, relid, &position) != SUBREL_STATE_UNKNOWN;
+}
+
+/* Refuse tables that a subscription with two_phase writes, unless it has the filter table too. */
+static void
+check_subscriptions(Oid filter, const List *tables)
+{
+	Relation catalog = table_open(SubscriptionRelationId, AccessShareLock);
+	TableScanDesc scan = table_beginscan_catalog(catalog, 0, NULL);
+
+	for (HeapTuple row; HeapTupleIsValid(row = heap_getnext(scan, ForwardScanDirection));)
+	{
+		Form_pg_subscription subscription = (Form_pg_subscription) GETSTRUCT(row);
+		ListCell *cell;
+
+		if (subscription->subdbid != MyDatabaseId ||
+			subscription->subtwophasestate == LOGICALREP_TWOPHASE_STATE_DISABLED ||
+			subscribes_to(subscription, filter))
+			continue;
+		foreach (cell, tables)
+			if (subscribes_to(subscription, lfirst_oid(cell)))
+				bf_refuse_two_phase(filter, NameStr(subscription->subname));
+	}
+	table_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+static bool
+is_counting(const BfTable *table)
+{
+	return table->meta.type == &bf_table_counting;
 }
 
 static void
@@ -123,129 +169,133 @@ put_key(void *state, const BfColumn *column, BfShortHash hash)
 }
 
 /*
- * Add the keys of the source or of one of its partitions.  The table must not be in use by
- * this session, since rows whose triggers have yet to fire would be counted twice.
+ * Add the keys of the followed table or of one descendant.  It must not be in use by this
+ * session, since rows whose triggers have yet to fire would be counted twice.
  */
 static void
-scan_part(Oid relid, const BfLink *link, Fill *fill, const char *command)
+scan_table(Oid relid, const BfFollowing *following, Fill *fill, const char *command)
 {
-	Relation part = relation_open(relid, NoLock);
+	Relation relation = relation_open(relid, NoLock);
 	BfColumn column;
 
-	CheckTableNotInUse(part, command);
-	bf_column_init(&column, part, bf_link_require_column(part, NameStr(link->name)),
-				   CurrentMemoryContext);
+	CheckTableNotInUse(relation, command);
+	bf_column_init(&column, relation, bf_require_followed_column(relation, &following->name),
+				   fill->table->meta.header.secret, CurrentMemoryContext);
 	if (column.keys.kind != BF_KIND_NONE)
 		bf_table_offer_kind(fill->table, column.keys.kind, column.keys.row_signature);
-	if (part->rd_rel->relkind == RELKIND_RELATION)
-		bf_column_scan(&column, part, put_key, fill);
-	relation_close(part, NoLock);
+	bf_column_scan(&column, relation, put_key, fill);
+	relation_close(relation, NoLock);
 }
 
-/* Replace a table's keys with its column's, under the given metadata. */
+/*
+ * Give each of the tables from lock_tables() its triggers, and replace the filter table's keys
+ * with theirs, under the given metadata.
+ */
 static void
-refill(BfTable *table, BfTableMeta meta, const BfLink *link, const char *command)
+refill(BfTable *table, BfTableMeta meta, const BfFollowing *following, const char *column,
+	   const List *tables, const char *command)
 {
-	List *relids = find_all_inheritors(link->source, NoLock, NULL);
 	Fill fill = {table};
 	ListCell *cell;
 
 	meta.header.kind = BF_KIND_NONE;
 	meta.header.row_signature = 0;
 	bf_table_reset(table, meta);
-	bf_pending_discard(link->filter);
+	bf_pending_discard(following->filter);
 
 	fill.bulk = bf_bulk_begin(table);
-	foreach (cell, relids)
-		scan_part(lfirst_oid(cell), link, &fill, command);
+	foreach (cell, tables)
+	{
+		bf_triggers_create(following, lfirst_oid(cell), column, is_counting(table));
+		bf_triggers_enable(following, lfirst_oid(cell));
+		scan_table(lfirst_oid(cell), following, &fill, command);
+	}
 	bf_bulk_finish(fill.bulk);
-}
-
-static bool
-is_counting(const BfTable *table)
-{
-	return table->meta.table_kind == &bf_table_counting;
+	bf_watch_on_commit_actions(following);
 }
 
 static void
-require_free_to_follow(const BfTable *table, Oid schema)
+require_free_to_follow(const BfTable *table)
 {
 	const char *name = RelationGetRelationName(table->relation);
-	BfLink link;
+	BfFollowing following;
 
-	if (table->meta.table_kind == &bf_table_expiring)
+	if (table->meta.type == &bf_table_expiring)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("filter table \"%s\" cannot follow a column", name),
 						errdetail("It is an expiring table, so it would forget keys that the "
 								  "column still has."),
 						errhint("Use a plain or counting table.")));
-	if (bf_link_find(RelationGetRelid(table->relation), schema, &link))
+	if (bf_following_find(RelationGetRelid(table->relation), &following))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("filter table \"%s\" already follows a column of \"%s\"", name,
-							   get_rel_name(link.source)),
+							   get_rel_name(following.table)),
 						errhint("Call bf_table_unfollow() first.")));
 }
 
 static void
-require_key_column(Relation source, const char *name)
+require_key_column(Oid relid, const char *name)
 {
-	int number = attnameAttNum(source, name, false);
+	Relation relation = relation_open(relid, NoLock);
+	int number = attnameAttNum(relation, name, false);
 	BfColumn column;
 
 	if (number == InvalidAttrNumber)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
 						errmsg("column \"%s\" of relation \"%s\" does not exist", name,
-							   RelationGetRelationName(source))));
-	bf_column_init(&column, source, (AttrNumber) number, CurrentMemoryContext);
+							   RelationGetRelationName(relation))));
+	bf_column_init(&column, relation, (AttrNumber) number, (BfSecret){0}, CurrentMemoryContext);
+	relation_close(relation, NoLock);
 }
 
-/* Replace a filter table's keys with those of a column, and create the link between them. */
+/* Replace a filter table's keys with those of a column, and keep them so. */
 Datum
 bf_table_follow(PG_FUNCTION_ARGS)
 {
 	const char *command = "bf_table_follow()";
 	Oid filter = PG_GETARG_OID(0);
-	Oid schema = extension_schema(fcinfo);
-	Relation source;
+	Oid relid = PG_GETARG_OID(1);
+	const char *column;
+	List *tables;
 	BfTable table;
-	BfLink link;
+	BfFollowing following;
 
 	require_arguments(fcinfo, 3);
+	column = NameStr(*PG_GETARG_NAME(2));
 	PreventCommandIfReadOnly(command);
 	bf_table_require_read_committed(command);
 	require_ownership(filter);
-	source = open_source(PG_GETARG_OID(1), filter);
-	require_key_column(source, NameStr(*PG_GETARG_NAME(2)));
+	tables = lock_tables(relid, filter);
+	require_key_column(relid, column);
+	check_subscriptions(filter, tables);
 	bf_table_open(&table, filter, BF_TABLE_CLEAR);
-	require_free_to_follow(&table, schema);
+	require_free_to_follow(&table);
 	(void) bf_table_summarize(&table); /* check that its rows are a filter's before deleting them */
 
-	link = bf_link_create(filter, source, NameStr(*PG_GETARG_NAME(2)), schema);
-	relation_close(source, NoLock);
-	refill(&table, table.meta, &link, command);
-	bf_link_complete(&link, is_counting(&table), schema);
+	following = bf_following_plan(filter, relid, bf_trigger_function(fcinfo));
+	refill(&table, table.meta, &following, column, tables, command);
 	bf_table_close(&table);
 	PG_RETURN_VOID();
 }
 
 /*
- * Find a filter table's link and lock its source, or raise an error if it has none.  The
- * link may change while we wait for the lock, so it is looked up again afterwards.
+ * Find what a filter table follows and lock that table, or raise an error if it follows
+ * nothing.  That may change while we wait for the lock, so it is looked up again afterwards.
  */
-static BfLink
-lock_link(Oid filter, Oid schema, LOCKMODE lock)
+static BfFollowing
+lock_followed_table(Oid filter, LOCKMODE lock)
 {
 	Oid locked = InvalidOid;
-	BfLink link;
+	BfFollowing following;
 
 	require_ownership(filter);
-	while (bf_link_find(filter, schema, &link))
+	while (bf_following_find(filter, &following))
 	{
-		if (link.source == locked)
-			return link;
-		require_ownership(link.source);
-		LockRelationOid(link.source, lock);
-		locked = link.source;
+		if (following.table == locked)
+			return following;
+		require_ownership(following.table);
+		LockRelationOid(following.table, lock);
+		locked = following.table;
 	}
 	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("\"%s\" does not follow a column", get_rel_name(filter)),
@@ -253,20 +303,25 @@ lock_link(Oid filter, Oid schema, LOCKMODE lock)
 }
 
 /*
- * Drop a filter table's link.  Its keys stay, and changes that this transaction has recorded
- * are still written when it commits.
+ * Drop a filter table's triggers.  Its keys stay, and changes that this transaction has
+ * recorded are still written when it commits.
  */
 Datum
 bf_table_unfollow(PG_FUNCTION_ARGS)
 {
-	const char *command = "bf_table_unfollow()";
-	Oid schema = extension_schema(fcinfo);
-	BfLink link;
+	BfFollowing following;
+	List *tables;
+	ListCell *cell;
 
 	require_arguments(fcinfo, 1);
-	PreventCommandIfReadOnly(command);
-	link = lock_link(PG_GETARG_OID(0), schema, AccessExclusiveLock);
-	bf_link_drop(&link, schema);
+	PreventCommandIfReadOnly("bf_table_unfollow()");
+	following = lock_followed_table(PG_GETARG_OID(0), AccessExclusiveLock);
+
+	/* A former child may have kept its triggers. */
+	tables = list_concat_unique_oid(find_all_inheritors(following.table, AccessExclusiveLock, NULL),
+									bf_following_tables_with_triggers(following.filter));
+	foreach (cell, tables)
+		bf_triggers_drop(&following, lfirst_oid(cell));
 	PG_RETURN_VOID();
 }
 
@@ -281,6 +336,7 @@ plan_for_capacity(const BfTable *table, double capacity)
 			!bf_meta_plan_counting(&meta, capacity, header->fpp, &error) :
 			!bf_meta_plan_plain(&meta, capacity, header->fpp, header->growth, &error))
 		bf_raise(&error);
+	meta.header.secret = header->secret;
 	return meta;
 }
 
@@ -289,20 +345,19 @@ Datum
 bf_table_rebuild(PG_FUNCTION_ARGS)
 {
 	const char *command = "bf_table_rebuild()";
-	Oid schema = extension_schema(fcinfo);
+	BfFollowing following;
+	List *tables;
 	BfTable table;
-	BfLink link;
 
 	require_arguments(fcinfo, 1);
 	PreventCommandIfReadOnly(command);
 	bf_table_require_read_committed(command);
-	link = lock_link(PG_GETARG_OID(0), schema, ShareRowExclusiveLock);
-	relation_close(open_source(link.source, link.filter), NoLock);
-	bf_table_open(&table, link.filter, BF_TABLE_CLEAR);
+	following = lock_followed_table(PG_GETARG_OID(0), ShareRowExclusiveLock);
+	tables = lock_tables(following.table, following.filter);
+	bf_table_open(&table, following.filter, BF_TABLE_CLEAR);
 
 	refill(&table, PG_ARGISNULL(1) ? table.meta : plan_for_capacity(&table, PG_GETARG_FLOAT8(1)),
-		   &link, command);
-	bf_link_complete(&link, is_counting(&table), schema);
+		   &following, bf_followed_column_name(&following), tables, command);
 	bf_table_close(&table);
 	PG_RETURN_VOID();
 }

@@ -6,18 +6,22 @@
 
 #include "pg/base/compat.h"
 
+#include "utils/rel.h"
+
 #include "core/table/forgetting.h"
 #include "core/table/segments.h"
 #include "pg/base/errors.h"
 #include "pg/filter/inspect.h"
 #include "pg/filter/key_type.h"
 #include "pg/filter/value.h"
+#include "pg/table/following.h"
 #include "pg/table/pending.h"
 
 PG_FUNCTION_INFO_V1(bf_table_create);
 PG_FUNCTION_INFO_V1(bf_table_create_counting);
 PG_FUNCTION_INFO_V1(bf_table_load);
 PG_FUNCTION_INFO_V1(bf_table_set_key_type);
+PG_FUNCTION_INFO_V1(bf_table_set_secret);
 PG_FUNCTION_INFO_V1(bf_table_info);
 PG_FUNCTION_INFO_V1(bf_table_snapshot);
 PG_FUNCTION_INFO_V1(bf_table_clear);
@@ -31,6 +35,7 @@ bf_table_create(PG_FUNCTION_ARGS)
 	if (!bf_meta_plan_plain(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), PG_GETARG_INT32(3),
 							&error))
 		bf_raise(&error);
+	meta.header.secret = bf_random_secret();
 	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 
@@ -42,6 +47,7 @@ bf_table_create_counting(PG_FUNCTION_ARGS)
 
 	if (!bf_meta_plan_counting(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2), &error))
 		bf_raise(&error);
+	meta.header.secret = bf_random_secret();
 	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 
@@ -91,6 +97,43 @@ bf_table_set_key_type(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* No message shows the bytes. */
+static BfSecret
+secret_argument(const bytea *bytes)
+{
+	if (VARSIZE_ANY_EXHDR(bytes) != BF_SECRET_SIZE)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("secret must have %d bytes", BF_SECRET_SIZE),
+						errdetail("It has %zu.", (size_t) VARSIZE_ANY_EXHDR(bytes))));
+	return bf_secret_from((const uint8_t *) VARDATA_ANY(bytes));
+}
+
+/* A table whose keys have all been removed or have expired may still have rows, which go. */
+Datum
+bf_table_set_secret(PG_FUNCTION_ARGS)
+{
+	BfSecret secret = PG_ARGISNULL(1) ? (BfSecret){0} : secret_argument(PG_GETARG_BYTEA_PP(1));
+	BfTable table;
+
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("cannot set the secret of a null filter table")));
+	bf_table_require_read_committed("bf_table_set_secret()");
+	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_SET_SECRET);
+	bf_pending_write_early(&table);
+	if (bf_table_summarize(&table).estimate.count > 0)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("cannot change the secret of filter table \"%s\"",
+							   RelationGetRelationName(table.relation)),
+						errdetail("It has keys, which would no longer be found."),
+						errhint("Set the secret before adding keys or following a column.")));
+	table.meta.header.secret = secret;
+	bf_table_reset(&table, table.meta);
+	bf_pending_discard(PG_GETARG_OID(0));
+	bf_table_close(&table);
+	PG_RETURN_VOID();
+}
+
 Datum
 bf_table_info(PG_FUNCTION_ARGS)
 {
@@ -119,10 +162,11 @@ bf_table_snapshot(PG_FUNCTION_ARGS)
 	BfError error;
 
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_READ);
+	bf_table_require_all_keys(&table);
 	bf_pending_show(&table);
 	bf_table_begin_scan(&scan, &table, ForwardScanDirection);
-	if (!table.meta.table_kind->snapshot(&table.meta, &scan.source, &filter, bf_resize_value,
-										 resize_scratch, &error))
+	if (!table.meta.type->snapshot(&table.meta, &scan.reader, &filter, bf_resize_value,
+								   resize_scratch, &error))
 		bf_table_raise(&table, &error);
 	bf_table_end_scan(&scan);
 	if (table.changes != NULL)
@@ -138,6 +182,7 @@ bf_table_clear(PG_FUNCTION_ARGS)
 
 	bf_table_require_read_committed("bf_table_clear()");
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_CLEAR);
+	bf_table_require_not_following(&table);
 	(void) bf_table_summarize(&table); /* so as not to delete what is not a filter's */
 	table.meta.header.kind = BF_KIND_NONE;
 	table.meta.header.row_signature = 0;

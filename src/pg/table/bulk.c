@@ -104,7 +104,7 @@ bf_bulk_put(BfBulkWrite *bulk, BfShortHash hash, int64 copies)
 		bf_table_refuse_growth(bulk->table);
 	if (bulk->sort == NULL)
 		bulk->sort = begin_sort(slot->tts_tupleDescriptor);
-	meta->table_kind->locate(meta, bulk->layer, &request);
+	meta->type->locate(meta, bulk->layer, &request);
 
 	ExecClearTuple(slot);
 	slot->tts_values[COLUMN_ROW_ID] = Int64GetDatum(request.row_id);

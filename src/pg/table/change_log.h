@@ -6,7 +6,7 @@
 #define BF_CHANGE_LOG_H
 
 #include "core/base/hash.h"
-#include "core/table/kind.h"
+#include "core/table/type.h"
 
 typedef struct BfChangeLog BfChangeLog;
 

@@ -32,7 +32,7 @@ check_end(const BfTable *table, ScanDirection direction)
 	BfRowScan scan;
 
 	bf_table_begin_scan(&scan, table, direction);
-	scan.source.next(&scan.source);
+	scan.reader.next(&scan.reader);
 	bf_table_end_scan(&scan);
 }
 

@@ -45,6 +45,7 @@ bf_table_create_expiring(PG_FUNCTION_ARGS)
 	if (!bf_meta_plan_expiring(&meta, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(3),
 							   lifetime_in_microseconds(PG_GETARG_INTERVAL_P(2)), &error))
 		bf_raise(&error);
+	meta.header.secret = bf_random_secret();
 	PG_RETURN_OID(bf_table_define(PG_GETARG_TEXT_PP(0), &meta));
 }
 
@@ -57,7 +58,7 @@ expire_rows(BfTable *table)
 
 	Assert(table->use == BF_TABLE_EXPIRE && table->meta.lifetime > 0);
 	bf_table_begin_scan(&scan, table, ForwardScanDirection);
-	for (const BfRow *row; (row = scan.source.next(&scan.source)) != NULL;)
+	for (const BfRow *row; (row = scan.reader.next(&scan.reader)) != NULL;)
 	{
 		BfVisit visit = {.action = BF_ACTION_EXPIRE};
 

@@ -13,6 +13,7 @@
 #include "pg/filter/hasher.h"
 #include "pg/keys/array.h"
 #include "pg/keys/call.h"
+#include "pg/table/following.h"
 #include "pg/table/pending.h"
 
 PG_FUNCTION_INFO_V1(bf_table_add);
@@ -123,7 +124,10 @@ act_on_keys(FunctionCallInfo fcinfo, BfTableAction action, const Datum *keys, si
 				  action == BF_ACTION_ADD	 ? BF_TABLE_ADD :
 				  action == BF_ACTION_REMOVE ? BF_TABLE_REMOVE :
 											   BF_TABLE_READ);
+	if (action == BF_ACTION_REMOVE)
+		bf_table_require_not_following(&table);
 	bf_table_require_action(&table, action);
+	bf_table_require_all_keys(&table);
 	if (table.use == BF_TABLE_READ)
 		bf_pending_show(&table);
 	else

@@ -51,6 +51,8 @@ static const struct
 						 RowExclusiveLock},
 	[BF_TABLE_SET_KEY_TYPE] = {"bf_table_set_key_type()", ACL_SELECT | ACL_UPDATE,
 							   RowExclusiveLock},
+	[BF_TABLE_SET_SECRET] = {"bf_table_set_secret()", ACL_SELECT | ACL_UPDATE | ACL_DELETE,
+							 ExclusiveLock},
 	[BF_TABLE_CLEAR] = {"bf_table_clear()", ACL_SELECT | ACL_UPDATE | ACL_DELETE, ExclusiveLock},
 };
 
@@ -176,6 +178,14 @@ find_columns(BfTable *table)
 	return keyed_by_id && table->data_column != InvalidAttrNumber;
 }
 
+static void
+require_columns(BfTable *table)
+{
+	if (!find_columns(table))
+		bf_table_refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+						"It lacks the columns \"id bigint PRIMARY KEY\" and \"data bytea\".");
+}
+
 /* After a procedure's COMMIT a domain's CHECK can run with no snapshot, as does a commit itself. */
 static void
 ensure_snapshot(BfTable *table)
@@ -196,9 +206,7 @@ open_relation(BfTable *table, Oid relid, BfTableUse use)
 	if (table->relation == NULL)
 		bf_table_refuse_missing(relid);
 	bf_table_require_plain(table);
-	if (!find_columns(table))
-		bf_table_refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-						"It lacks the columns \"id bigint PRIMARY KEY\" and \"data bytea\".");
+	require_columns(table);
 	ensure_snapshot(table);
 	if (use != BF_TABLE_READ)
 		CommandCounterIncrement();
@@ -227,7 +235,7 @@ bf_table_open_unless_blank(BfTable *table, Oid relid, BfTableUse use)
 	open_relation(table, relid, use);
 	if (!bf_table_try_read_meta(table))
 	{
-		if (bf_table_is_blank(table))
+		if (!bf_table_read_latest_meta(table))
 		{
 			bf_table_close(table);
 			return false;
@@ -258,7 +266,27 @@ bf_table_peek(Oid relid, BfTableMeta *meta)
 	return found;
 }
 
-/* Raise an error unless this kind of table has the action. */
+/*
+ * Get a table's latest metadata for a followed column's writer, who needs no rights on it.
+ * Returns false if it has no row of metadata, and raises an error if it is damaged.
+ * The table stays locked as for an add.
+ */
+bool
+bf_table_read_unchecked(Oid relid, BfTableMeta *meta)
+{
+	BfTable table = {.use = BF_TABLE_READ, .relation = relation_open(relid, RowExclusiveLock)};
+	bool found;
+
+	if (table.relation->rd_tableam != GetHeapamTableAmRoutine())
+		bf_table_require_plain(&table);
+	require_columns(&table);
+	found = bf_table_read_latest_meta(&table);
+	*meta = table.meta;
+	bf_table_close(&table);
+	return found;
+}
+
+/* Raise an error unless this type of table has the action. */
 void
 bf_table_require_action(const BfTable *table, BfTableAction action)
 {

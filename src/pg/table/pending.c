@@ -16,9 +16,13 @@
 #include "pg/base/compat.h"
 
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
+#include "replication/logicalworker.h"
+#include "replication/origin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/portal.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -38,8 +42,7 @@ typedef struct BfChangeSet
 	CommandId command;
 	bool clears;	  /* the stored keys are to be deleted first */
 	BfChangeLog *log; /* NULL until there is a change */
-	BfKind kind;	  /* of the keys in the log */
-	uint64 row_signature;
+	BfHeader keys;	  /* the kind of the keys in the log, and the secret that hashed them */
 } BfChangeSet;
 
 typedef struct PendingTable
@@ -107,10 +110,22 @@ start_set(PendingTable *pending, bool clears)
 	pending->newest = set;
 }
 
+/* An old snapshot can show an earlier secret, and rolling back to a savepoint frees our lock. */
 static void
-require_kind(const BfChangeSet *set, const BfHeader *header)
+require_secret(const BfChangeSet *set, const BfHeader *header)
 {
-	if (set->kind != header->kind || set->row_signature != header->row_signature)
+	if (!bf_same_secret(&set->keys.secret, &header->secret))
+		ereport(ERROR,
+				(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				 errmsg("could not serialize access due to a change of a filter table's secret"),
+				 errhint("The transaction might succeed if retried.")));
+}
+
+static void
+require_same_keys(const BfChangeSet *set, const BfHeader *header)
+{
+	require_secret(set, header);
+	if (set->keys.kind != header->kind || set->keys.row_signature != header->row_signature)
 		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
 						errmsg("filter table holds another kind of key than the column it follows"),
 						errhint("Refill it with bf_table_rebuild().")));
@@ -118,7 +133,7 @@ require_kind(const BfChangeSet *set, const BfHeader *header)
 
 /*
  * Record that one copy of a key is to be added to a filter table or removed from it.
- * The header gives the kind of key.  The table is written with its owner's rights,
+ * The header gives the kind of key and the secret.  The table is written with its owner's rights,
  * so the caller must have checked that the owner agrees to the change.
  */
 void
@@ -128,11 +143,10 @@ bf_pending_change(Oid relid, const BfHeader *keys, BfShortHash hash, bool remova
 
 	if (set->log == NULL)
 	{
-		set->kind = keys->kind;
-		set->row_signature = keys->row_signature;
+		set->keys = *keys;
 		set->log = bf_change_log_create();
 	}
-	require_kind(set, keys);
+	require_same_keys(set, keys);
 	bf_change_log_append(set->log, hash, removal);
 }
 
@@ -147,10 +161,7 @@ bf_pending_clear(Oid relid)
 void
 bf_pending_discard(Oid relid)
 {
-	PendingTable *pending = find_table(relid, false);
-
-	if (pending != NULL)
-		start_set(pending, false);
+	start_set(find_table(relid, true), false);
 }
 
 static void
@@ -176,8 +187,8 @@ write_set(Oid relid, const BfChangeSet *set)
 	{
 		BfBulkWrite *bulk = bf_bulk_begin(&table);
 
-		bf_table_offer_kind(&table, set->kind, set->row_signature);
-		require_kind(set, &table.meta.header);
+		bf_table_offer_kind(&table, set->keys.kind, set->keys.row_signature);
+		require_same_keys(set, &table.meta.header);
 		bf_change_log_read(set->log, InvalidCommandId, put_in_bulk, bulk);
 		bf_bulk_finish(bulk);
 	}
@@ -217,13 +228,23 @@ void
 bf_pending_write_early(BfTable *table)
 {
 	PendingTable *pending = find_table(RelationGetRelid(table->relation), false);
+	const BfChangeSet *set;
 
 	Assert(table->use != BF_TABLE_READ);
-	if (pending == NULL || !has_work(set_for(pending, InvalidCommandId)))
+	if (pending == NULL || !has_work(set = set_for(pending, InvalidCommandId)))
 		return;
-	if (set_for(pending, InvalidCommandId)->clears)
-		bf_table_require_read_committed("changing a filter table after TRUNCATE of its source");
-	write_as_owner(pending);
+	if (set->clears)
+	{
+		bf_table_require_read_committed(
+			"changing a filter table after emptying the column that it follows");
+		write_as_owner(pending);
+	}
+	else
+	{
+		/* The caller has the rights, and the table's deferred triggers can wait as usual. */
+		start_set(pending, false);
+		write_set(pending->relid, set);
+	}
 	CommandCounterIncrement();
 	bf_table_read_meta(table);
 }
@@ -241,12 +262,27 @@ first_with_work(void)
 }
 
 /*
+ * Call this if an error ends a commit or a PREPARE.  A logical replication worker has by then
+ * set its origin's position past the transaction, and some versions of the server record that
+ * position with the abort.  The transaction would then never be applied again.
+ */
+void
+bf_keep_origin_position(void)
+{
+	if (IsLogicalWorker())
+		replorigin_session_origin_lsn = InvalidXLogRecPtr;
+}
+
+/*
  * The changes belong on top of the latest rows, whatever the transaction's snapshot
  * showed.  Its own queries are over, so it can go on as READ COMMITTED, and as a
  * writer even if it was made read-only after its changes.
+ *
+ * The server has already fired deferred triggers and closed cursors.  So the filter tables'
+ * own triggers are made to fire at once, and any cursors that they open are closed after them.
  */
 static void
-write_all(void)
+write_all(bool preparing)
 {
 	int isolation = XactIsoLevel;
 	bool read_only = XactReadOnly;
@@ -255,15 +291,21 @@ write_all(void)
 	XactReadOnly = false;
 	PG_TRY();
 	{
+		AfterTriggerSetState(&(ConstraintsSetStmt){T_ConstraintsSetStmt, .deferred = false});
 		for (PendingTable *pending; (pending = first_with_work()) != NULL;)
 			write_as_owner(pending);
+		PreCommit_Portals(preparing);
 	}
-	PG_FINALLY();
+	PG_CATCH();
 	{
 		XactIsoLevel = isolation;
 		XactReadOnly = read_only;
+		bf_keep_origin_position();
+		PG_RE_THROW();
 	}
 	PG_END_TRY();
+	XactIsoLevel = isolation;
+	XactReadOnly = read_only;
 }
 
 static void
@@ -283,7 +325,7 @@ at_transaction_event(XactEvent event, void *unused)
 	if (pending_tables != NIL &&
 		(event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
 	{
-		write_all();
+		write_all(event == XACT_EVENT_PRE_PREPARE);
 		close_logs();
 	}
 	pending_tables = NIL;
@@ -309,10 +351,12 @@ bf_pending_show(BfTable *table)
 	set = set_for(pending, GetActiveSnapshot()->curcid);
 	table->hides_rows = set->clears;
 	table->changes = set->log;
+	if (set->log != NULL)
+		require_secret(set, &table->meta.header);
 	if (set->log != NULL && table->meta.header.kind == BF_KIND_NONE)
 	{
-		table->meta.header.kind = set->kind;
-		table->meta.header.row_signature = set->row_signature;
+		table->meta.header.kind = set->keys.kind;
+		table->meta.header.row_signature = set->keys.row_signature;
 	}
 }
 

@@ -19,6 +19,7 @@ extern void bf_pending_adjust_answers(const BfTable *table, const BfRequest *req
 									  int64 *answers);
 extern void bf_pending_adjust_snapshot(const BfTable *table, BfFilter *filter);
 
+extern void bf_keep_origin_position(void);
 extern void bf_install_commit_hook(void);
 
 #endif

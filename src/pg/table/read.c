@@ -138,32 +138,41 @@ check_not_rewritten(const BfTable *table)
 		fail_to_serialize(table, "rewrite");
 }
 
-static BfRowVersion
-fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
+/* Decode the row of metadata, or raise an error that says what is wrong with it. */
+static void
+decode_meta(const BfTable *table, const bytea *data, BfTableMeta *meta)
 {
-	BfRowVersion version = fetch(table, BF_META_ID, snapshot);
-	const bytea *data = version.data;
 	BfError error;
 
-	if (data == NULL)
-		check_not_rewritten(table);
 	if (data == NULL || !bf_meta_is_ours((uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ))
 		bf_table_refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 						"It has no row of filter metadata that this transaction can see.");
 	if (!bf_meta_read(meta, (uint8_t *) VARDATA(data), VARSIZE(data) - VARHDRSZ, &error))
 		bf_table_raise(table, &error);
+}
+
+static BfRowVersion
+fetch_meta(const BfTable *table, Snapshot snapshot, BfTableMeta *meta)
+{
+	BfRowVersion version = fetch(table, BF_META_ID, snapshot);
+
+	if (version.data == NULL)
+		check_not_rewritten(table);
+	decode_meta(table, version.data, meta);
 	return version;
 }
 
-/* Does the table lack even a damaged row of metadata? */
+/* Read the metadata as last committed, or return false if the table has no such row. */
 bool
-bf_table_is_blank(const BfTable *table)
+bf_table_read_latest_meta(BfTable *table)
 {
 	Snapshot snapshot = register_latest_snapshot(table);
-	bool blank = fetch(table, BF_META_ID, snapshot).data == NULL;
+	const bytea *data = fetch(table, BF_META_ID, snapshot).data;
 
 	UnregisterSnapshot(snapshot);
-	return blank;
+	if (data != NULL)
+		decode_meta(table, data, &table->meta);
+	return data != NULL;
 }
 
 /* Read the metadata into the table, or return false if it is missing or damaged. */
@@ -285,9 +294,9 @@ bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 }
 
 static const BfRow *
-next_row(BfRowSource *source)
+next_row(BfRowReader *reader)
 {
-	BfRowScan *scan = (BfRowScan *) source;
+	BfRowScan *scan = (BfRowScan *) reader;
 	const BfTable *table = scan->table;
 	HeapTuple tuple;
 
@@ -325,7 +334,7 @@ next_row(BfRowSource *source)
 void
 bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction)
 {
-	*scan = (BfRowScan){.source = {next_row, GetCurrentTimestamp()},
+	*scan = (BfRowScan){.reader = {next_row, GetCurrentTimestamp()},
 						.table = table,
 						.direction = direction,
 						.snapshot = register_snapshot(table),
@@ -351,7 +360,7 @@ bf_table_summarize(const BfTable *table)
 	BfError error;
 
 	bf_table_begin_scan(&scan, table, ForwardScanDirection);
-	if (!table->meta.table_kind->summarize(&table->meta, &scan.source, &summary, &error))
+	if (!table->meta.type->summarize(&table->meta, &scan.reader, &summary, &error))
 		bf_table_raise(table, &error);
 	bf_table_end_scan(&scan);
 	summary.bytes += bf_meta_size(&table->meta);

@@ -19,6 +19,7 @@ typedef enum BfTableUse
 	BF_TABLE_REMOVE,
 	BF_TABLE_EXPIRE,
 	BF_TABLE_SET_KEY_TYPE,
+	BF_TABLE_SET_SECRET,
 	BF_TABLE_CLEAR
 } BfTableUse;
 
@@ -52,7 +53,7 @@ typedef struct BfTable
 /* A pass over the rows after the metadata, each of which is checked on the way. */
 typedef struct BfRowScan
 {
-	BfRowSource source; /* first, so that a pointer to it is one to the scan */
+	BfRowReader reader; /* first, so that a pointer to it is one to the scan */
 	const BfTable *table;
 	ScanDirection direction;
 	Snapshot snapshot;
@@ -68,6 +69,7 @@ extern __attribute__((noreturn)) void bf_table_refuse_missing(Oid relid);
 extern void bf_table_require_read_committed(const char *command);
 extern void bf_table_require_plain(const BfTable *table);
 extern bool bf_table_peek(Oid relid, BfTableMeta *meta);
+extern bool bf_table_read_unchecked(Oid relid, BfTableMeta *meta);
 extern bool bf_table_open_unless_blank(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_open(BfTable *table, Oid relid, BfTableUse use);
 extern void bf_table_require_action(const BfTable *table, BfTableAction action);
@@ -78,7 +80,7 @@ extern __attribute__((noreturn)) void bf_table_refuse(const BfTable *table, int 
 													  const char *detail);
 extern __attribute__((noreturn)) void bf_table_raise(const BfTable *table, BfError *error);
 extern bool bf_table_try_read_meta(BfTable *table);
-extern bool bf_table_is_blank(const BfTable *table);
+extern bool bf_table_read_latest_meta(BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
@@ -91,7 +93,7 @@ extern void bf_table_check_ends(BfTable *table);
 extern void bf_table_check_ends_if_resized(BfTable *table);
 
 /* write.c */
-extern void bf_table_run_sql(const char *sql);
+extern BfSecret bf_random_secret(void);
 extern Oid bf_table_define(text *name, BfTableMeta *meta);
 extern bool bf_table_swap_meta(BfTable *table);
 extern bool bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old);

@@ -105,7 +105,7 @@ apply(const BfTable *table, const BfRow *row, BfVisit *visit)
 {
 	BfError error;
 
-	if (!table->meta.table_kind->visit(&table->meta, row, visit, &error))
+	if (!table->meta.type->visit(&table->meta, row, visit, &error))
 		bf_table_raise(table, &error);
 }
 
@@ -147,7 +147,7 @@ visit_until_stored(BfTable *table, int64 id, BfVisit *visit, MemoryContext row_c
 }
 
 /*
- * Visit one row.  If that ends after the deadline that the kind of table has set, as it
+ * Visit one row.  If that ends after the deadline that the type of table has set, as it
  * can when the write waits for another transaction, visit the row once more.  The caller
  * gets the first visit's answers, since the second finds the keys that the first added.
  */
@@ -183,7 +183,7 @@ bf_table_visit_layer(BfTable *table, uint32 layer, BfTableAction action, BfReque
 	for (size_t i = 0; i < n; i++)
 	{
 		bf_poll_at(i + 1);
-		table->meta.table_kind->locate(&table->meta, layer, &requests[i]);
+		table->meta.type->locate(&table->meta, layer, &requests[i]);
 	}
 	sort_requests(requests, n);
 

@@ -82,8 +82,8 @@ check_spi(int result)
 }
 
 /* Run a command that takes no parameters.  Every name in it must be quoted and qualified. */
-void
-bf_table_run_sql(const char *sql)
+static void
+run_sql(const char *sql)
 {
 	check_spi(SPI_connect());
 	check_spi(SPI_execute(sql, false, 0));
@@ -254,9 +254,9 @@ bf_table_reset(BfTable *table, BfTableMeta meta)
 	const char *schema = get_namespace_name(RelationGetNamespace(table->relation));
 
 	Assert(CheckRelationLockedByMe(table->relation, ExclusiveLock, true));
-	bf_table_run_sql(psprintf(
-		CLEAR_SQL, quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
-		BF_META_ID));
+	run_sql(psprintf(CLEAR_SQL,
+					 quote_qualified_identifier(schema, RelationGetRelationName(table->relation)),
+					 BF_META_ID));
 	meta.generation = table->meta.generation + 1;
 	table->meta = meta;
 
@@ -265,6 +265,18 @@ bf_table_reset(BfTable *table, BfTableMeta meta)
 		ereport(ERROR, (errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
 						errmsg("filter table was changed while it was being cleared")));
 	bf_table_read_meta(table);
+}
+
+/* Make the secret of a new table. */
+BfSecret
+bf_random_secret(void)
+{
+	BfSecret secret = {.is_set = true};
+
+	if (!pg_strong_random(secret.bytes, BF_SECRET_SIZE))
+		ereport(ERROR,
+				(errcode(ERRCODE_SYSTEM_ERROR), errmsg("could not generate a random secret")));
+	return secret;
 }
 
 /* Create a filter table.  The name is read as regclass input is. */
@@ -278,8 +290,8 @@ bf_table_define(text *name, BfTableMeta *meta)
 
 	/* This goes into every row's checksum, so that another table's rows cannot pass for its own. */
 	meta->generation = pg_prng_uint64(&pg_global_prng_state);
-	bf_table_run_sql(psprintf(
-		CREATE_SQL, quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
+	run_sql(psprintf(CREATE_SQL,
+					 quote_qualified_identifier(get_namespace_name(schema), wanted->relname)));
 	relid = get_relname_relid(wanted->relname, schema);
 	relation = table_open(relid, NoLock);
 	bf_table_require_plain(&(BfTable){.relation = relation});

@@ -1,13 +1,13 @@
 /*
- * kind.h
- *		The interface of a kind of filter table: plain, counting or expiring.
+ * type.h
+ *		The interface of a type of filter table: plain, counting or expiring.
  *
- * Every kind keeps its metadata in row 0 and sends each key to one row.  The
- * server fetches, locks and stores rows; a kind says which row a key needs, and
+ * Every type keeps its metadata in row 0 and sends each key to one row.  The
+ * server fetches, locks and stores rows; a type says which row a key needs, and
  * what the row's bytes mean.
  */
-#ifndef BF_TABLE_KIND_H
-#define BF_TABLE_KIND_H
+#ifndef BF_TABLE_TYPE_H
+#define BF_TABLE_TYPE_H
 
 #include "core/filter/summary.h"
 #include "core/schemes/blocked_model.h"
@@ -17,11 +17,11 @@
 #define BF_ROW_INDEX_BITS 48
 #define BF_MAX_ROWS (UINT64_C(1) << BF_ROW_INDEX_BITS) /* in one layer */
 
-typedef struct BfTableKind BfTableKind;
+typedef struct BfTableType BfTableType;
 
 typedef struct BfTableMeta
 {
-	const BfTableKind *table_kind;
+	const BfTableType *type;
 	BfHeader header;	 /* nlayers counts the planned layers */
 	uint64_t generation; /* starts anywhere, and is advanced by each clear */
 	uint64_t first_rows; /* in layer 1; each later layer has growth times more */
@@ -56,7 +56,7 @@ typedef enum BfTableAction
 typedef struct BfRequest
 {
 	int64_t row_id;
-	uint64_t place; /* within the row, for a kind that wants its requests in order */
+	uint64_t place; /* within the row, for a type that wants its requests in order */
 	BfShortHash hash;
 	uint32_t key; /* its index in the batch */
 } BfRequest;
@@ -82,15 +82,15 @@ typedef struct BfVisit
 } BfVisit;
 
 /* The rows of a table in order of id, and the time that decides which keys have expired. */
-typedef struct BfRowSource
+typedef struct BfRowReader
 {
 	/* NULL after the last row, and then the first again.  A row lasts until the next call. */
-	const BfRow *(*next)(struct BfRowSource *source);
+	const BfRow *(*next)(struct BfRowReader *reader);
 	int64_t now;
-} BfRowSource;
+} BfRowReader;
 
 /* Any row that these functions are given has passed bf_row_check(). */
-struct BfTableKind
+struct BfTableType
 {
 	const char *name; /* with its article: "a plain" */
 	uint8_t id;		  /* stored */
@@ -111,9 +111,9 @@ struct BfTableKind
 	bool (*visit)(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *error);
 
 	/* The summary's bytes are those of the rows alone.  Scratch memory is aligned for any type. */
-	bool (*summarize)(const BfTableMeta *meta, BfRowSource *rows, BfSummary *summary,
+	bool (*summarize)(const BfTableMeta *meta, BfRowReader *rows, BfSummary *summary,
 					  BfError *error);
-	bool (*snapshot)(const BfTableMeta *meta, BfRowSource *rows, BfFilter *filter, BfResize resize,
+	bool (*snapshot)(const BfTableMeta *meta, BfRowReader *rows, BfFilter *filter, BfResize resize,
 					 BfResize scratch, BfError *error);
 };
 
