@@ -78,6 +78,12 @@ SELECT * FROM pg_temp.in_turns('t', 'bf_topk_contains(t, repeat(k::text, k % 3 *
 SELECT * FROM pg_temp.in_turns('t', 'ARRAY(SELECT bf_topk_list(t, k % 4))');
 SELECT * FROM pg_temp.in_turns('c', 'bf_cms_count_each(c, ARRAY[k, -k])');
 
+-- Where there is room for directories of their keys, a look-up takes a few slices and not dozens.
+SET bloomfilter.cache_size = '600kB';
+SELECT * FROM pg_temp.in_turns('t', 'bf_topk_count(t, repeat((k * 777 + 1)::text, k % 2 * 20))');
+SELECT buffers('SELECT (SELECT sum(bf_topk_count(t, repeat(k::text, 20))) FROM sketch_turns) FROM generate_series(1, 2000) k')
+       < 2000 * 4 * 10 AS few_slices;
+
 -- A compressed value cannot be sliced.  If a few too many take turns, only about that many are read again.
 CREATE TABLE compressed_turns (t bf_topk);
 ALTER TABLE compressed_turns ALTER t SET STORAGE extended;

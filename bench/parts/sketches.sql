@@ -16,3 +16,12 @@ CALL compare('bf_topk_count of a stored sketch, against count', NULL,
              'SELECT count(bf_topk_count((SELECT topk FROM stored_sketches), word)) FROM words', :'count');
 
 DROP TABLE words, stored_sketches;
+
+-- Twenty of these sketches fit in the cache.
+CREATE TABLE many_sketches AS
+SELECT n, bf_topk_agg('word' || (i * 7 + n), 10, 1 + i % 5, 30000) AS topk
+FROM generate_series(1, 40) n, generate_series(1, 40000) i GROUP BY n;
+\set in_turns 'SET LOCAL bloomfilter.cache_size = ''20MB''; SELECT sum((SELECT sum(bf_topk_count(topk, ''word'' || k * 531)) FROM many_sketches WHERE n <= %s)) FROM generate_series(1, 300) k'
+CALL compare('bf_topk_count in 40 sketches by turns, against the 20 that fit', '<= 6',
+             format(:'in_turns', 40), format(:'in_turns', 20));
+DROP TABLE many_sketches;

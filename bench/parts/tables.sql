@@ -1,12 +1,12 @@
 -- A filter table, seen, against a plain table of the same million 20-byte keys.
 CREATE FUNCTION make_key(i int8) RETURNS text RETURN lpad(i::text, 20, '0');
-CREATE TABLE source AS
+CREATE TABLE loaded_keys AS
 SELECT make_key(i) AS key FROM generate_series(1, 1000000) i ORDER BY hashint4(i);
-VACUUM (FREEZE, ANALYZE) source;
+VACUUM (FREEZE, ANALYZE) loaded_keys;
 
 CALL compare('bf_table_add_all of a million keys, times faster than INSERT', '>= 6',
-             $$SELECT bf_table_add_all('seen', array_agg(key)) FROM source$$,
-             'INSERT INTO plain SELECT key FROM source',
+             $$SELECT bf_table_add_all('seen', array_agg(key)) FROM loaded_keys$$,
+             'INSERT INTO plain SELECT key FROM loaded_keys',
              reset => $$DROP TABLE IF EXISTS seen, plain;
                         SELECT bf_table_create('seen', 1e6);
                         CREATE TABLE plain (key text PRIMARY KEY)$$);

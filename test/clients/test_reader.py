@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 from reader import Filter
 
 HASHES = [*range(1, 9), 10, 12, 14, 15, 18, 21, 24, 28, 30, 35, 36, 42, 49, 56, 63, 70]
+SECRET = bytes(range(240, 256))
 ADDED = 1500
 
 # The first ADDED keys of each type are added.  The texts reach each of XXH3's ranges of length.
@@ -78,10 +79,12 @@ class ReaderTest(unittest.TestCase):
             self.check_shape(f"bf_create(10, {rate}, growth => {growth})")
 
     def test_snapshots(self):
-        for capacity, rate, growth in (5000, 0.1, 0), (5000, 1e-9, 0), (500, 0.01, 2):
+        for capacity, rate, growth, secret in [
+                (5000, 0.1, 0, bytes(16)), (5000, 1e-9, 0, None), (500, 0.01, 2, SECRET)]:
             for key_type, keys in KEYS.items():
                 with self.subTest(capacity=capacity, rate=rate, key_type=key_type):
                     self.value("bf_table_create('t', %s, %s, %s)", capacity, rate, growth)
+                    self.value("bf_table_set_secret('t', %s)", secret)
                     self.value(f"bf_table_add_all('t', %s::{key_type}[])", keys[:ADDED])
                     data = self.value("bf_table_snapshot('t')::bytea")
                     self.db.rollback()
@@ -127,13 +130,21 @@ class ReaderTest(unittest.TestCase):
 
         # With a right checksum: the length, version, layers, bits, segments and hashes.
         damaged += [sealed(data[:n]) for n in range(len(data) - 8)] + [sealed(data)]
-        damaged += [forged(data, 4, "B", version) for version in (0, 2)]
+        damaged += [forged(data, 4, "B", version) for version in (0, 2, 3, 4)]
         damaged += [forged(data, 36, "<I", layers) for layers in (0, 2, 3, 2**32 - 1)]
         damaged += [forged(data, 48, "<Q", bits) for bits in (0, 8, 512, 2**63)]
         damaged += [forged(data, 56, "<Q", segments) for segments in (0, 7, 2**63)]
         damaged += [forged(data, 96, "<I", k) for k in range(100) if k not in HASHES]
         for bad in damaged:
             self.assertRaises(ValueError, Filter, bad)
+
+    def test_a_damaged_secret_is_refused(self):
+        self.value("bf_table_create('t', 10)")
+        data = self.value("bf_table_snapshot('t')::bytea")
+        self.db.rollback()
+        self.assertFalse(1 in Filter(data))
+        for offset in range(48, 72):
+            self.assertRaises(ValueError, Filter, forged(data, offset, "B", data[offset] ^ 1))
 
 
 if __name__ == "__main__":

@@ -47,4 +47,20 @@ FROM fixture_words;
 -- From 1.2 on: the triggers of a followed column, and an index's options.
 CREATE TABLE fixture_source AS SELECT word FROM fixture_words;
 CREATE INDEX ON fixture_source USING bloomfilter (word, word bf_ngram_ops (n = 4)) WITH (fpp = 0.001);
-SELECT bf_table_follow(bf_table_create_counting('fixture_follower', 1000, 1e-6), 'fixture_source', 'word');
+SELECT bf_table_set_secret(bf_table_create_counting('fixture_follower', 1000, 1e-6), NULL);
+SELECT bf_table_follow('fixture_follower', 'fixture_source', 'word');
+
+-- From 1.3 on, the other tables have secrets.  Add snapshots that carry one, a followed table with an
+-- inheritance child, and a trigger that was disabled while its table gained a row.
+CREATE TABLE fixture_snapshots AS
+SELECT bf_table_snapshot('fixture_counting') AS counting, bf_table_snapshot('fixture_table') AS grown;
+CREATE TABLE fixture_parent (k int);
+CREATE TABLE fixture_child () INHERITS (fixture_parent);
+INSERT INTO fixture_parent VALUES (1);
+SELECT bf_table_set_secret(bf_table_create_counting('fixture_family', 1000, 1e-6), 'sixteen bytes...');
+SELECT bf_table_follow('fixture_family', 'fixture_parent', 'k');
+INSERT INTO fixture_child VALUES (2);
+CREATE TABLE fixture_disabled (k int);
+SELECT bf_table_follow(bf_table_create('fixture_behind', 1000, 1e-6), 'fixture_disabled', 'k');
+ALTER TABLE fixture_disabled DISABLE TRIGGER ALL;
+INSERT INTO fixture_disabled VALUES (1);

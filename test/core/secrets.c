@@ -89,6 +89,7 @@ TEST(a_batch_hashes_keys_as_they_hash_alone)
 			bf_hash_with_secret(&secret, (BfKeyType) type, &keys[i], 1, &alone);
 			CHECK(memcmp(&alone, &hashes[i], sizeof(BfHash)) == 0);
 		}
+		free_all();
 	}
 }
 
@@ -135,7 +136,7 @@ TEST(a_damaged_or_misplaced_secret_is_refused)
 			  error.status == BF_BAD_BYTES);
 		filter.data[bit / 8] ^= (uint8_t) (1 << bit % 8);
 	}
-	for (size_t size = 0; size < filter.size; size++)
+	for (size_t size = 0; size < bf_metadata_size(&filter.header); size++)
 		CHECK(!bf_filter_open(&opened, copy_bytes(filter.data, size).data, size, &error));
 	CHECK(!bf_filter_open(&opened, foreign.data, foreign.size, &error));
 }

@@ -127,6 +127,9 @@ use_topk(const BfSketch *sketch, bool valid)
 	BfSketch changed;
 	BfError error;
 	uint8_t scratch[16];
+	uint32_t *slots =
+		(uint32_t *) resize(NULL, bf_topk_directory_slots(&sketch->header) * sizeof(uint32_t));
+	bool has_directory = bf_topk_make_directory(sketch, slots, &error);
 
 	for (uint32_t rank = 0; rank < sketch->header.nheld; rank++)
 	{
@@ -136,6 +139,10 @@ use_topk(const BfSketch *sketch, bool valid)
 		bool read = bf_topk_entry(sketch, rank, &entry, &error) &&
 					bf_topk_find(sketch, entry.key, &found, &count, &error);
 
+		CHECK(!valid || (read && found == rank && count == entry.count));
+		read = read && has_directory &&
+			   bf_topk_find_by_directory(sketch, slots, bf_fetch_in_place, sketch->data, entry.key,
+										 &found, &count, &error);
 		CHECK(!valid || (read && found == rank && count == entry.count));
 	}
 	if (!bf_sketch_has_shape(&sketch->header))

@@ -34,26 +34,26 @@ sub new_database
 	return;
 }
 
-# Run shell commands in an empty directory.  They find the database "target" on the given node, and
-# psql finds "source" on the publisher.
+# Run shell commands in an empty directory.  They find the database "new" on the given node, and
+# psql finds "old" on the publisher.
 sub shell
 {
 	my ($node, $commands, $name) = @_;
 	my $directory = PostgreSQL::Test::Utils::tempdir();
 	my $function = <<'SH';
-psql() { case "$*" in *source) command psql -X -p "$SOURCE_PORT" "$@" ;; *) command psql -X "$@" ;; esac; }
+psql() { case "$*" in *old) command psql -X -p "$PUBLISHER_PORT" "$@" ;; *) command psql -X "$@" ;; esac; }
 SH
 
-	local $ENV{SOURCE} = $publisher->connstr('source');
-	local $ENV{SOURCE_PORT} = $publisher->port;
+	local $ENV{PUBLISHER} = $publisher->connstr('old');
+	local $ENV{PUBLISHER_PORT} = $publisher->port;
 	return $node->command_ok([ 'sh', '-ec', "cd '$directory'; $function $commands" ], $name);
 }
 
-sub fill_source
+sub fill_publisher
 {
 	my ($first, $last) = @_;
 
-	return sql($publisher, <<"SQL", 'source');
+	return sql($publisher, <<"SQL", 'old');
 INSERT INTO accounts SELECT 'name' || i FROM generate_series($first, $last) i;
 UPDATE accounts SET name = 'renamed$first' WHERE name = 'name$first';
 SELECT array_agg('/' || i) AS urls FROM generate_series($first, $last) i \\gset
@@ -68,46 +68,46 @@ SELECT count(*), count(*) FILTER (WHERE bf_table_contains('taken_names', name)),
 FROM accounts
 SQL
 
-# The examples' own accounts would collide with those of the source.
-my $target = "$sign_up $crawler TRUNCATE accounts; SELECT bf_table_clear('taken_names');";
+# The examples' own accounts would collide with those of the publisher.
+my $receiver = "$sign_up $crawler TRUNCATE accounts; SELECT bf_table_clear('taken_names');";
 
-new_database($publisher, 'source', "$sign_up $crawler");
-fill_source(1, 300);
+new_database($publisher, 'old', "$sign_up $crawler");
+fill_publisher(1, 300);
 
-new_database($publisher, 'target', $target);
+new_database($publisher, 'new', $receiver);
 shell($publisher, example('pg_dump --data-only'), 'data-only restore');
-is(sql($publisher, $found, 'target'), '302|302|300', 'a restore brings every key');
+is(sql($publisher, $found, 'new'), '302|302|300', 'a restore brings every key');
 
 my $following = example('CREATE TABLE accounts') . "$crawler TRUNCATE accounts;";
 
-new_database($publisher, 'target', $following);
+new_database($publisher, 'new', $following);
 shell($publisher, example('pg_dump --data-only'), 'data-only restore into a followed table');
-is(sql($publisher, $found, 'target'), '302|302|300', 'that brings every key too');
+is(sql($publisher, $found, 'new'), '302|302|300', 'that brings every key too');
 
-new_database($publisher, 'target', "$following TRUNCATE seen_urls");
+new_database($publisher, 'new', "$following TRUNCATE seen_urls");
 shell($publisher, example('ON_ERROR_STOP=1 --file=data.sql'), 'the restore of docs/following.md');
-is(sql($publisher, $found, 'target'), '302|302|300', 'so does that');
+is(sql($publisher, $found, 'new'), '302|302|300', 'so does that');
 
-new_database($publisher, 'target', "SELECT bf_table_create('seen_urls', 1e6, 1e-6)");
-shell($publisher, 'pg_dump -a -t seen_urls --inserts --on-conflict-do-nothing source | psql target',
+new_database($publisher, 'new', "SELECT bf_table_create('seen_urls', 1e6, 1e-6)");
+shell($publisher, 'pg_dump -a -t seen_urls --inserts --on-conflict-do-nothing old | psql new',
 	'restore that skips conflicts');
 like(
-	($publisher->psql('target', q{SELECT bf_table_contains('seen_urls', '/1')}))[2],
+	($publisher->psql('new', q{SELECT bf_table_contains('seen_urls', '/1')}))[2],
 	qr/filter table is damaged/, 'skipping conflicts is an error at the first look-up');
 
-new_database($subscriber, 'target', $target);
+new_database($subscriber, 'new', $receiver);
 shell($subscriber, example('CREATE SUBSCRIPTION'), 'subscription');
-$subscriber->poll_query_until('target', q{SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel})
+$subscriber->poll_query_until('new', q{SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel})
   or BAIL_OUT('the tables were not copied');
-is(sql($subscriber, $found, 'target'), '302|302|300', 'the first copy brings every key');
-fill_source(301, 600);
+is(sql($subscriber, $found, 'new'), '302|302|300', 'the first copy brings every key');
+fill_publisher(301, 600);
 $publisher->wait_for_catchup('app');
-is(sql($subscriber, $found, 'target'), '602|602|600', 'so do replicated inserts and updates');
+is(sql($subscriber, $found, 'new'), '602|602|600', 'so do replicated inserts and updates');
 
 (my $partitioned = $sign_up) =~ s/PRIMARY KEY\);/PRIMARY KEY) PARTITION BY RANGE (name);
 	CREATE TABLE early PARTITION OF accounts FOR VALUES FROM ('a') TO ('m');/;
-new_database($publisher, 'target', $partitioned);
-is( sql($publisher, <<'SQL', 'target'), '{t,t,t,t,f}', 'rows written straight to partitions, old and new');
+new_database($publisher, 'new', $partitioned);
+is( sql($publisher, <<'SQL', 'new'), '{t,t,t,t,f}', 'rows written straight to partitions, old and new');
 CREATE TABLE late PARTITION OF accounts DEFAULT;
 INSERT INTO early VALUES ('carol');
 UPDATE accounts SET name = 'zoe' WHERE name = 'bob';
@@ -138,15 +138,15 @@ $publisher->wait_for_catchup('members');
 is(sql($publisher, $follows, 'members'), '272|t', 'the filter follows inserts, updates and deletes');
 is(sql($subscriber, $follows, 'members'), '272|t', 'and follows them on a subscriber');
 
-new_database($publisher, 'target', '');
-shell($publisher, 'pg_dump --no-publications members | psql target', 'full restore');
-is(sql($publisher, $follows, 'target'), '272|t', 'a restore counts no name twice');
+new_database($publisher, 'new', '');
+shell($publisher, 'pg_dump --no-publications members | psql new', 'full restore');
+is(sql($publisher, $follows, 'new'), '272|t', 'a restore counts no name twice');
 
 ($partitioned = $members) =~ s/PRIMARY KEY\);/PRIMARY KEY) PARTITION BY RANGE (name);
 	CREATE TABLE early PARTITION OF members FOR VALUES FROM ('a') TO ('m');
 	CREATE TABLE late PARTITION OF members DEFAULT;/;
-new_database($publisher, 'target', "$partitioned $churn");
-is(sql($publisher, $follows, 'target'), '272|t', 'it follows rows that move between partitions');
+new_database($publisher, 'new', "$partitioned $churn");
+is(sql($publisher, $follows, 'new'), '272|t', 'it follows rows that move between partitions');
 
 # Each recipe that exports the users' keys gives bytes, even if there are no keys.
 my @exports = grep { /FROM users/ } slurp_file('docs/exchange.md') =~ /^```sql\n(.*?)^```$/msg;
@@ -156,11 +156,11 @@ for my $case ([ 'no rows', 'LIMIT 0' ], [ 'only NULLs', '' ])
 {
 	my ($name, $limit) = @$case;
 
-	new_database($publisher, 'target', "CREATE TABLE users AS SELECT NULL::int AS id, NULL::text AS name $limit");
+	new_database($publisher, 'new', "CREATE TABLE users AS SELECT NULL::int AS id, NULL::text AS name $limit");
 	for my $recipe (@exports)
 	{
 		my ($scheme) = $recipe =~ /'([a-z]+)'[,)]/;
-		my ($status, $output, $error) = $publisher->psql('target', "\\pset null NULL\n$recipe");
+		my ($status, $output, $error) = $publisher->psql('new', "\\pset null NULL\n$recipe");
 
 		is($error, '', "$scheme, $name: no error");
 		like($output, qr/\A(?!.*NULL)./s, "$scheme, $name: a result");

@@ -19,6 +19,10 @@ my %releases = (
 	'1.2' => {
 		checks => [qw(check.sql check_counts.sql check_follow.sql)],
 		fixtures => [qw(values tables sketches forgetting following)]
+	},
+	'1.3' => {
+		checks => [qw(check.sql check_counts.sql check_follow.sql check_secrets.sql)],
+		fixtures => [ qw(values tables sketches forgetting following secrets), 'catching up' ]
 	});
 
 # What a user may have built on the extension.

@@ -15,6 +15,8 @@
 
 #include <inttypes.h>
 
+#include "core/base/hash.h"
+
 enum
 {
 	AT_COUNT = 0,
@@ -205,6 +207,83 @@ bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *value, BfKey 
 					  uint64_t *count, BfError *error)
 {
 	return search(sketch, fetch, value, key, rank, count, error);
+}
+
+/*
+ * A directory is a hash table of a sketch's keys, which finds one with a few fetches where a
+ * binary search takes dozens.  It is never stored.  A slot is 0 if it is free, and otherwise
+ * holds a rank plus 1 in its low bits, and more bits of the key's hash above them.
+ */
+#define SLOT_RANK_MASK ((UINT32_C(1) << 24) - 1)
+
+_Static_assert(BF_TOPK_MAX_COUNTERS <= SLOT_RANK_MASK, "a slot must hold any rank");
+
+/* The number of slots in a sketch's directory, of which a quarter stay free. */
+size_t
+bf_topk_directory_slots(const BfSketchHeader *header)
+{
+	return (size_t) header->nheld * 4 / 3 + 1;
+}
+
+/* Return the first slot to try for a key, and set the high bits that its slot has. */
+static size_t
+first_slot(BfKey key, size_t nslots, uint32_t *tag)
+{
+	uint64_t hash = XXH3_64bits(key.bytes, key.len);
+
+	*tag = (uint32_t) hash & ~SLOT_RANK_MASK;
+	return bf_multiply_high(hash, nslots);
+}
+
+/* Fill in the directory of a sketch that is in memory.  Fails only if the body is damaged. */
+bool
+bf_topk_make_directory(const BfSketch *sketch, uint32_t *slots, BfError *error)
+{
+	size_t nslots = bf_topk_directory_slots(&sketch->header);
+	size_t steps = 0;
+
+	memset(slots, 0, nslots * sizeof(uint32_t));
+	for (uint32_t rank = 0; rank < sketch->header.nheld; rank++)
+	{
+		BfTopkEntry entry;
+		uint32_t tag;
+		size_t i;
+
+		if (!bf_topk_entry(sketch, rank, &entry, error))
+			return false;
+		for (i = first_slot(entry.key, nslots, &tag); slots[i] != 0; i = i + 1 < nslots ? i + 1 : 0)
+			bf_sketch_poll(steps++);
+		slots[i] = tag | (rank + 1);
+	}
+	return true;
+}
+
+/* As bf_topk_find_by_fetch(), through the sketch's directory. */
+bool
+bf_topk_find_by_directory(const BfSketch *sketch, const uint32_t *slots, BfFetch fetch, void *value,
+						  BfKey key, uint32_t *rank, uint64_t *count, BfError *error)
+{
+	size_t nslots = bf_topk_directory_slots(&sketch->header);
+	uint32_t tag;
+
+	for (size_t i = first_slot(key, nslots, &tag); slots[i] != 0; i = i + 1 < nslots ? i + 1 : 0)
+	{
+		BfTopkEntry entry;
+
+		if ((slots[i] & ~SLOT_RANK_MASK) != tag)
+			continue;
+		*rank = (slots[i] & SLOT_RANK_MASK) - 1;
+		if (!fetch_entry(sketch, fetch, value, *rank, &entry, error))
+			return false;
+		if (bf_topk_compare(key, entry.key) == 0)
+		{
+			*count = entry.count;
+			return true;
+		}
+	}
+	*rank = BF_TOPK_NOT_HELD;
+	*count = sketch->header.max_error;
+	return true;
 }
 
 /* Allocate a sketch.  The caller then puts each entry in order of rank, and fills in the index. */

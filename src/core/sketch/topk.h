@@ -40,6 +40,12 @@ extern bool bf_topk_fetch_entry(const BfSketch *sketch, BfFetch fetch, void *val
 extern bool bf_topk_find_by_fetch(const BfSketch *sketch, BfFetch fetch, void *value, BfKey key,
 								  uint32_t *rank, uint64_t *count, BfError *error);
 
+extern size_t bf_topk_directory_slots(const BfSketchHeader *header);
+extern bool bf_topk_make_directory(const BfSketch *sketch, uint32_t *slots, BfError *error);
+extern bool bf_topk_find_by_directory(const BfSketch *sketch, const uint32_t *slots, BfFetch fetch,
+									  void *value, BfKey key, uint32_t *rank, uint64_t *count,
+									  BfError *error);
+
 extern bool bf_topk_allocate(BfSketch *sketch, const BfSketchHeader *header, size_t key_bytes,
 							 BfResize resize, BfError *error);
 extern void bf_topk_put_entry(BfSketch *sketch, uint32_t rank, const BfTopkEntry *entry);

@@ -10,12 +10,13 @@
  * small values cannot drive out one that is too large for it.
  *
  * Dropping the least recently used is the worst choice when a query cycles through
- * more values than fit, since that one is needed next.  Three rules help:
+ * more values than fit, since that one is needed next.  Four rules help:
  *
  *	-	A place in a plan that keeps asking for one value pins it, and a pinned
  *		value is neither dropped nor counted.
  *	-	Other values are read by slices while the cache is full of values in use.
  *	-	One that must be read whole all the same is usually the next to be dropped.
+ *	-	One that needs many slices for a look-up can keep a small directory instead.
  *
  * An entry must never be stale.  It cannot be keyed on a value's address, since
  * the next value may be allocated in the same place.  But toasted values are never
@@ -60,7 +61,7 @@
 /* A site's hold on an entry.  It is allocated apart, as a site may be on the stack or be copied. */
 typedef struct BfCachePin
 {
-	dlist_node link;
+	dlist_node node;
 	MemoryContextCallback on_free;
 	BfCacheEntry *entry; /* or NULL */
 } BfCachePin;
@@ -75,7 +76,7 @@ forget_cache(void *arg)
 	dlist_iter iterator;
 
 	dlist_foreach (iterator, &bf_cache.pins)
-		dlist_container(BfCachePin, link, iterator.cur)->entry = NULL;
+		dlist_container(BfCachePin, node, iterator.cur)->entry = NULL;
 	memset(&bf_cache, 0, sizeof(bf_cache));
 }
 
@@ -142,7 +143,7 @@ unpin(void *arg)
 	pin->entry->npins--;
 	count(pin->entry);
 	pin->entry = NULL;
-	dlist_delete(&pin->link);
+	dlist_delete(&pin->node);
 }
 
 /* The pin lasts until the site asks for another value, or its memory is freed. */
@@ -161,7 +162,7 @@ pin_entry(BfCacheSite *site, BfCacheEntry *entry)
 	discount(entry);
 	entry->npins++;
 	site->pin->entry = entry;
-	dlist_push_head(&bf_cache.pins, &site->pin->link);
+	dlist_push_head(&bf_cache.pins, &site->pin->node);
 }
 
 static void
@@ -169,13 +170,15 @@ evict(BfCacheEntry *entry)
 {
 	/* Only a clash of hashes evicts a pinned entry.  Other sites will pin theirs again. */
 	while (entry->npins > 0)
-		unpin(dlist_head_element(BfCachePin, link, &bf_cache.pins));
+		unpin(dlist_head_element(BfCachePin, node, &bf_cache.pins));
 	bf_cache.shortcuts[entry->key.value_id % BF_CACHE_SHORTCUTS] = NULL;
 	discount(entry);
 	dlist_delete(&entry->recency);
 	pfree(entry->view);
 	if (entry->compressed != NULL)
 		pfree(entry->compressed);
+	if (entry->directory != NULL)
+		pfree(entry->directory);
 	hash_search(bf_cache.entries, &entry->key, HASH_REMOVE, NULL);
 }
 
@@ -189,7 +192,7 @@ has_room_for(size_t size)
 
 /* The least recently used entry that could make way for this one, or NULL. */
 static BfCacheEntry *
-next_to_drop(const BfCacheEntry *spared)
+next_to_drop(const BfCacheEntry *spared, bool only_whole)
 {
 	dlist_iter iterator;
 
@@ -197,7 +200,7 @@ next_to_drop(const BfCacheEntry *spared)
 	{
 		BfCacheEntry *entry = dlist_container(BfCacheEntry, recency, iterator.cur);
 
-		if (entry != spared && entry->npins == 0)
+		if (entry != spared && entry->npins == 0 && (entry->whole || !only_whole))
 			return entry;
 	}
 	return NULL;
@@ -210,7 +213,8 @@ make_room(const BfCacheEntry *entry, size_t size)
 	BfCacheEntry *victim;
 	bool displaced = false;
 
-	while (!has_room_for(entry->npins > 0 ? 0 : size) && (victim = next_to_drop(entry)) != NULL)
+	while (!has_room_for(entry->npins > 0 ? 0 : size) &&
+		   (victim = next_to_drop(entry, false)) != NULL)
 	{
 		evict(victim);
 		displaced = true;
@@ -243,6 +247,8 @@ account_for(BfCacheEntry *entry, bool displaced)
 	entry->footprint = sizeof(BfCacheEntry) + GetMemoryChunkSpace(entry->view);
 	if (entry->compressed != NULL)
 		entry->footprint += GetMemoryChunkSpace(entry->compressed);
+	if (entry->directory != NULL)
+		entry->footprint += GetMemoryChunkSpace(entry->directory);
 	count(entry);
 	if (entry->whole && displaced && ++bf_cache.displacements % KEEP_ONE_IN != 0)
 		dlist_move_tail(&bf_cache.recency, &entry->recency);
@@ -458,6 +464,9 @@ read_whole(BfSlicer *slicer)
 
 	bf_cache_end_slices(slicer);
 	pfree(entry->view);
+	if (entry->directory != NULL)
+		pfree(entry->directory);
+	entry->directory = NULL;
 	entry->view = view;
 	entry->whole = true;
 	account_for(entry, displaced);
@@ -485,8 +494,35 @@ bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 	 * once the current run's slices have cost as much as reading the whole value.
 	 */
 	if (entry->nslices_now + nslices <= entry->size / slice_cost && !has_room_for(entry->size) &&
-		(victim = next_to_drop(entry)) != NULL && victim->used > entry->used_before)
+		(victim = next_to_drop(entry, false)) != NULL && victim->used > entry->used_before)
 		return true;
 	read_whole(slicer);
 	return false;
+}
+
+/*
+ * For an entry that is read by slices: should its type now make it a directory of this size?
+ * That takes reading the whole value once, so slices must already have cost a good part of
+ * that.  Values that are whole make way for it, since it serves one in far less memory.
+ */
+bool
+bf_cache_wants_directory(BfCacheEntry *entry, size_t size)
+{
+	BfCacheEntry *victim;
+
+	Assert(!entry->whole);
+	if (entry->directory != NULL || entry->nslices < entry->size / SLICE_COST)
+		return false;
+	while (!has_room_for(size) && (victim = next_to_drop(entry, true)) != NULL)
+		evict(victim);
+	return has_room_for(size);
+}
+
+/* Keep a copy of a directory with an entry for which bf_cache_wants_directory(). */
+void
+bf_cache_keep_directory(BfCacheEntry *entry, const void *directory, size_t size)
+{
+	Assert(!entry->whole && entry->directory == NULL);
+	entry->directory = memcpy(MemoryContextAlloc(bf_cache.context, size), directory, size);
+	account_for(entry, false);
 }

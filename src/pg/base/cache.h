@@ -40,8 +40,9 @@ typedef struct BfCacheKey
 typedef struct BfCacheEntry
 {
 	BfCacheKey key;
-	bool whole; /* otherwise only the metadata is in memory */
-	void *view; /* the bytes follow, in the same allocation */
+	bool whole;		 /* otherwise only the metadata is in memory */
+	void *view;		 /* the bytes follow, in the same allocation */
+	void *directory; /* NULL, or the type's own aid to finding the slices that it needs */
 
 	/* Private to cache.c */
 	dlist_node recency;
@@ -108,6 +109,8 @@ extern BfCacheSite bf_cache_site_for_call(const FmgrInfo *call);
 extern BfCacheEntry *bf_cache_lookup(const BfCachedType *type, BfCacheSite *site,
 									 struct varlena *value);
 extern bool bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices);
+extern bool bf_cache_wants_directory(BfCacheEntry *entry, size_t size);
+extern void bf_cache_keep_directory(BfCacheEntry *entry, const void *directory, size_t size);
 extern const uint8_t *bf_cache_fetch(void *slicer, size_t offset, size_t len);
 extern void bf_cache_end_slices(BfSlicer *slicer);
 

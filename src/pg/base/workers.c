@@ -30,7 +30,7 @@
 /* A Gather or Gather Merge that sends the results of subqueries.  It is freed with its query. */
 typedef struct Sender
 {
-	dlist_node link;
+	dlist_node in_list;
 	MemoryContextCallback on_free;
 	PlanState *node;
 	ExecProcNodeMtd next_row; /* the node's own */
@@ -128,7 +128,7 @@ sender_for(const PlanState *node)
 
 	dlist_foreach (iterator, &senders)
 	{
-		Sender *sender = dlist_container(Sender, link, iterator.cur);
+		Sender *sender = dlist_container(Sender, in_list, iterator.cur);
 
 		if (sender->node == node)
 			return sender;
@@ -152,7 +152,7 @@ next_gathered_row(PlanState *node)
 static void
 forget_sender(void *sender)
 {
-	dlist_delete(&((Sender *) sender)->link);
+	dlist_delete(&((Sender *) sender)->in_list);
 }
 
 static bool
@@ -177,7 +177,7 @@ watch_senders(PlanState *node, void *context)
 						   .parameters = parameters,
 						   .copies = palloc0(nparameters * sizeof(struct varlena *))};
 		MemoryContextRegisterResetCallback(CurrentMemoryContext, &sender->on_free);
-		dlist_push_head(&senders, &sender->link);
+		dlist_push_head(&senders, &sender->in_list);
 		ExecSetExecProcNode(node, next_gathered_row);
 	}
 	return planstate_tree_walker(node, watch_senders, context);

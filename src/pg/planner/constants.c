@@ -22,7 +22,7 @@
 /* What is known of one filter at one level of a query.  It is freed with the planner's memory. */
 typedef struct Constant
 {
-	dlist_node link;
+	dlist_node node;
 	MemoryContextCallback on_free;
 	const PlannerInfo *root;
 	Datum value;
@@ -35,7 +35,7 @@ static dlist_head constants = DLIST_STATIC_INIT(constants);
 static void
 forget_constant(void *constant)
 {
-	dlist_delete(&((Constant *) constant)->link);
+	dlist_delete(&((Constant *) constant)->node);
 }
 
 /* A filter that is too large to count has an infinite count, and the rate that was asked for. */
@@ -66,7 +66,7 @@ bf_constant_estimate(PlannerInfo *root, Const *filter)
 
 	dlist_foreach (iterator, &constants)
 	{
-		constant = dlist_container(Constant, link, iterator.cur);
+		constant = dlist_container(Constant, node, iterator.cur);
 		if (constant->root == root && constant->value == value)
 			return constant->estimate;
 	}
@@ -77,6 +77,6 @@ bf_constant_estimate(PlannerInfo *root, Const *filter)
 						   .value = value,
 						   .estimate = estimate_filter(value)};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &constant->on_free);
-	dlist_push_head(&constants, &constant->link);
+	dlist_push_head(&constants, &constant->node);
 	return constant->estimate;
 }

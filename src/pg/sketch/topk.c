@@ -174,6 +174,28 @@ bf_topk_list(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* Return the directory of a sketch that is read by slices, or NULL if it does not deserve one yet.
+ */
+static const uint32_t *
+directory_of(const BfSketch *sketch, const BfSlicer *slicer)
+{
+	size_t size = bf_topk_directory_slots(&sketch->header) * sizeof(uint32_t);
+
+	if (bf_cache_wants_directory(slicer->entry, size))
+	{
+		BfSketch whole = bf_sketch_read(&bf_topk_type, PointerGetDatum(slicer->value));
+		uint32_t *slots = palloc(size);
+		BfError error;
+
+		if (!bf_topk_make_directory(&whole, slots, &error))
+			bf_raise(&error);
+		bf_cache_keep_directory(slicer->entry, slots, size);
+		pfree(slots);
+		pfree(whole.data - VARHDRSZ);
+	}
+	return slicer->entry->directory;
+}
+
 /* Find the key's count, and return whether it is among the first k. */
 static bool
 look_up(FunctionCallInfo fcinfo, uint64_t *count)
@@ -183,15 +205,22 @@ look_up(FunctionCallInfo fcinfo, uint64_t *count)
 	BfSketch sketch = bf_sketch_view(&bf_topk_type, &keys->site, PG_GETARG_DATUM(0), &slicer);
 	bool sliced =
 		bf_sketch_prefers_slices(&sketch, &slicer, bf_topk_fetches_to_find(&sketch.header));
+	const uint32_t *directory = sliced ? directory_of(&sketch, &slicer) : NULL;
 	uint8_t scratch[8];
 	BfKey key = bf_topk_key(keys->reader.type,
 							bf_sketch_read_key(keys, &sketch.header, PG_GETARG_DATUM(1)), scratch);
 	uint32_t rank;
 	BfError error;
+	bool done;
 
-	if (sliced ?
-			!bf_topk_find_by_fetch(&sketch, bf_cache_fetch, &slicer, key, &rank, count, &error) :
-			!bf_topk_find(&sketch, key, &rank, count, &error))
+	if (directory != NULL)
+		done = bf_topk_find_by_directory(&sketch, directory, bf_cache_fetch, &slicer, key, &rank,
+										 count, &error);
+	else if (sliced)
+		done = bf_topk_find_by_fetch(&sketch, bf_cache_fetch, &slicer, key, &rank, count, &error);
+	else
+		done = bf_topk_find(&sketch, key, &rank, count, &error);
+	if (!done)
 		bf_raise(&error);
 	bf_cache_end_slices(&slicer);
 	return rank < sketch.header.k;
