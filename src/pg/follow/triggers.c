@@ -194,8 +194,8 @@ bf_may_create_triggers(const BfFollowing *following, Oid relid)
 }
 
 /*
- * Create a trigger unless it exists.  It is enabled ALWAYS, so that it also fires for changes
- * that logical replication applies.  Each of the others is dropped along with NAME_column.
+ * Create a trigger unless it exists.  Those that fire are enabled ALWAYS, so that they also
+ * see the changes of logical replication, and are dropped along with NAME_column.
  *
  * This does not go through SQL, which would call our own event trigger.
  */
@@ -203,6 +203,7 @@ static void
 create_trigger(const BfFollowing *following, Oid relid, const char *suffix, CreateTrigStmt trigger)
 {
 	ObjectAddress column = {TriggerRelationId, trigger_oid(following, relid, BF_COLUMN_SUFFIX)};
+	bool never_fires = trigger.columns != NIL;
 	ObjectAddress created;
 
 	if (OidIsValid(trigger_oid(following, relid, suffix)))
@@ -211,11 +212,10 @@ create_trigger(const BfFollowing *following, Oid relid, const char *suffix, Crea
 	trigger.trigname = trigger_name(following, suffix);
 	trigger.funcname = list_make1(makeString(pstrdup(BF_TRIGGER_FUNCTION)));
 	trigger.isconstraint = trigger.row;
-	created =
-		CreateTriggerFiringOn(&trigger, NULL, relid, trigger.row ? following->filter : InvalidOid,
-							  InvalidOid, InvalidOid, following->function, InvalidOid,
-							  trigger.columns != NIL ? makeBoolConst(false, false) : NULL, false,
-							  false, TRIGGER_FIRES_ALWAYS);
+	created = CreateTriggerFiringOn(
+		&trigger, NULL, relid, trigger.row ? following->filter : InvalidOid, InvalidOid, InvalidOid,
+		following->function, InvalidOid, never_fires ? makeBoolConst(false, false) : NULL, false,
+		false, never_fires ? TRIGGER_FIRES_ON_ORIGIN : TRIGGER_FIRES_ALWAYS);
 	if (OidIsValid(column.objectId))
 		recordDependencyOn(&created, &column, DEPENDENCY_AUTO);
 	CommandCounterIncrement();
