@@ -59,6 +59,12 @@ CALL pg_temp.try(:'split', :'other' || '; SET LOCAL session_replication_role = r
                            ALTER TABLE t ATTACH PARTITION other DEFAULT; TRUNCATE child');
 CALL pg_temp.try(:'split', 'CREATE TABLE IF NOT EXISTS child PARTITION OF t DEFAULT');
 
+-- A partition that is detached loses the triggers, and can be attached again.
+CALL pg_temp.try(:'split', 'ALTER TABLE t DETACH PARTITION child; INSERT INTO child VALUES (1, 50);
+                           ALTER TABLE t ATTACH PARTITION child DEFAULT');
+ALTER TABLE t DETACH PARTITION child;
+SELECT count(*) FROM pg_trigger WHERE tgrelid = 'child'::regclass;
+
 -- New inheritance children, and one that leaves
 CALL pg_temp.try(:'single', 'CREATE TABLE child () INHERITS (t); INSERT INTO child VALUES (1, 50), (1, 51)');
 CALL pg_temp.try(:'parent', :'other' || '; CREATE TABLE grandchild () INHERITS (other); INSERT INTO grandchild VALUES (52, 1);
@@ -110,12 +116,17 @@ SELECT outcome('ALTER TABLE t ALTER k SET EXPRESSION AS (part + 1000)')
        = CASE WHEN current_setting('server_version_num')::int >= 170000 THEN 'ok' ELSE '42601' END;
 SELECT pg_temp.state();
 
--- A savepoint undoes catching up.
+-- A savepoint undoes catching up.  The extension may be in any schema.
 CALL pg_temp.start(:'split');
 :other;
 BEGIN;
 SAVEPOINT a;
 ALTER TABLE t ATTACH PARTITION other DEFAULT;
+ROLLBACK TO a;
+CREATE SCHEMA elsewhere;
+ALTER EXTENSION bloomfilter SET SCHEMA elsewhere;
+ALTER TABLE t ATTACH PARTITION other DEFAULT;
+SELECT elsewhere.bf_table_count('counted', 101);
 ROLLBACK TO a;
 COMMIT;
 SELECT pg_temp.state();

@@ -333,7 +333,7 @@ TEST(a_row_has_a_limit)
 	CHECK(error.status == BF_OVER_LIMIT && table.nrows == 0);
 }
 
-TEST(a_newer_kind_of_table_is_refused)
+TEST(a_newer_type_of_table_is_refused)
 {
 	Table table = counting_table(10, 0.01);
 	uint8_t bytes[BF_META_MAX_SIZE];

@@ -1,6 +1,6 @@
 #!/usr/bin/perl
 # After a command that changes a followed column without its triggers, a standby and a restored
-# dump either have the keys or raise an error.  So does a subscription that prepares transactions.
+# dump either have the keys or raise an error.  A subscription neither stalls nor skips rows.
 use strict;
 use warnings;
 
@@ -10,7 +10,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('follow_ddl', 'wal_level = logical', 'max_prepared_transactions = 5',
-	'wal_retrieve_retry_interval = 100ms');
+	'wal_retrieve_retry_interval = 100ms', 'logical_decoding_work_mem = 64kB');
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
 
 my $single = 'CREATE TABLE t (i int, k int)';
@@ -128,5 +128,22 @@ sql($node, 'ALTER TABLE f DROP CONSTRAINT refuses; ALTER SUBSCRIPTION r ENABLE',
 sql($node, 'INSERT INTO u VALUES (2)');
 $node->poll_query_until('subscriber', 'SELECT max(k) = 2 FROM u');
 is(sql($node, q{SELECT count(*), bool_and(bf_table_contains('f', k)) FROM u}, 'subscriber'), '2|t', 'which loses no row');
+
+# A large transaction on a partitioned table is applied, by a parallel worker where there are such.
+my $streaming = $node->pg_version >= 16 ? 'parallel' : 'on';
+my $hashed = 'CREATE TABLE v (k int) PARTITION BY HASH (k); CREATE TABLE v0 PARTITION OF v FOR VALUES WITH (MODULUS 1, REMAINDER 0)';
+
+sql($node, qq{
+	$hashed; CREATE PUBLICATION large FOR TABLE v WITH (publish_via_partition_root);
+	SELECT pg_create_logical_replication_slot('large', 'pgoutput')});
+sql($node, qq{
+	DROP SUBSCRIPTION s; DROP SUBSCRIPTION r;
+	$hashed; SELECT bf_table_follow(bf_table_create('g', 1e4), 'v', 'k');
+	CREATE SUBSCRIPTION large CONNECTION \$\$$connection\$\$ PUBLICATION large
+	WITH (create_slot = false, copy_data = false, streaming = $streaming)}, 'subscriber');
+sql($node, 'INSERT INTO v SELECT generate_series(1, 2000)');
+sql($node, 'INSERT INTO v VALUES (0)');
+ok($node->poll_query_until('subscriber', q{SELECT count(*) = 2001 AND bool_and(bf_table_contains('g', k)) FROM v}),
+	"with streaming = $streaming, a subscription goes on");
 
 done_testing();

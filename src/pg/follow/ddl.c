@@ -5,7 +5,7 @@
  * Our event trigger runs after CREATE TABLE and ALTER TABLE.  A table that has joined a
  * followed one gets our triggers, and its keys are read.  So are those of a table whose
  * trigger is enabled again, or whose generated column has been computed anew.  The keys are
- * written at commit, like any other change.
+ * written at commit, like any other change.  A table that has left loses the triggers.
  *
  * The command is never refused.  Where we cannot catch up, the catalogs are left in a state
  * for which look-ups raise an error; see pg/table/following.c.
@@ -200,14 +200,16 @@ read_alter_table(const AlterTableStmt *statement)
 	foreach (cell, statement->cmds)
 	{
 		const AlterTableCmd *subcommand = lfirst_node(AlterTableCmd, cell);
+		bool detaches = subcommand->subtype == AT_DetachPartition ||
+						subcommand->subtype == AT_DetachPartitionFinalize;
 
-		if (subcommand->subtype == AT_AttachPartition)
+		if (subcommand->subtype == AT_AttachPartition || detaches)
 			table = castNode(PartitionCmd, subcommand->def)->name;
 		if (subcommand->subtype == AT_SetExpression)
 			command.recomputed = lappend(command.recomputed, makeString(subcommand->name));
 		command.joined_parent |=
 			subcommand->subtype == AT_AttachPartition || subcommand->subtype == AT_AddInherit;
-		command.left_parent |= subcommand->subtype == AT_DropInherit;
+		command.left_parent |= detaches || subcommand->subtype == AT_DropInherit;
 		command.changed_triggers |= changes_triggers(subcommand->subtype);
 	}
 	if (command.joined_parent || command.left_parent || command.changed_triggers ||

@@ -22,6 +22,7 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -69,6 +70,19 @@ is_replicated_too(Oid filter)
 }
 
 /*
+ * When a replication worker fires an AFTER trigger on a partition, the server can leak a
+ * reference, and warns of each at commit.  A parallel worker sends warnings to its leader, which
+ * is by then waiting for the commit and does not read them, so both would wait for ever.  The
+ * leader has no use for them, and they still go to the log.
+ */
+static void
+keep_warnings_from_leader(void)
+{
+	if (client_min_messages < ERROR)
+		SetConfigOption("client_min_messages", "error", PGC_USERSET, PGC_S_OVERRIDE);
+}
+
+/*
  * Prepare to record the changes of one table, if the filter table wants them.  One that has no
  * metadata does not: it is waiting for a restore, which brings the keys of the rows it loads.
  *
@@ -91,7 +105,10 @@ init_follower(Follower *follower, const BfFollowing *following, Relation relatio
 	if (RelationUsesLocalBuffers(relation))
 		bf_watch_on_commit_actions(following);
 	if (IsLogicalWorker())
+	{
 		filter_in_worker = following->filter;
+		keep_warnings_from_leader();
+	}
 }
 
 /* Check a NAME_rows trigger and the owners, and return whether its table is still followed. */

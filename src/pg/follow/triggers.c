@@ -278,7 +278,10 @@ bf_triggers_mark_missed(const BfFollowing *following, Oid relid)
 	CommandCounterIncrement();
 }
 
-/* Drop a table's triggers, except a partition's copies, which go with their originals. */
+/*
+ * Drop a table's triggers, and so their copies on its partitions.  They may be copies themselves:
+ * the server leaves those on a detached partition, as it takes them for a foreign key's.
+ */
 void
 bf_triggers_drop(const BfFollowing *following, Oid relid)
 {
@@ -290,11 +293,17 @@ bf_triggers_drop(const BfFollowing *following, Oid relid)
 		const Trigger *trigger = bf_trigger_find(relation, &following->name, suffixes[i]);
 		ObjectAddress address = {TriggerRelationId};
 
-		if (trigger != NULL && trigger->tgfoid == following->function && !trigger->tgisclone)
+		if (trigger != NULL && trigger->tgfoid == following->function)
 			address.objectId = trigger->tgoid;
 		relation_close(relation, NoLock);
-		if (OidIsValid(address.objectId))
-			performDeletion(&address, DROP_RESTRICT, 0);
+		if (!OidIsValid(address.objectId))
+			continue;
+		deleteDependencyRecordsForClass(TriggerRelationId, address.objectId, TriggerRelationId,
+										DEPENDENCY_PARTITION_PRI);
+		deleteDependencyRecordsForClass(TriggerRelationId, address.objectId, RelationRelationId,
+										DEPENDENCY_PARTITION_SEC);
+		CommandCounterIncrement();
+		performDeletion(&address, DROP_RESTRICT, 0);
 		CommandCounterIncrement();
 	}
 }

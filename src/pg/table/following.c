@@ -273,6 +273,7 @@ find_following(Oid filter, Snapshot snapshot, BfFollowing *following)
 	List *triggers = row_triggers(filter, snapshot);
 	ListCell *cell;
 
+	*following = (BfFollowing){filter};
 	list_sort(triggers, compare_triggers);
 	foreach (cell, triggers)
 	{
@@ -390,7 +391,7 @@ check_trigger(const BfTable *table, const BfFollowing *following, Oid relid, Sna
 
 	if (form == NULL && get_rel_relkind(relid) == RELKIND_FOREIGN_TABLE)
 		refuse_look_up(table, relid, "is a foreign table, whose changes no trigger sees",
-					   "Detach it, or call bf_table_unfollow().");
+					   "Remove it from its parent, or call bf_table_unfollow().");
 	if (form == NULL || form->tgconstrrelid != following->filter)
 		refuse_look_up(table, relid, "lacks the triggers that record its changes", rebuild);
 	if (form->tgenabled == TRIGGER_DISABLED || form->tgenabled == TRIGGER_FIRES_ON_REPLICA)
