@@ -27,6 +27,9 @@ SELECT type, sought, result.* FROM (VALUES
     ('colour', $$'red'$$, 'blue', $$'blue'$$), ('time', $$time '01:00' + i * interval '1 s'$$, '24:00', $$'24:00'$$),
     ('interval', $$i * interval '1 s'$$, '1 month', $$'720 hours'$$), ('inet', $$inet '10.0.0.0' + i$$, '::1', $$'::1/128'$$),
     ('cidr', $$inet '10.0.0.0' + i$$, '11/8', $$inet '11.0.0.0/8'$$), ('macaddr', $$lpad(i::text, 12, '0')$$, 'ffffffffffff', $$'ff:ff:ff:ff:ff:ff'$$),
+    ('"char"', $$'a'$$, '\351', $$'\351'$$), ('pg_lsn', $$pg_lsn '0/0' + i$$, 'FF/1', $$'ff/00000001'$$),
+    ('timetz', $$timetz '01:00+00' + i * interval '1 s'$$, '12:00+02', $$'12:00+02'$$), ('timetz', $$'01:00+00'$$, '12:00+02', $$'10:00+00'$$),
+    ('macaddr8', $$lpad(i::text, 16, '0')$$, 'ffffffffffff', $$'ff:ff:ff:ff:fe:ff:ff:ff'$$),
     ('date', :'days', '2024-03-10', $$timestamp '2024-03-10'$$), ('date', :'days', '2024-03-10', $$timestamp '2024-03-10 01:00'$$),
     ('date', :'days', '2024-03-10', $$timestamptz '2024-03-10 05:00+00'$$), ('date', :'days', 'infinity', $$timestamptz 'infinity'$$),
     ('timestamp', :'days', '-infinity', $$date '-infinity'$$),
@@ -43,7 +46,7 @@ SELECT type, sought, result.* FROM (VALUES
 SET timezone = 'Pacific/Apia';
 SELECT * FROM pg_temp.find('date', :'days', '2011-12-30', $$timestamptz '2011-12-31'$$);
 
--- The planner turns a comparison with a constant boolean into the column alone, which version 15 matches only to a B-tree.
-SELECT * FROM pg_temp.find('bool', 'false', 'true', '(SELECT true)');
+-- The planner turns a comparison with a constant boolean into the column alone.
+SELECT * FROM pg_temp.find('bool', 'false', 'true', 'true');
 
 DROP TYPE colour, code;

@@ -1,4 +1,4 @@
--- The index on log lines beside pg_trgm, and on documents and arrays beside GIN.
+-- The index on log lines beside pg_trgm, and on documents, arrays and full text beside GIN.
 CREATE EXTENSION pg_trgm;
 
 CREATE FUNCTION choose(i int, salt int, VARIADIC choices text[]) RETURNS text IMMUTABLE
@@ -69,25 +69,79 @@ BEGIN
     CALL report('Their geometric mean, against GIN', mean_target, round(product ^ (1.0 / cardinality(conditions)), 2));
 END $$;
 
+-- A search that GIN does not serve, or not as it is written, against a scan.
+CREATE PROCEDURE pg_temp.against_scan(name text, condition text) LANGUAGE plpgsql AS $$
+DECLARE
+    query text := format('SELECT * FROM %s WHERE %s', name, condition);
+    ours numeric := time_each(query, 5);
+BEGIN
+    SET LOCAL enable_bitmapscan = off;
+    CALL report_times('  ' || condition, '>= 50', ours, (measure(query)).ms);
+END $$;
+
+-- A search, against the same one written with @>.
+CREATE PROCEDURE pg_temp.against_containment(name text, condition text, containment text) LANGUAGE plpgsql AS $$
+BEGIN
+    CALL report_times('  ' || condition || ', against @>', '<= 1.5', time_each(format('SELECT * FROM %s WHERE %s', name, condition), 50),
+                      time_each(format('SELECT * FROM %s WHERE %s', name, containment), 50));
+END $$;
+
+CREATE FUNCTION pg_temp.percent_read(word text) RETURNS numeric LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE format('EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM logs WHERE line LIKE %L', '%' || word || '%') INTO plan;
+    RETURN (plan #>> '{0, Plan, Lossy Heap Blocks}')::numeric * 100 / (pg_relation_size('logs') / 8192);
+END $$;
+
 \echo Log lines
 CALL pg_temp.build('logs', 'line bf_ngram_ops', 'line gin_trgm_ops', '<= 0.2', '<= 0.1');
 SELECT ARRAY(SELECT format('line LIKE %L', '%' || sought || '%')
              FROM unnest(ARRAY['lost quorum', left(md5('1200002'), 16), mailbox(1200001), address(1200000), 'segfault']) sought) AS searches \gset
 CALL pg_temp.search('logs', '>= 50', '<= 1', VARIADIC :'searches'::text[]);
-CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.4', '<= 0.6', 'logs', 'logs_gin',
+SELECT round(avg(pg_temp.percent_read(word)), 1) AS percent
+FROM unnest('{panic, abort, crash, fatal, mutex, stall, zebra, quota, flush, spill}'::text[]) word \gset
+CALL report('An absent word of five letters: percent of the table read', '<= 4', :percent);
+\echo Other conditions, times faster than a scan
+CALL pg_temp.against_scan('logs', $$line ~ 'node \d+ lost quorum after'$$);
+CALL pg_temp.against_scan('logs', $$line ~ 'lost quorum|segmentation fault|out of memory'$$);
+CALL pg_temp.against_scan('logs', $$lower(line) LIKE '%lost quorum%'$$);
+CALL pg_temp.against_scan('logs', $$strpos(line, 'lost quorum') > 0$$);
+CREATE TABLE russian AS SELECT translate(line, 'abcdefghiklmnopqrstuvwxyz', 'абцдефгхиклмнопщрстувшжыз') COLLATE "C.utf8" AS line FROM logs LIMIT 1000000;
+CREATE INDEX ON russian USING bloomfilter (line bf_ngram_ops);
+VACUUM (FREEZE, ANALYZE) russian;
+CALL pg_temp.against_scan('russian', $$line ILIKE '%ЛОСТ ЩУОРУМ%'$$);
+CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.3', '<= 0.6', 'logs', 'logs_gin',
                      'SELECT * FROM more_logs WHERE (id - 2000001) / 100000 + 1 = %1$s');
 
 \echo Documents
 CALL pg_temp.build('events', 'doc', 'doc', '<= 0.33', NULL);
 SELECT format('doc @> %L', jsonb_build_object('session', left(md5('600000'), 12))) AS search \gset
 CALL pg_temp.search('events', '>= 100', NULL, :'search', $$doc @> '{"user": {"id": 4242}}'$$);
+CALL pg_temp.against_containment('events', format($$doc ->> 'session' = %L$$, left(md5('600000'), 12)), :'search');
+SELECT format('CALL pg_temp.against_containment(%L, %L, %L)', 'events', condition, $$doc @> '{"user": {"id": 4242}}'$$)
+FROM unnest(ARRAY[$$doc #>> '{user, id}' = '4242'$$, $$doc @@ '$.user.id == 4242'$$, $$doc @? '$.user ? (@.id == 4242)'$$]) condition \gexec
 CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.5', NULL, 'events', 'events_gin',
                      'SELECT id, doc FROM docs WHERE (id - 1) / 100000 - 9 = %1$s');
 
 \echo Arrays
 CALL pg_temp.build('tagged', 'tags', 'tags', '<= 0.33', NULL);
-SELECT format('tags @> %L', ARRAY[tags[4]]) AS search FROM docs WHERE id = 600000 \gset
+SELECT format('tags @> %L', ARRAY[tags[4]]) AS search, tags[4] AS tag FROM docs WHERE id = 600000 \gset
 CALL pg_temp.search('tagged', '>= 100', NULL, :'search');
+CALL pg_temp.against_containment('tagged', format('%L = ANY (tags)', :'tag'), :'search');
 CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.5', NULL, 'tagged', 'tagged_gin',
                      'SELECT id, tags FROM docs WHERE (id - 1) / 100000 - 9 = %1$s');
-DROP TABLE logs, logs_gin, more_logs, docs, tagged, tagged_gin, events, events_gin;
+
+-- Twenty words each, from a vocabulary in which a word's frequency falls with its rank
+\echo Full text
+CREATE TABLE all_texts AS
+SELECT i AS id, array_to_tsvector(ARRAY(SELECT 'word' || floor(200000 ^ (draw(i, w, 1000000) / 1e6::float8)) FROM generate_series(1, 20) w)) AS words
+FROM generate_series(1, 800000) i;
+CREATE TABLE texts AS SELECT * FROM all_texts WHERE id <= 500000;
+CREATE TABLE texts_gin AS TABLE texts;
+VACUUM (FREEZE, ANALYZE) all_texts, texts, texts_gin;
+CALL pg_temp.build('texts', 'words', 'words', '<= 0.35', '<= 0.15');
+CALL pg_temp.search('texts', '>= 50', NULL, $$words @@ 'word150000'$$);
+CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.4', NULL, 'texts', 'texts_gin',
+                     'SELECT * FROM all_texts WHERE (id - 1) / 100000 - 4 = %1$s');
+DROP TABLE all_texts, texts, texts_gin, russian, logs, logs_gin, more_logs, docs, tagged, tagged_gin, events, events_gin;

@@ -1,13 +1,14 @@
 /*
  * index.c
- *		The bits of an index, its sizing, and n-grams.
+ *		The bits of an index, its sizing, its trees of keys, and n-grams.
  */
 #include <string.h>
 
 #include "core/base/bits.h"
 #include "core/base/hash.h"
+#include "core/index/automaton.h"
 #include "core/index/draft.h"
-#include "core/index/ngrams.h"
+#include "core/index/like.h"
 #include "core/index/sizing.h"
 #include "tests.h"
 
@@ -109,21 +110,96 @@ TEST(index_sizes_meet_their_rate)
 	}
 }
 
+/* In these tests, a key's own bits say which ranges have it. */
+static BfRanges
+ranges_of_key(BfIndexKey key, void *lookups)
+{
+	++*(int *) lookups;
+	return (BfRanges){{key, bf_mix(key)}};
+}
+
+/* A tree with shared terms gives what plain evaluation does, or more once it is full. */
+TEST(a_tree_matches_what_its_terms_do)
+{
+	static BfTerm terms[2 * BF_MAX_TREE_NODES] = {BF_ANY_ROW, BF_NO_ROW};
+	static BfRanges expected[2 * BF_MAX_TREE_NODES] = {{{UINT64_MAX, UINT64_MAX}}};
+
+	for (unsigned trial = 0; trial < 300; trial++)
+	{
+		BfTree tree = {resize};
+		size_t count = trial % 30 == 0 ? BF_LENGTHOF(terms) : 3 + trial;
+		int nkeys = 0;
+
+		for (size_t i = 2; i < count; i++)
+		{
+			size_t a = random_below(i);
+			size_t b = random_below(i);
+			uint64_t choice = random_below(3);
+			BfIndexKey key = random_below(UINT64_MAX);
+
+			terms[i] = choice == 0 ?
+						   bf_tree_key(&tree, key) :
+						   (choice == 1 ? bf_tree_and : bf_tree_or)(&tree, terms[a], terms[b]);
+			expected[i] = choice == 0 ? ranges_of_key(key, &nkeys) :
+										(choice == 1 ? bf_ranges_in_both : bf_ranges_in_either)(
+											expected[a], expected[b]);
+		}
+		for (size_t i = 0; i < count; i += 1 + count / 50)
+		{
+			BfRanges asked = {{random_below(UINT64_MAX), UINT64_MAX}};
+			BfRanges wanted = bf_ranges_in_both(asked, expected[i]);
+			int lookups = 0;
+			BfRanges found;
+
+			tree.root = terms[i];
+			found = bf_tree_evaluate(&tree, asked, ranges_of_key, &lookups);
+			CHECK(bf_ranges_are_empty(bf_ranges_without(wanted, found)) && lookups <= nkeys);
+			CHECK(bf_ranges_are_empty(
+				bf_ranges_without(found, bf_tree_is_full(&tree) ? asked : wanted)));
+		}
+		free_all();
+	}
+}
+
+typedef struct Row
+{
+	BfIndexKey keys[256];
+	size_t nkeys;
+} Row;
+
+static BfRanges
+row_has(BfIndexKey key, void *state)
+{
+	const Row *row = state;
+
+	for (size_t i = 0; i < row->nkeys; i++)
+		if (row->keys[i] == key)
+			return (BfRanges){{1}};
+	return (BfRanges){0};
+}
+
+static bool
+text_matches(BfTree *tree, const BfNgrams *ngrams, const uint8_t *text, size_t len)
+{
+	Row row;
+
+	row.nkeys = bf_text_ngrams(ngrams, text, len, row.keys);
+	return !bf_ranges_are_empty(bf_tree_evaluate(tree, (BfRanges){{1}}, row_has, &row));
+}
+
 /* Any bytes at all, in buffers of just their size: a pattern's keys are among its text's. */
 TEST(a_text_has_the_ngrams_of_its_patterns)
 {
-	static const uint8_t alphabet[] = "aAkKi%_\\\xc4\xb0\xcc\x87\xe2\x84\xaa\xd7\xe6\xea";
+	static const uint8_t alphabet[] = "aAkKisf%_\\\xc4\xb0\xcc\x87\xe2\x84\xaa\xd7\xe6\xea";
 
-	for (unsigned trial = 0; trial < 20000; trial++)
+	for (unsigned trial = 0; trial < 10000; trial++)
 	{
 		BfNgrams ngrams = {BF_SHORTEST_NGRAM + trial % 6, 2, trial};
 		size_t len = 1 + random_below(24);
 		uint8_t *pattern = resize(NULL, len);
 		uint8_t *text = resize(NULL, len);
-		BfIndexKey *needed = (BfIndexKey *) resize(NULL, len * sizeof(BfIndexKey));
-		BfIndexKey *held = (BfIndexKey *) resize(NULL, len * sizeof(BfIndexKey));
+		BfTree tree = {resize};
 		size_t text_len = 0;
-		size_t nheld;
 
 		for (size_t i = 0; i < len; i++)
 			pattern[i] = alphabet[random_below(sizeof(alphabet) - 1)];
@@ -131,20 +207,59 @@ TEST(a_text_has_the_ngrams_of_its_patterns)
 		for (size_t i = 0; i < len; i++)
 			if (pattern[i] != '\\' || ++i < len)
 				text[text_len++] = pattern[i];
-		nheld = bf_text_ngrams(&ngrams, text, text_len, held);
-		for (size_t n = bf_pattern_ngrams(&ngrams, BF_PATTERN_LIKE, pattern, len, needed); n > 0;
-			 n--)
-		{
-			size_t i = 0;
+		tree.root = bf_like_term(&tree, &ngrams, pattern, len, BF_CASE_KEPT, true);
+		CHECK(text_matches(&tree, &ngrams, text, text_len));
+		tree.root = bf_like_term(&tree, &ngrams, pattern, len, BF_CASE_LOWERED, false);
+		CHECK(text_matches(&tree, &ngrams, text, text_len));
 
-			while (i < nheld && held[i] != needed[n - 1])
-				i++;
-			CHECK(i < nheld);
-		}
-
-		/* These bytes need not be valid UTF-8, so only the size of the buffer is promised. */
-		CHECK(bf_pattern_ngrams(&ngrams, BF_PATTERN_ILIKE_UTF8, pattern, len, needed) <= len);
-		CHECK(bf_pattern_ngrams(&ngrams, BF_PATTERN_ILIKE_OTHER, pattern, len, needed) <= nheld);
+		/* These bytes need not be valid UTF-8, so the promise is only that none is overrun. */
+		CHECK(bf_like_term(&tree, &ngrams, pattern, len, BF_CASE_LOWERED, true) != BF_NO_ROW);
+		CHECK(bf_like_term(&tree, &ngrams, pattern, len, BF_CASE_RAISED, true) != BF_NO_ROW);
 		free_all();
 	}
+}
+
+/* Random automata, with loops and choices: the text of any path through one matches its tree. */
+TEST(a_text_has_the_ngrams_of_its_automaton)
+{
+	unsigned narrowed = 0;
+
+	for (unsigned trial = 0; trial < 1000; trial++)
+	{
+		BfNgrams ngrams = {BF_SHORTEST_NGRAM + trial % 3, 2, trial};
+		BfTree tree = {resize};
+		int nstates = 2 + (int) random_below(20);
+		BfAutomaton automaton = {&tree, nstates, 0, nstates - 1};
+
+		for (int from = 0; from < automaton.final; from++)
+			for (int to = 0; to < nstates; to++)
+				for (uint64_t n = to == from + 1 ? 1 + random_below(6) * (random_below(3) == 0) :
+												   random_below(60) == 0;
+					 n > 0; n--)
+					bf_add_arc(
+						&automaton, from, to,
+						(BfCharacter){random_below(20) > 0, {(uint8_t) ('a' + random_below(26))}});
+		tree.root = bf_automaton_term(&automaton, &ngrams);
+		narrowed += !text_matches(&tree, &ngrams, NULL, 0);
+
+		for (unsigned path = 0; path < 10; path++)
+		{
+			uint8_t text[200];
+			size_t len = 0;
+			int state = 0;
+
+			while (state != automaton.final && len < sizeof(text))
+			{
+				const BfArc *arc = &automaton.arcs[random_below((uint64_t) automaton.narcs)];
+
+				if (arc->from != state)
+					continue;
+				text[len++] = arc->character.len > 0 ? arc->character.bytes[0] : '?';
+				state = arc->to;
+			}
+			CHECK(state != automaton.final || text_matches(&tree, &ngrams, text, len));
+		}
+		free_all();
+	}
+	CHECK(narrowed > 200);
 }

@@ -36,7 +36,7 @@ gunzip('test/compat/1.2-index.gz', \my $released) or die 'cannot read the fixtur
 replace_file($file, $released);
 is(sql($node, $check), 'index|t', 'the pages of version 1.2 find every row');
 
-# Each is a change to the file.  A page ends with its number, version and kind.
+# Each is a change to the file.  A page ends with its number, version and type.
 my $last = length($released) - 8192;
 my %damage = (
 	'an empty file' => sub { $_ = '' },
@@ -46,7 +46,7 @@ my %damage = (
 	'too many entries' => sub { substr($_, 52, 4) = "\xff" x 4 },
 	'zeroed filters' => sub { substr($_, 8192) = "\0" x $last },
 	'filters out of place' => sub { $_ = substr($_, 0, 8192) . substr($_, 16384) . substr($_, 8192, 8192) },
-	'a later format' => sub { substr($_, 8188, 1) = "\x02" });
+	'a later format' => sub { substr($_, 8188, 1) = "\x03" });
 for my $name (sort keys %damage)
 {
 	local $_ = $released;

@@ -117,6 +117,27 @@ bf_ranges_are_empty(BfRanges ranges)
 	return (ranges.word[0] | ranges.word[1]) == 0;
 }
 
+/* Return the intersection of two sets. */
+static inline BfRanges
+bf_ranges_in_both(BfRanges a, BfRanges b)
+{
+	return (BfRanges){{a.word[0] & b.word[0], a.word[1] & b.word[1]}};
+}
+
+/* Return the union of two sets. */
+static inline BfRanges
+bf_ranges_in_either(BfRanges a, BfRanges b)
+{
+	return (BfRanges){{a.word[0] | b.word[0], a.word[1] | b.word[1]}};
+}
+
+/* Return the ranges of "a" that are not in "b". */
+static inline BfRanges
+bf_ranges_without(BfRanges a, BfRanges b)
+{
+	return (BfRanges){{a.word[0] & ~b.word[0], a.word[1] & ~b.word[1]}};
+}
+
 extern BfRanges bf_all_ranges(BfGroupShape shape);
 
 extern BfRanges bf_grid_test(const BfGrid *grid, BfGroupShape shape, BfIndexKey key);

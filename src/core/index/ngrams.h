@@ -1,10 +1,11 @@
 /*
  * ngrams.h
- *		The keys of a text for LIKE, and those that a pattern needs.
+ *		The keys that an index takes from a text, to search it by patterns.
  */
 #ifndef BF_NGRAMS_H
 #define BF_NGRAMS_H
 
+#include "core/base/hash.h"
 #include "core/index/grid.h"
 
 /* The limits of an n-gram's length, in bytes */
@@ -18,18 +19,35 @@ typedef struct BfNgrams
 	uint64_t seed;
 } BfNgrams;
 
-typedef enum BfPatternKind
+/* The last bytes read from a text, with the latest lowest.  Start with it zeroed. */
+typedef struct BfNgramWindow
 {
-	BF_PATTERN_LIKE,
-	BF_PATTERN_ILIKE_UTF8,
-	BF_PATTERN_ILIKE_OTHER /* in any other server encoding */
-} BfPatternKind;
+	uint64_t bytes;
+	unsigned filled; /* how many have been read */
+} BfNgramWindow;
+
+/* Put an ASCII letter in lower case, and leave any other byte as it is. */
+static inline uint8_t
+bf_ascii_lower(uint8_t byte)
+{
+	return (uint8_t) (byte + ((unsigned) (byte - 'A') < 26) * ('a' - 'A'));
+}
+
+/*
+ * Read one more byte.  Returns true if it ends an n-gram, whose key is then in *key.  That is
+ * overwritten in either case.
+ */
+static inline bool
+bf_next_ngram(const BfNgrams *ngrams, BfNgramWindow *window, uint8_t byte, BfIndexKey *key)
+{
+	window->bytes = window->bytes << 8 | bf_ascii_lower(byte);
+	*key = bf_index_key(bf_mix((window->bytes << (64 - 8 * ngrams->length)) + ngrams->seed),
+						ngrams->hashes);
+	return ++window->filled >= ngrams->length;
+}
 
 extern size_t bf_text_ngrams(const BfNgrams *ngrams, const uint8_t *text, size_t len,
 							 BfIndexKey *keys);
-extern size_t bf_pattern_ngrams(const BfNgrams *ngrams, BfPatternKind kind, const uint8_t *pattern,
-								size_t len, BfIndexKey *keys);
-
 extern size_t bf_second_spelling(const uint8_t *text, size_t len, uint8_t *out);
 
 #endif

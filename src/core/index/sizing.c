@@ -14,6 +14,12 @@
 
 #define FIRST_GROUP_RANGES 4
 
+/*
+ * A group may be this many times as large as its keys would need if they were spread evenly.
+ * At the default rate, that comes to under 8 bytes a key.
+ */
+#define MOST_WASTE 2.5
+
 /* With fewer non-empty ranges than this, none is treated as an outlier. */
 #define FEWEST_FOR_OUTLIERS 16
 
@@ -101,20 +107,24 @@ third_highest(const double *loads, size_t n)
 	return highest[2];
 }
 
+/* Near the load that a filter was sized for, its rate grows as this power of its load. */
+static double
+rate_exponent(BfIndexRate rate)
+{
+	return fmax(1, 0.65 * rate.hashes);
+}
+
 /*
  * Return the load that, if every range had it, would give the same false positive rate as
  * these loads do.  Empty ranges do not count, and the result is 0 if all are empty.
  *
  * Unless "with_outliers" is set, the two highest loads are capped at the third highest,
  * provided that at least FEWEST_FOR_OUTLIERS ranges have keys.
- *
- * This is a power mean: near the load that a filter was sized for, its rate grows as a power
- * of its load.
  */
 double
 bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outliers)
 {
-	double power = fmax(1, 0.65 * rate.hashes);
+	double power = rate_exponent(rate);
 	double limit = INFINITY;
 	double sum = 0;
 	size_t count = 0;
@@ -128,11 +138,33 @@ bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outli
 	return count > 0 ? pow(sum / (double) count, 1 / power) : 0;
 }
 
+/* Return the index pages that a total load would fill, with no room to spare.  Not rounded. */
+double
+bf_pages_for_load(double load, BfIndexRate rate)
+{
+	return load / rate.lane_load / BF_GRID_LANES;
+}
+
+/* Return the load that each range of a group has room for. */
+double
+bf_intended_load(BfGroupShape shape, BfIndexRate rate)
+{
+	return (double) rate.lane_load * bf_lanes_per_range(shape);
+}
+
 static double
 pages_for(BfGroupShape shape, double load, BfIndexRate rate)
 {
 	Assert(shape.nranges > 0);
-	return ceil(load / rate.lane_load / bf_lanes_per_page(shape));
+	return ceil(bf_pages_for_load(load * shape.nranges, rate));
+}
+
+/* Return the usual number of table pages in a range, for a group that starts at "first_block". */
+uint16_t
+bf_range_width(uint32_t first_block)
+{
+	return (uint16_t) fmin(fmax(1, round(sqrt(first_block / TABLE_PAGES_PER_SQUARE))),
+						   BF_MAX_RANGE_PAGES);
 }
 
 /*
@@ -141,18 +173,18 @@ pages_for(BfGroupShape shape, double load, BfIndexRate rate)
  * "npages" is 0; get it from bf_group_pages().
  *
  * Groups grow with the table before them, so that a small table has a small index.  A group
- * is made shorter if it would need more than BF_MAX_GROUP_PAGES index pages.
+ * is made shorter if it would need more index pages than "most_pages" or BF_MAX_GROUP_PAGES.
  */
 BfGroupShape
-bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
+bf_group_shape(uint32_t first_block, double load_per_page, double most_pages, BfIndexRate rate)
 {
-	double width = fmax(1, round(sqrt(first_block / TABLE_PAGES_PER_SQUARE)));
-	BfGroupShape shape = {(uint16_t) fmin(width, BF_MAX_RANGE_PAGES), FIRST_GROUP_RANGES, 0};
+	BfGroupShape shape = {bf_range_width(first_block), FIRST_GROUP_RANGES, 0};
 
 	while (shape.nranges < BF_GRID_LANES && shape.nranges * 2U <= first_block)
 		shape.nranges *= 2;
 	while ((shape.range_pages > 1 || shape.nranges > 1) &&
-		   pages_for(shape, load_per_page * shape.range_pages, rate) > BF_MAX_GROUP_PAGES)
+		   pages_for(shape, load_per_page * shape.range_pages, rate) >
+			   fmin(most_pages, BF_MAX_GROUP_PAGES))
 	{
 		if (shape.range_pages > 1)
 			shape.range_pages--;
@@ -160,6 +192,54 @@ bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate)
 			shape.nranges /= 2;
 	}
 	return shape;
+}
+
+/* Give a shape fewer or narrower ranges, if it would still cover "nblocks" table pages. */
+BfGroupShape
+bf_shorten_shape(BfGroupShape shape, uint32_t nblocks)
+{
+	Assert(nblocks > 0);
+	while (shape.nranges / 2U * shape.range_pages >= nblocks)
+		shape.nranges /= 2;
+	while (shape.nranges * (shape.range_pages - 1U) >= nblocks)
+		shape.range_pages--;
+	return shape;
+}
+
+/*
+ * Return how many of these consecutive ranges, counting from the first, may share a group.
+ * The result is at least 1.
+ *
+ * All of a group's filters have one size, which must suit the fullest.  So ranges whose loads
+ * differ greatly would waste space together.  The group is taken to be sized for "headroom"
+ * times their typical load.
+ */
+size_t
+bf_ranges_to_keep(const double *loads, size_t n, double headroom, BfIndexRate rate)
+{
+	double power = rate_exponent(rate);
+	BfGroupShape shape = {.nranges = 1};
+	double total = 0;
+	double sum_of_powers = 0;
+	double nonempty = 0;
+	size_t best = 1;
+
+	Assert(n > 0 && n <= BF_GRID_LANES);
+	for (size_t count = 1; count <= n; count++)
+	{
+		double pages;
+
+		if (count > shape.nranges)
+			shape.nranges *= 2;
+		total += loads[count - 1];
+		sum_of_powers += pow(loads[count - 1], power);
+		nonempty += loads[count - 1] > 0;
+		pages =
+			pages_for(shape, headroom * pow(sum_of_powers / fmax(nonempty, 1), 1 / power), rate);
+		if (pages <= fmin(fmax(1, MOST_WASTE * bf_pages_for_load(total, rate)), BF_MAX_GROUP_PAGES))
+			best = count;
+	}
+	return best;
 }
 
 /*

@@ -27,7 +27,14 @@ extern double bf_index_load(uint64_t bits_set, uint32_t lanes_counted, uint32_t 
 
 extern double bf_typical_load(const double *loads, size_t n, BfIndexRate rate, bool with_outliers);
 
-extern BfGroupShape bf_group_shape(uint32_t first_block, double load_per_page, BfIndexRate rate);
+extern double bf_pages_for_load(double load, BfIndexRate rate);
+extern double bf_intended_load(BfGroupShape shape, BfIndexRate rate);
+
+extern uint16_t bf_range_width(uint32_t first_block);
+extern BfGroupShape bf_group_shape(uint32_t first_block, double load_per_page, double most_pages,
+								   BfIndexRate rate);
+extern BfGroupShape bf_shorten_shape(BfGroupShape shape, uint32_t nblocks);
+extern size_t bf_ranges_to_keep(const double *loads, size_t n, double headroom, BfIndexRate rate);
 
 extern uint32_t bf_group_pages(BfGroupShape shape, double load, BfIndexRate rate);
 

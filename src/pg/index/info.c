@@ -19,10 +19,10 @@
 
 #include "core/base/bits.h"
 #include "pg/base/varlena.h"
-#include "pg/index/columns.h"
-#include "pg/index/directory.h"
+#include "pg/index/classes/columns.h"
+#include "pg/index/storage/directory.h"
 #include "pg/index/method.h"
-#include "pg/index/pages.h"
+#include "pg/index/storage/pages.h"
 
 PG_FUNCTION_INFO_V1(bf_index_info);
 
@@ -35,8 +35,8 @@ pages_read_in_vain(Relation index, const BfGroup *group, unsigned hashes, BlockN
 	Assert(group->shape.nranges > 0);
 	for (uint32 page = 0; page < group->shape.npages; page++)
 	{
-		Buffer buffer =
-			bf_read_index_page(index, group->first_page + page, BF_FILTER_PAGE, BUFFER_LOCK_SHARE);
+		Buffer buffer = bf_read_index_page(index, group->first_page + page, BF_FILTER_PAGE,
+										   BUFFER_LOCK_SHARE, NULL);
 		BfGrid grid = *bf_grid_of(BufferGetPage(buffer));
 		uint32 counts[BF_GRID_LANES];
 
@@ -121,8 +121,8 @@ bf_index_info(PG_FUNCTION_ARGS)
 	bool nulls[3] = {0};
 
 	require_readable(index);
-	directory = bf_read_directory(index, 0);
-	hashes = bf_index_columns(index, directory.rate)->rate.hashes;
+	directory = bf_read_directory(index, 0, NULL);
+	hashes = bf_index_columns(index, directory.rate, directory.format_version)->rate.hashes;
 	nblocks = RelationGetNumberOfBlocks(table);
 	for (BfGroup *group = directory.groups; group < directory.groups + directory.ngroups; group++)
 	{

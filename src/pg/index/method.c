@@ -9,48 +9,36 @@
 #include "access/reloptions.h"
 #include "commands/vacuum.h"
 
-#include "pg/index/columns.h"
+#include "pg/index/classes/columns.h"
 #include "pg/index/method.h"
-
-#define DEFAULT_FPP 0.0001
+#include "pg/index/planner/cost.h"
+#include "pg/index/planner/paths.h"
+#include "pg/index/storage/callbacks.h"
 
 PG_FUNCTION_INFO_V1(bf_index_handler);
 
-typedef struct Options
-{
-	int32 header; /* of a varlena */
-	double fpp;
-} Options;
-
 static relopt_kind options_kind;
 
-/* Register the storage parameter "fpp".  Call this once, when the library is loaded. */
+/* Register the storage parameter and hooks.  Call this once, when the library is loaded. */
 void
 bf_init_index(void)
 {
 	options_kind = add_reloption_kind();
 	add_real_reloption(options_kind, "fpp",
-					   "Share of the table that a look-up of one absent key reads", DEFAULT_FPP,
-					   1e-6, 0.1, ShareUpdateExclusiveLock);
+					   "Share of the table that a look-up of one absent key reads",
+					   BF_DEFAULT_INDEX_FPP, 1e-6, 0.1, ShareUpdateExclusiveLock);
+	bf_init_index_vacuum();
+	bf_install_index_path_hook();
 }
 
 static bytea *
 parse_options(Datum options, bool validate)
 {
-	static const relopt_parse_elt fields[] = {{"fpp", RELOPT_TYPE_REAL, offsetof(Options, fpp)}};
+	static const relopt_parse_elt fields[] = {
+		{"fpp", RELOPT_TYPE_REAL, offsetof(BfIndexOptions, fpp)}};
 
-	return build_reloptions(options, validate, options_kind, sizeof(Options), fields,
+	return build_reloptions(options, validate, options_kind, sizeof(BfIndexOptions), fields,
 							lengthof(fields));
-}
-
-/*
- * Return an index's "fpp" parameter, or the default.  Filters are sized by the value that it
- * had when the index was built, which ALTER INDEX may have changed since.
- */
-double
-bf_index_fpp(Relation index)
-{
-	return index->rd_options != NULL ? ((Options *) index->rd_options)->fpp : DEFAULT_FPP;
 }
 
 /* Test whether a relation is a bloomfilter index.  A partitioned index does not count. */
@@ -72,8 +60,9 @@ bf_index_handler(PG_FUNCTION_ARGS)
 {
 	IndexAmRoutine *method = makeNode(IndexAmRoutine);
 
-	method->amstrategies = BF_ILIKE;
-	method->amsupport = method->amoptsprocnum = BF_OPTIONS_PROC;
+	method->amstrategies = BF_LAST_STRATEGY;
+	method->amsupport = BF_JSON_PATH_PROC;
+	method->amoptsprocnum = BF_OPTIONS_PROC;
 	method->amcanmulticol = true;
 	method->amoptionalkey = true;
 	method->amsearchnulls = true;

@@ -10,12 +10,12 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "pgstat.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 
-#include "pg/index/columns.h"
-#include "pg/index/directory.h"
+#include "pg/index/classes/columns.h"
 #include "pg/index/method.h"
-#include "pg/index/pages.h"
+#include "pg/index/storage/search.h"
 
 /* amgetbitmap must return a number of rows, which we do not know.  This is BRIN's guess. */
 #define ROWS_PER_PAGE 10
@@ -59,42 +59,31 @@ bf_index_end_scan(IndexScanDesc scan)
 	pfree(scanner);
 }
 
-static BfRanges
-ranges_with_key(Relation index, const BfGroup *group, BfIndexKey key)
+static int64
+add_pages(TIDBitmap *bitmap, BlockNumber first_block, BlockNumber end)
 {
-	Buffer buffer;
-	BfRanges found;
-
 	CHECK_FOR_INTERRUPTS();
-	buffer = bf_read_index_page(index, group->first_page + bf_page_of(key, group->shape),
-								BF_FILTER_PAGE, BUFFER_LOCK_SHARE);
-	found = bf_grid_test(bf_grid_of(BufferGetPage(buffer)), group->shape, key);
-	UnlockReleaseBuffer(buffer);
-	return found;
+	for (BlockNumber block = first_block; block < end; block++)
+		tbm_add_page(bitmap, block);
+	return end - first_block;
 }
 
-/*
- * Return those of "ranges" that may meet a condition.  This stops reading pages as soon as
- * the remaining keys cannot change the answer.
- */
-static BfRanges
-narrow(Relation index, const BfGroup *group, const BfIndexKeys *condition, BfRanges ranges)
+/* Add the table pages of the ranges of one group that match all the trees, and count them. */
+static int64
+add_group(IndexScanDesc scan, const BfGroup *group, BfTree *trees, BlockNumber nblocks,
+		  TIDBitmap *bitmap)
 {
-	/* Ranges still undecided: those with every key so far, or for "any", with none so far */
-	BfRanges open = ranges;
+	BfSearch search = {scan->indexRelation, group};
+	BfRanges ranges = bf_all_ranges(group->shape);
+	int64 npages = 0;
 
-	if (condition->overflowed)
-		return ranges;
-	for (size_t i = 0; i < condition->count && !bf_ranges_are_empty(open); i++)
-	{
-		BfRanges found = ranges_with_key(index, group, condition->keys[i]);
-
-		for (size_t j = 0; j < lengthof(open.word); j++)
-			open.word[j] &= condition->any ? ~found.word[j] : found.word[j];
-	}
-	if (condition->any)
-		return (BfRanges){{ranges.word[0] & ~open.word[0], ranges.word[1] & ~open.word[1]}};
-	return open;
+	for (int i = 0; i < scan->numberOfKeys; i++)
+		ranges = bf_search_group(&search, &trees[i], ranges);
+	for (unsigned range = 0; range < group->shape.nranges && !bf_ranges_are_empty(ranges); range++)
+		if (bf_ranges_have(ranges, range))
+			npages += add_pages(bitmap, bf_range_start(group, range, nblocks),
+								bf_range_end(group, range, nblocks));
+	return npages;
 }
 
 /* Return the table's length in pages.  A group can reach beyond it, but the bitmap must not. */
@@ -119,40 +108,37 @@ bf_index_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 	Relation index = scan->indexRelation;
 	Scanner *scanner = scan->opaque;
 	MemoryContext caller_context = MemoryContextSwitchTo(scanner->context);
-	BfDirectory directory = bf_read_directory(index, 0);
-	BfIndexKeys *conditions = palloc((size_t) scan->numberOfKeys * sizeof(BfIndexKeys));
+	BfDirectory directory = bf_read_directory(index, 0, NULL);
+	BfTree *trees = palloc((size_t) scan->numberOfKeys * sizeof(BfTree));
 	BlockNumber nblocks = table_length(index);
+	BlockNumber covered = 0;
+	bool needs_a_key = false;
 	int64 npages = 0;
 
 	bf_count_index_scan(scan);
 	if (scanner->columns == NULL)
 	{
 		MemoryContextSwitchTo(GetMemoryChunkContext(scanner));
-		scanner->columns = bf_index_columns(index, directory.rate);
+		scanner->columns = bf_index_columns(index, directory.rate, directory.format_version);
 		MemoryContextSwitchTo(scanner->context);
 	}
 	for (int i = 0; i < scan->numberOfKeys; i++)
-		conditions[i] = bf_condition_keys(scanner->columns, &scan->keyData[i]);
+	{
+		trees[i] = bf_new_tree();
+		trees[i].root = bf_condition_term(scanner->columns, &scan->keyData[i], &trees[i]);
+		needs_a_key |= trees[i].root != BF_ANY_ROW;
+	}
 	MemoryContextSwitchTo(caller_context);
 
-	for (BfGroup *group = directory.groups; group < directory.groups + directory.ngroups; group++)
+	for (int i = 0; i < directory.ngroups && covered < nblocks; i++)
 	{
-		BfRanges ranges = bf_all_ranges(group->shape);
-
-		if (group->shape.npages == 0 || group->first_block >= nblocks)
-			continue;
-		for (int i = 0; i < scan->numberOfKeys; i++)
-			ranges = narrow(index, group, &conditions[i], ranges);
-		for (unsigned range = 0; range < group->shape.nranges && !bf_ranges_are_empty(ranges);
-			 range++)
-		{
-			if (!bf_ranges_have(ranges, range))
-				continue;
-			for (BlockNumber block = bf_range_start(group, range, nblocks);
-				 block < bf_range_end(group, range, nblocks); block++, npages++)
-				tbm_add_page(bitmap, block);
-		}
+		npages += add_group(scan, &directory.groups[i], trees, nblocks, bitmap);
+		covered += directory.groups[i].nblocks;
 	}
+
+	/* Beyond the last group, there can only be rows that have no keys. */
+	if (!needs_a_key && covered < nblocks)
+		npages += add_pages(bitmap, covered, nblocks);
 	MemoryContextReset(scanner->context);
 	return npages * ROWS_PER_PAGE;
 }

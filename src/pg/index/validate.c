@@ -17,7 +17,7 @@
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 
-#include "pg/index/columns.h"
+#include "pg/index/classes/columns.h"
 #include "pg/index/method.h"
 
 static bool
@@ -39,7 +39,10 @@ check_functions(const FormData_pg_opclass *opclass)
 	{
 		Form_pg_amproc member = (Form_pg_amproc) GETSTRUCT(&members->members[i]->tuple);
 
-		if (member->amprocnum != BF_OPTIONS_PROC || !check_amoptsproc_signature(member->amproc))
+		if (member->amprocnum == BF_OPTIONS_PROC ?
+				!check_amoptsproc_signature(member->amproc) :
+				!check_amproc_signature(member->amproc, JSONPATHOID, true, 2, 2, TEXTARRAYOID,
+										TEXTARRAYOID))
 			valid = complain(opclass, psprintf("has function %s, which it cannot use",
 											   format_procedure(member->amproc)));
 	}
@@ -48,7 +51,7 @@ check_functions(const FormData_pg_opclass *opclass)
 }
 
 static bool
-check_operators(const FormData_pg_opclass *opclass, const BfColumnKind *kind)
+check_operators(const FormData_pg_opclass *opclass, const BfColumnClass *class)
 {
 	CatCList *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(opclass->opcfamily));
 	bool valid = members->n_members > 0 || complain(opclass, "has no operator");
@@ -57,8 +60,7 @@ check_operators(const FormData_pg_opclass *opclass, const BfColumnKind *kind)
 	{
 		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
 
-		if (member->amoppurpose != AMOP_SEARCH || member->amopstrategy > BF_ILIKE ||
-			(kind->strategies & 1 << member->amopstrategy) == 0 ||
+		if (member->amoppurpose != AMOP_SEARCH || !bf_class_serves(class, member->amopstrategy) ||
 			!check_amop_signature(member->amopopr, BOOLOID, member->amoplefttype,
 								  member->amoprighttype))
 			valid =
@@ -78,18 +80,18 @@ bf_index_validate(Oid opclass)
 {
 	HeapTuple tuple = SearchSysCache1(CLAOID, ObjectIdGetDatum(opclass));
 	Form_pg_opclass form;
-	const BfColumnKind *kind;
+	const BfColumnClass *class;
 	bool valid;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for operator class %u", opclass);
 	form = (Form_pg_opclass) GETSTRUCT(tuple);
-	kind = bf_column_kind(form->opcintype,
-						  OidIsValid(get_opfamily_proc(form->opcfamily, form->opcintype,
-													   form->opcintype, BF_OPTIONS_PROC)));
+	class = bf_column_class(form->opcintype,
+							OidIsValid(get_opfamily_proc(form->opcfamily, form->opcintype,
+														 form->opcintype, BF_OPTIONS_PROC)));
 	valid = check_functions(form);
-	valid &= kind != NULL ? check_operators(form, kind) :
-							complain(form, "is for a type that cannot be indexed");
+	valid &= class != NULL ? check_operators(form, class) :
+							 complain(form, "is for a type that cannot be indexed");
 	ReleaseSysCache(tuple);
 	return valid;
 }

@@ -1,0 +1,13 @@
+/*
+ * refresh.h
+ *		Refresh the ranges that old keys have filled, and move groups that are too small.
+ */
+#ifndef BF_INDEX_REFRESH_H
+#define BF_INDEX_REFRESH_H
+
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+
+extern void bf_refresh_index(Relation index, BufferAccessStrategy strategy);
+
+#endif

@@ -1,0 +1,32 @@
+# An old snapshot can see row versions that a build would leave out, and that may predate the index.
+
+setup
+{
+	CREATE TABLE t (id int, k int, v text) WITH (autovacuum_enabled = off, fillfactor = 50);
+	INSERT INTO t SELECT i, i, CASE i WHEN 1 THEN 'bad' END FROM generate_series(1, 2000) i;
+	CREATE INDEX by_k ON t USING bloomfilter (k);
+}
+teardown { DROP TABLE t; }
+
+session reader
+setup { SET enable_seqscan = off; }
+step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS started; }
+step old_look { SELECT id FROM t WHERE k = 7; }
+step commit { COMMIT; }
+
+session writer
+setup { SET enable_seqscan = off; }
+step change_key { UPDATE t SET k = -7 WHERE id = 7; }
+step reindex { REINDEX INDEX by_k; }
+step mend { UPDATE t SET v = '0' WHERE id = 1; }
+step create { CREATE INDEX by_v ON t USING bloomfilter ((v::int), (v::int + 1), (v::int + 2), (v::int + 3), (v::int + 4)); }
+step fill { UPDATE t SET v = id WHERE id > 1; }
+step vacuum { VACUUM t; }
+step look { SELECT id FROM t WHERE v::int IN (0, 2) ORDER BY id; }
+step state { SELECT estimated_fpp < 0.001 AS accurate FROM bf_index_info('by_v'); }
+
+# From PostgreSQL 16, the update is HOT.
+permutation snapshot change_key reindex old_look commit
+
+# The index's expression fails on the old version, whose range matches everything until it is gone.
+permutation snapshot mend create fill vacuum look state commit vacuum look state
