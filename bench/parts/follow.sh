@@ -26,5 +26,3 @@ sql -c 'CALL make_partitioned(1000)'
 compare_throughput 'A look-up that follows 1,000 partitions, against a plain table' '>= 0.9' 1 \
 	"SELECT bf_table_contains('split_filter', :key::text)" "SELECT bf_table_contains('whole_filter', :key::text)"
 sql -c 'DROP TABLE split, split_filter, whole, whole_filter'
-
-sql -c 'CALL report_ddl()'

@@ -37,6 +37,24 @@ BEGIN
     CALL report_times(format('%s, %s table, against a tenth', work, type), '<= 15', whole, tenth);
 END $$;
 
+-- Commands that our event trigger looks at, when no column is followed.
+CREATE PROCEDURE report_ddl() LANGUAGE plpgsql AS $$
+DECLARE
+    ddl text := $q$DO 'BEGIN FOR i IN 1..200 LOOP
+        CREATE TABLE parent (k int) PARTITION BY LIST (k);
+        CREATE TABLE child PARTITION OF parent DEFAULT;
+        ALTER TABLE parent ADD extra int;
+        ALTER TABLE parent DISABLE TRIGGER ALL;
+        DROP TABLE parent;
+    END LOOP; END'$q$;
+BEGIN
+    CALL compare('DDL, against the same with our event trigger disabled', '<= 1.05',
+                 'ALTER EVENT TRIGGER bf_table_follow_ddl ENABLE ALWAYS; ' || ddl,
+                 'ALTER EVENT TRIGGER bf_table_follow_ddl DISABLE; ' || ddl);
+    ALTER EVENT TRIGGER bf_table_follow_ddl ENABLE ALWAYS;
+END $$;
+CALL report_ddl();
+
 CALL report_scaling('COPY of 5 million rows', 'plain', 5000000, $$lpad(i::text, 20, '0')$$);
 CALL report_scaling('COPY of 5 million rows', 'counting', 5000000, $$lpad(i::text, 20, '0')$$);
 CALL report_scaling('COPY of 100,000 rows with one key', 'plain', 100000, $$'same'$$);
@@ -54,21 +72,4 @@ BEGIN
     END LOOP;
     INSERT INTO split TABLE whole;
     PERFORM bf_table_follow(bf_table_create('split_filter', 2e5), 'split', 'key');
-END $$;
-
--- Commands that our event trigger looks at, when no column is followed.
-CREATE PROCEDURE report_ddl() LANGUAGE plpgsql AS $$
-DECLARE
-    ddl text := $q$DO 'BEGIN FOR i IN 1..200 LOOP
-        CREATE TABLE parent (k int) PARTITION BY LIST (k);
-        CREATE TABLE child PARTITION OF parent DEFAULT;
-        ALTER TABLE parent ADD extra int;
-        ALTER TABLE parent DISABLE TRIGGER ALL;
-        DROP TABLE parent;
-    END LOOP; END'$q$;
-BEGIN
-    CALL compare('DDL, against the same with our event trigger disabled', '<= 1.05',
-                 'ALTER EVENT TRIGGER bf_table_follow_ddl ENABLE ALWAYS; ' || ddl,
-                 'ALTER EVENT TRIGGER bf_table_follow_ddl DISABLE; ' || ddl);
-    ALTER EVENT TRIGGER bf_table_follow_ddl ENABLE ALWAYS;
 END $$;
