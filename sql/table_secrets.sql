@@ -95,7 +95,7 @@ SELECT outcome($$bf_table_set_secret('names', NULL)$$), bf_table_contains('names
 COMMIT;
 SELECT bf_table_contains_each('names', ARRAY['undone', 'waiting']);
 
--- It takes the rights and the isolation level that clearing does.
+-- It works at any isolation level, and takes the rights that clearing does.
 BEGIN ISOLATION LEVEL REPEATABLE READ;
 SELECT outcome($$bf_table_set_secret('loaded', NULL)$$) AS repeatable_read;
 COMMIT;

@@ -16,6 +16,7 @@ step a_begin { BEGIN; }
 step a_repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step a_look { SELECT bf_table_contains_each('f', ARRAY[1, 2, 11]); }
 step a_insert { INSERT INTO t VALUES (2); }
+step a_secret { SELECT bf_table_set_secret('f', NULL); }
 step a_end { COMMIT; }
 
 session b
@@ -26,6 +27,7 @@ step b_unseen { ALTER TABLE low DISABLE TRIGGER ALL; INSERT INTO t VALUES (2); }
 step b_enable { ALTER TABLE low ENABLE TRIGGER ALL; }
 step b_empty { TRUNCATE t; }
 step b_secret { SELECT bf_table_set_secret('f', 'sixteen bytes...'); }
+step b_insert { INSERT INTO t VALUES (2); }
 step b_commit { COMMIT; }
 
 # A look-up does not wait for such a command, and notices it even within a transaction.
@@ -40,3 +42,6 @@ permutation a_repeatable a_look b_create a_look a_end a_look
 permutation b_empty a_begin a_insert b_secret a_end a_look
 permutation b_empty a_repeatable a_look b_secret a_insert a_end a_look
 permutation b_empty a_repeatable a_look b_secret a_insert a_look a_end
+
+# Nor is the secret changed over keys that the snapshot does not see.
+permutation b_empty a_repeatable a_look b_insert a_secret a_end a_look

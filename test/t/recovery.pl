@@ -35,7 +35,7 @@ SQL
 my $missing = <<'SQL';
 SELECT (SELECT count(*) FROM added WHERE NOT bf_table_contains('t', k)) +
        count(*) FILTER (WHERE NOT bf_table_contains('expiring', k)) +
-       (bf_table_snapshot('counting') <> bf_agg(k, 5000, 0.01, 'counting'))::int
+       (bf_table_snapshot('counting') <> bf_add_all(bf_clear(bf_table_snapshot('counting')), array_agg(k)))::int
 FROM held
 SQL
 

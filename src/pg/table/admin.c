@@ -6,6 +6,7 @@
 
 #include "pg/base/compat.h"
 
+#include "access/xact.h"
 #include "utils/rel.h"
 
 #include "core/table/forgetting.h"
@@ -118,8 +119,9 @@ bf_table_set_secret(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 						errmsg("cannot set the secret of a null filter table")));
-	bf_table_require_read_committed("bf_table_set_secret()");
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_SET_SECRET);
+	if (IsolationUsesXactSnapshot())
+		bf_table_check_rows_current(&table);
 	bf_pending_write_early(&table);
 	if (bf_table_summarize(&table).estimate.count > 0)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

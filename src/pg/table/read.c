@@ -216,6 +216,30 @@ bf_table_check_not_cleared(const BfTable *table)
 		fail_to_serialize(table, "clear");
 }
 
+/*
+ * Raise a serialization failure if the table has a row that the transaction's snapshot does
+ * not show as it is now.  The caller's lock must keep out other writers.
+ */
+void
+bf_table_check_rows_current(const BfTable *table)
+{
+	Snapshot snapshot = register_latest_snapshot(table);
+	SysScanDesc scan =
+		systable_beginscan(table->relation, table->primary_key, true, snapshot, 0, NULL);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		TransactionId xmin = HeapTupleHeaderGetXmin(tuple->t_data);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!TransactionIdIsCurrentTransactionId(xmin) &&
+			XidInMVCCSnapshot(xmin, GetTransactionSnapshot()))
+			fail_to_serialize(table, "update");
+	}
+	systable_endscan(scan);
+	UnregisterSnapshot(snapshot);
+}
+
 static BfRow
 checked_row(const BfTable *table, const BfTableMeta *meta, int64 id, bytea *data)
 {

@@ -83,6 +83,7 @@ extern bool bf_table_try_read_meta(BfTable *table);
 extern bool bf_table_read_latest_meta(BfTable *table);
 extern void bf_table_read_meta(BfTable *table);
 extern void bf_table_check_not_cleared(const BfTable *table);
+extern void bf_table_check_rows_current(const BfTable *table);
 extern BfRowVersion bf_table_read_row(const BfTable *table, int64 id, BfRow *row);
 extern void bf_table_begin_scan(BfRowScan *scan, const BfTable *table, ScanDirection direction);
 extern void bf_table_end_scan(BfRowScan *scan);
