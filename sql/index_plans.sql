@@ -49,10 +49,13 @@ SELECT query, chosen.* FROM (VALUES
     ('SELECT id FROM rare JOIN skewed ON tags @> ARRAY[tag]', NULL), ('SELECT id FROM rare JOIN skewed ON tag = ANY (tags)', NULL),
     ('SELECT id FROM rare JOIN skewed ON line LIKE phrase', NULL)) v (query, argument), pg_temp.chosen(query, argument);
 
--- A condition that GIN serves is left to it.
+-- A condition that GIN or a B-tree serves is left to it.
 BEGIN;
 CREATE INDEX theirs ON skewed USING gin (tags);
 SELECT * FROM pg_temp.chosen('SELECT * FROM skewed WHERE tags @> $1', '{ticket77}');
+SELECT * FROM pg_temp.chosen('SELECT * FROM skewed WHERE $1 = lower(line)', 'no such phrase');
+CREATE INDEX lowered ON skewed (lower(line));
+SELECT * FROM pg_temp.chosen('SELECT * FROM skewed WHERE $1 = lower(line)', 'no such phrase');
 ROLLBACK;
 
 -- The index lowers an estimate, but not to nothing, nor for one arm of an OR.

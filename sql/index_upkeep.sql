@@ -39,9 +39,8 @@ RESET test.vacuuming;
 SELECT estimated_fpp < 0.001 AS refreshed, result FROM bf_index_info('lenient_index'), by_index('SELECT FROM lenient WHERE number_or_null(v) = 77');
 
 -- A partial index keeps its own count of rows.
-CREATE INDEX partial ON lenient USING bloomfilter (id) WHERE id <= 126;
-DELETE FROM lenient WHERE id > 6000;
-VACUUM lenient;
+CREATE INDEX partial ON hot USING bloomfilter (k) WHERE k <= 80114;
+VACUUM hot;
 SELECT reltuples FROM pg_class WHERE relname = 'partial';
 
 DROP TABLE hot, lenient;

@@ -141,7 +141,9 @@ CREATE TABLE texts AS SELECT * FROM all_texts WHERE id <= 500000;
 CREATE TABLE texts_gin AS TABLE texts;
 VACUUM (FREEZE, ANALYZE) all_texts, texts, texts_gin;
 CALL pg_temp.build('texts', 'words', 'words', '<= 0.35', '<= 0.15');
-CALL pg_temp.search('texts', '>= 50', NULL, $$words @@ 'word150000'$$);
+SELECT format('words @@ %L', word) AS search FROM texts, unnest(tsvector_to_array(words)) word
+WHERE id BETWEEN 250000 AND 250009 ORDER BY length(word) DESC, word DESC LIMIT 1 \gset
+CALL pg_temp.search('texts', '>= 50', NULL, :'search');
 CALL compare_inserts('Insert 100,000 rows, against GIN', '<= 0.4', NULL, 'texts', 'texts_gin',
                      'SELECT * FROM all_texts WHERE (id - 1) / 100000 - 4 = %1$s');
 DROP TABLE all_texts, texts, texts_gin, russian, logs, logs_gin, more_logs, docs, tagged, tagged_gin, events, events_gin;

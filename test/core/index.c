@@ -240,6 +240,7 @@ TEST(a_text_has_the_ngrams_of_its_automaton)
 						&automaton, from, to,
 						(BfCharacter){random_below(20) > 0, {(uint8_t) ('a' + random_below(26))}});
 		tree.root = bf_automaton_term(&automaton, &ngrams);
+		CHECK(automaton.arcs != NULL);
 		narrowed += !text_matches(&tree, &ngrams, NULL, 0);
 
 		for (unsigned path = 0; path < 10; path++)

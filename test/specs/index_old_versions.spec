@@ -19,7 +19,7 @@ setup { SET enable_seqscan = off; }
 step change_key { UPDATE t SET k = -7 WHERE id = 7; }
 step reindex { REINDEX INDEX by_k; }
 step mend { UPDATE t SET v = '0' WHERE id = 1; }
-step create { CREATE INDEX by_v ON t USING bloomfilter ((v::int), (v::int + 1), (v::int + 2), (v::int + 3), (v::int + 4)); }
+step create { CREATE INDEX by_v ON t USING bloomfilter ((v::int), (v::int + 1), (v::int + 2), (v::int + 3), (v::int + 4), v, v, v, v, v); }
 step fill { UPDATE t SET v = id WHERE id > 1; }
 step vacuum { VACUUM t; }
 step look { SELECT id FROM t WHERE v::int IN (0, 2) ORDER BY id; }

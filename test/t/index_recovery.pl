@@ -139,6 +139,8 @@ is(sql($primary, 'INSERT INTO fleeting VALUES (2); SET enable_seqscan = off; SEL
 
 $primary->wait_for_catchup($standby);
 is(sql($standby, 'SELECT lost(1)'), 0, 'the standby replayed it all, with the same pages');
+like(($standby->psql('postgres', 'EXPLAIN SELECT FROM fleeting WHERE k = 1'))[2], qr/cannot access temporary or unlogged relations/,
+	'planning on a standby does not read an unlogged index');
 
 # A build does not join another connection's scan in the middle.
 sql($primary, q{

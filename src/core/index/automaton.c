@@ -118,6 +118,7 @@ follow_arc(Walk *walk, BfCharacter character, int to, BfNgramWindow window)
 	BfTree *tree = walk->automaton->tree;
 	BfTerm term = BF_ANY_ROW;
 
+	Assert(walk->ngrams->length >= BF_SHORTEST_NGRAM && walk->ngrams->length <= BF_LONGEST_NGRAM);
 	if (++walk->arcs_followed > MAX_ARCS_FOLLOWED)
 		return BF_ANY_ROW;
 	if (character.len == 0)

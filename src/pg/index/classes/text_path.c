@@ -79,7 +79,7 @@ scalars_of(const BfKeyArray *values)
 	for (size_t i = 0; i < values->nvalues; i++)
 	{
 		char *value = TextDatumGetCString(values->values[i]);
-		size_t len = strlen(value);
+		int len = (int) strlen(value);
 		bool is_number = IsValidJsonNumber(value, len) && strpbrk(value, "eE") == NULL;
 
 		if (i == MAX_COMPARISONS || (is_number && len > MAX_NUMBER_LENGTH) ||

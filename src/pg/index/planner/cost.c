@@ -17,7 +17,6 @@
 #include <math.h>
 
 #include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -101,25 +100,6 @@ read_statistics(const Estimate *estimate, int column, bool is_equality)
 	return result;
 }
 
-/* Return the operand of an index condition, or NULL for a NullTest. */
-static Node *
-operand_of(Expr *clause)
-{
-	if (IsA(clause, NullTest))
-		return NULL;
-	return lsecond(IsA(clause, OpExpr) ? ((OpExpr *) clause)->args :
-										 ((ScalarArrayOpExpr *) clause)->args);
-}
-
-static bool
-is_equality(const Estimate *estimate, Expr *clause, int column)
-{
-	return IsA(clause, NullTest) ||
-		   get_op_opfamily_strategy(IsA(clause, OpExpr) ? ((OpExpr *) clause)->opno :
-														  ((ScalarArrayOpExpr *) clause)->opno,
-									estimate->index->opfamily[column]) == BF_EQUAL;
-}
-
 /* Test whether a condition is a join's, and one that a hash join or merge join could do. */
 static bool
 is_equijoin(const RestrictInfo *condition)
@@ -133,20 +113,23 @@ static void
 add_from_statistics(Estimate *estimate, const IndexClause *condition, bool is_constant)
 {
 	Expr *clause = linitial_node(RestrictInfo, condition->indexquals)->clause;
-	bool is_whole = is_equality(estimate, clause, condition->indexcol);
+	bool is_equality =
+		IsA(clause, NullTest) ||
+		get_op_opfamily_strategy(bf_operator_of(clause),
+								 estimate->index->opfamily[condition->indexcol]) == BF_EQUAL;
 	bool is_join = bms_membership(condition->rinfo->clause_relids) == BMS_MULTIPLE;
-	ColumnStatistics statistics = read_statistics(estimate, condition->indexcol, is_whole);
+	ColumnStatistics statistics = read_statistics(estimate, condition->indexcol, is_equality);
 	Selectivity rows = clause_selectivity(estimate->root, (Node *) condition->rinfo,
 										  (int) estimate->index->rel->relid, JOIN_INNER, NULL);
 	double nkeys = IsA(clause, ScalarArrayOpExpr) ?
-					   bf_estimate_array_length(estimate->root, operand_of(clause)) :
+					   bf_estimate_array_length(estimate->root, bf_operand_of(clause)) :
 					   1;
 	double share;
 
 	/* Without the index, a join on any other condition tests every row for each outer one. */
 	if (is_join && !is_equijoin(condition->rinfo))
 		statistics.exist = false;
-	else if (is_constant && !is_whole)
+	else if (is_constant && !is_equality)
 		statistics.exist = rows > LARGEST_DEFAULT;
 	else if (!is_constant)
 		rows = Max(rows, Min(1, nkeys * statistics.commonest));
@@ -273,12 +256,12 @@ add_conditions(Estimate *estimate, List *conditions)
 	{
 		IndexClause *condition = lfirst(cell);
 		Expr *clause = linitial_node(RestrictInfo, condition->indexquals)->clause;
-		Node *operand = operand_of(clause);
+		Node *operand = bf_operand_of(clause);
 		BfKnownCondition *constant;
 
 		if (operand == NULL && ((NullTest *) clause)->nulltesttype == IS_NOT_NULL)
 			continue;
-		if (bf_exact_index_serves(estimate->index, condition->indexcol, clause))
+		if (bf_exact_index_serves(estimate->index->rel, condition->rinfo->clause))
 			continue;
 		if (operand != NULL &&
 			!IsA(operand = estimate_expression_value(estimate->root, operand), Const))

@@ -16,11 +16,12 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
-#include "utils/lsyscache.h"
 
 #include "pg/index/planner/cost.h"
 #include "pg/index/planner/derive.h"
 #include "pg/index/planner/paths.h"
+#include "pg/index/planner/rivals.h"
+#include "pg/index/planner/sample.h"
 
 static set_rel_pathlist_hook_type next_pathlist_hook = NULL;
 
@@ -35,27 +36,13 @@ is_ours(const IndexOptInfo *index)
 static bool
 is_served_directly(PlannerInfo *root, IndexOptInfo *index, int column, Expr *clause)
 {
-	Oid collation = index->indexcollations[column];
-	List *arguments;
-	Oid operator;
+	Node *operand;
 
-	if (is_opclause(clause))
-	{
-		operator=((OpExpr *) clause)->opno;
-		arguments = ((OpExpr *) clause)->args;
-	}
-	else if (IsA(clause, ScalarArrayOpExpr) && ((ScalarArrayOpExpr *) clause)->useOr)
-	{
-		operator=((ScalarArrayOpExpr *) clause)->opno;
-		arguments = ((ScalarArrayOpExpr *) clause)->args;
-	}
-	else
+	if (!bf_column_serves(index, column, clause, false))
 		return false;
-	return match_index_to_operand(linitial(arguments), column, index) &&
-		   op_in_opfamily(operator, index->opfamily[column]) &&
-		   (!OidIsValid(collation) || collation == exprInputCollation((Node *) clause)) &&
-		   !bms_is_member((int) index->rel->relid, pull_varnos(root, lsecond(arguments))) &&
-		   !contain_volatile_functions(lsecond(arguments));
+	operand = bf_operand_of(clause);
+	return !bms_is_member((int) index->rel->relid, pull_varnos(root, operand)) &&
+		   !contain_volatile_functions(operand);
 }
 
 /* A condition may go ahead of a row-level security policy only if it is leakproof. */
@@ -84,6 +71,7 @@ match_conditions(PlannerInfo *root, IndexOptInfo *index, List *conditions, bool 
 			Expr *derived = NULL;
 
 			if (!IsA(condition, RestrictInfo) || !may_be_index_condition(condition, index->rel) ||
+				bf_exact_index_serves(index->rel, condition->clause) ||
 				(!is_served_directly(root, index, column, condition->clause) &&
 				 (derived = bf_derive_condition(root, index, column, condition->clause)) == NULL))
 				continue;
@@ -208,6 +196,18 @@ our_indexes(const RelOptInfo *rel)
 	return indexes;
 }
 
+/* Test whether another extension reads the table its own way, so that its rows may be elsewhere. */
+static bool
+has_custom_path(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->pathlist)
+		if (IsA(lfirst(cell), CustomPath))
+			return true;
+	return false;
+}
+
 /*
  * A partitioned table's rows were added up before our indexes lowered those of its partitions
  * (see cost.c).  Its Append path was made after, so take the rows from that.
@@ -238,7 +238,8 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 
 	if (rte->inh && rel->pathlist != NIL)
 		update_parent_rows(rel);
-	else if (indexes != NIL && !rte->inh && rte->tablesample == NULL && !IS_DUMMY_REL(rel))
+	else if (indexes != NIL && !rte->inh && rte->tablesample == NULL && !IS_DUMMY_REL(rel) &&
+			 !has_custom_path(rel))
 		add_derived_paths(root, rel, indexes);
 
 	if (next_pathlist_hook != NULL)

@@ -29,31 +29,54 @@ is_usable(const IndexOptInfo *index)
 	return index->indpred == NIL || index->predOK;
 }
 
+/* Test whether a column of an index serves "operand op something". */
+static bool
+serves(IndexOptInfo *index, int column, Node *operand, Oid operator, Oid collation)
+{
+	return match_index_to_operand(operand, column, index) &&
+		   op_in_opfamily(operator, index->opfamily[column]) &&
+		   (!OidIsValid(index->indexcollations[column]) ||
+			index->indexcollations[column] == collation);
+}
+
 /*
- * Test whether a B-tree, hash or GIN index serves a condition on a plain column of ours.  Those
- * point at rows rather than ranges, so we leave the condition to them.
+ * Test whether a clause applies an operator of an index column's class to that column.  The
+ * column must be on the left, unless "may_commute" is set.
  */
 bool
-bf_exact_index_serves(const IndexOptInfo *index, int column, Expr *clause)
+bf_column_serves(IndexOptInfo *index, int column, Expr *clause, bool may_commute)
+{
+	const OpExpr *call = (OpExpr *) clause;
+	const ScalarArrayOpExpr *any = (ScalarArrayOpExpr *) clause;
+
+	if (IsA(clause, ScalarArrayOpExpr))
+		return any->useOr &&
+			   serves(index, column, linitial(any->args), any->opno, any->inputcollid);
+	return IsA(clause, OpExpr) && list_length(call->args) == 2 &&
+		   (serves(index, column, linitial(call->args), call->opno, call->inputcollid) ||
+			(may_commute && serves(index, column, lsecond(call->args), get_commutator(call->opno),
+								   call->inputcollid)));
+}
+
+/*
+ * Test whether a B-tree, hash or GIN index serves one of a table's conditions.  Those point at
+ * rows rather than ranges, so we leave the condition to them.
+ */
+bool
+bf_exact_index_serves(const RelOptInfo *rel, Expr *clause)
 {
 	ListCell *cell;
-	Oid operator;
 
-	if (IsA(clause, NullTest) || index->indexkeys[column] == 0)
-		return false;
-	operator= IsA(clause, OpExpr) ? ((OpExpr *) clause)->opno :
-									((ScalarArrayOpExpr *) clause)->opno;
-	foreach (cell, index->rel->indexlist)
+	foreach (cell, rel->indexlist)
 	{
-		const IndexOptInfo *other = lfirst(cell);
-		int ncolumns = other->relam == GIN_AM_OID ?
-						   other->nkeycolumns :
-						   other->relam == BTREE_AM_OID || other->relam == HASH_AM_OID;
+		IndexOptInfo *other = lfirst(cell);
+		int ncolumns = other->relam == BTREE_AM_OID || other->relam == HASH_AM_OID ? 1 : 0;
 
+		/* GIN searches by any of its columns equally well. */
+		if (other->relam == GIN_AM_OID)
+			ncolumns = other->nkeycolumns;
 		for (int i = 0; i < ncolumns && is_usable(other); i++)
-			if (other->indexkeys[i] == index->indexkeys[column] &&
-				other->indexcollations[i] == index->indexcollations[column] &&
-				op_in_opfamily(operator, other->opfamily[i]))
+			if (bf_column_serves(other, i, clause, true))
 				return true;
 	}
 	return false;

@@ -7,7 +7,8 @@
 
 #include "nodes/pathnodes.h"
 
-extern bool bf_exact_index_serves(const IndexOptInfo *index, int column, Expr *clause);
+extern bool bf_column_serves(IndexOptInfo *index, int column, Expr *clause, bool may_commute);
+extern bool bf_exact_index_serves(const RelOptInfo *rel, Expr *clause);
 extern bool bf_other_index_may_serve(const IndexOptInfo *index);
 extern double bf_rows_wanted_in_order(PlannerInfo *root, RelOptInfo *rel);
 extern double bf_outer_rows_margin(PlannerInfo *root, Relids outer);

@@ -110,8 +110,7 @@ term_of(Sampler *sampler, const IndexOptInfo *index, const BfKnownCondition *con
 		return BF_NO_ROW;
 	else
 	{
-		get_op_opfamily_properties(is_list ? ((ScalarArrayOpExpr *) condition->clause)->opno :
-											 ((OpExpr *) condition->clause)->opno,
+		get_op_opfamily_properties(bf_operator_of(condition->clause),
 								   index->opfamily[condition->column], false, &strategy, &type,
 								   &key.sk_subtype);
 		key.sk_strategy = (StrategyNumber) strategy;

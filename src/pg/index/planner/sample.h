@@ -24,6 +24,23 @@ typedef struct BfIndexSample
 	bool is_complete;	/* was every group asked? */
 } BfIndexSample;
 
+/* Return the operator of an OpExpr or ScalarArrayOpExpr. */
+static inline Oid
+bf_operator_of(const Expr *clause)
+{
+	return IsA(clause, OpExpr) ? ((OpExpr *) clause)->opno : ((ScalarArrayOpExpr *) clause)->opno;
+}
+
+/* Return the right side of an index condition, or NULL if it is a NullTest. */
+static inline Node *
+bf_operand_of(const Expr *clause)
+{
+	if (IsA(clause, NullTest))
+		return NULL;
+	return lsecond(IsA(clause, OpExpr) ? ((OpExpr *) clause)->args :
+										 ((ScalarArrayOpExpr *) clause)->args);
+}
+
 extern bool bf_sample_index(PlannerInfo *root, IndexOptInfo *index, List *conditions,
 							BfIndexSample *sample);
 
