@@ -69,6 +69,23 @@ SELECT condition FROM unnest(ARRAY[
     $$line ~ 'quorum: \d+'$$, $$upper(line) LIKE '%LOST QUORUM%'$$, $$'tag77' = ANY (tags)$$, $$doc ->> 'k' = 'v77'$$, $$words @@ 'word77'$$, 'flag'
 ]) condition WHERE plan_has('SELECT FROM t WHERE ' || condition, 't_index');
 
+-- Derived conditions in joins, subqueries and row locks, and in a parallel plan
+CREATE TABLE wanted AS SELECT unnest('{tag77, tag1400, absent, NULL}'::text[]) AS tag;
+ANALYZE wanted;
+SELECT query, used, same, result FROM unnest(ARRAY[
+    'SELECT tag, line FROM wanted JOIN t ON tag = ANY (tags)', $$SELECT tag, line FROM wanted LEFT JOIN t ON tag = ANY (tags) AND doc ->> 'k' = 'v77'$$,
+    'SELECT tag FROM wanted WHERE NOT EXISTS (SELECT FROM t WHERE tag = ANY (tags))',
+    $$SELECT (SELECT line FROM t WHERE doc ->> 'k' = (SELECT 'v' || substr(tag, 4))) FROM wanted$$,
+    $$SELECT s.* FROM wanted LEFT JOIN LATERAL (SELECT tag, line FROM t WHERE 'tag77' = ANY (tags) OR doc ->> 'k' = 'v5') s ON true$$,
+    $$SELECT line FROM t WHERE 'tag77' = ANY (tags) FOR UPDATE$$, $$SELECT line FROM t WHERE doc ->> 'k' = 'v' || ids[1]$$,
+    $$SELECT line FROM t WHERE 'tag' || floor(random() + 77) = ANY (tags)$$]) query, by_index(query);
+BEGIN;
+CALL favor_parallel();
+CALL set_local('enable_seqscan=off');
+SELECT plan_has(query, 'Parallel Bitmap') AS parallel, same, result
+FROM (SELECT $$SELECT line FROM t WHERE lower(line) LIKE 'request%'$$) q (query), by_index(query);
+ROLLBACK;
+
 -- An invalid pattern raises the server's error, and only if there is a row to test.
 CREATE TABLE nothing (LIKE t INCLUDING INDEXES);
 SET enable_seqscan = off;
@@ -113,4 +130,4 @@ SELECT condition, used, same, result, pages <= 6 AS few_pages FROM unnest(ARRAY[
 ]) condition, by_index('SELECT * FROM people WHERE ' || condition);
 ROLLBACK;
 
-DROP TABLE t, nothing;
+DROP TABLE t, wanted, nothing;
