@@ -62,6 +62,14 @@ CALL pg_temp.append(200, 1000);
 CALL pg_temp.append(20000, 1);
 SELECT * FROM pg_temp.check();
 
+-- Large values scattered among short ones do not break the index into many groups, each of which a look-up must read.
+INSERT INTO t SELECT ARRAY(SELECT i * 10000::int8 + generate_series(1, CASE WHEN random() < 0.001 THEN 3000 ELSE 1 END)) FROM generate_series(1, 80000) i;
+REINDEX INDEX inserted;
+SET enable_seqscan = off;
+SELECT buffers($$SELECT FROM t WHERE keys @> '{-1}'$$) < 35 AS few_groups, pg_temp.is_small('inserted'), pg_temp.finds_all();
+RESET enable_seqscan;
+TRUNCATE t;
+
 -- Random runs of each sort of value, some long and some of a row or two
 CREATE FUNCTION pg_temp.fill() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

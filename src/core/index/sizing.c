@@ -20,6 +20,9 @@
  */
 #define MOST_WASTE 2.5
 
+/* A group is split into up to this many without trying wider ranges first. */
+#define FEW_PIECES 4
+
 /* With fewer non-empty ranges than this, none is treated as an outlier. */
 #define FEWEST_FOR_OUTLIERS 16
 
@@ -240,6 +243,37 @@ bf_ranges_to_keep(const double *loads, size_t n, double headroom, BfIndexRate ra
 			best = count;
 	}
 	return best;
+}
+
+/*
+ * For ranges that may not all share a group, return by what factor to widen them so that they
+ * may.  Returns 1 if it is better to split the group.
+ *
+ * Where large values are scattered, splitting makes many small groups, and every look-up reads
+ * a page of each.  Wider ranges even the loads out, and cost more only where a key is found.
+ */
+unsigned
+bf_widening(const double *loads, size_t n, unsigned range_pages, double headroom, BfIndexRate rate)
+{
+	unsigned npieces = 0;
+
+	for (size_t done = 0; done < n; npieces++)
+		done += bf_ranges_to_keep(loads + done, n - done, headroom, rate);
+	if (npieces <= FEW_PIECES)
+		return 1;
+
+	for (unsigned factor = 2; factor <= 2 * npieces && factor * range_pages <= BF_MAX_RANGE_PAGES;
+		 factor *= 2)
+	{
+		double wider[BF_GRID_LANES] = {0};
+		size_t count = (n + factor - 1) / factor;
+
+		for (size_t i = 0; i < n; i++)
+			wider[i / factor] += loads[i];
+		if (bf_ranges_to_keep(wider, count, headroom, rate) == count)
+			return factor;
+	}
+	return 1;
 }
 
 /*

@@ -35,6 +35,8 @@ extern BfGroupShape bf_group_shape(uint32_t first_block, double load_per_page, d
 								   BfIndexRate rate);
 extern BfGroupShape bf_shorten_shape(BfGroupShape shape, uint32_t nblocks);
 extern size_t bf_ranges_to_keep(const double *loads, size_t n, double headroom, BfIndexRate rate);
+extern unsigned bf_widening(const double *loads, size_t n, unsigned range_pages, double headroom,
+							BfIndexRate rate);
 
 extern uint32_t bf_group_pages(BfGroupShape shape, double load, BfIndexRate rate);
 

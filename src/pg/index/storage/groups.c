@@ -129,17 +129,15 @@ static double
 load_after(const BfGroup *group, const BfGroupSurvey *survey, BfIndexRate rate)
 {
 	double load = bf_typical_load(survey->loads, group->shape.nranges, rate, false);
+	double mean = survey->total_load / bf_ranges_in_use(group);
 	unsigned last = group->shape.nranges - 1U;
-	double at_end;
 
-	/* The last range that has keys may be only partly filled, so it never counts alone. */
+	/* The last range that has keys may be only partly filled. */
 	while (last > 0 && survey->loads[last] == 0)
 		last--;
-	at_end = last > 0 ? Max(survey->loads[last], survey->loads[last - 1]) : load;
 
-	/* Follow a sharp fall or a steady rise. */
-	load = at_end < load / 16 ? 2 * at_end : Max(load, recent_load(survey, last));
-	return load / group->shape.range_pages;
+	/* Sizing for scattered large values would take more pages than the keys have earned. */
+	return Max(Min(load, 2 * mean), recent_load(survey, last)) / group->shape.range_pages;
 }
 
 /* What an insert expects of a new group */
@@ -178,7 +176,7 @@ forecast(Relation index, const BfDirectory *directory, int nbefore, double row_l
 	pages = ceil(PAGES_EARNED * bf_pages_for_load(total_load, directory->rate)) - pages_taken;
 
 	/* If this row is much smaller than expected, the data may be changing, so risk less. */
-	if (load_per_page > 4 * row_load * MaxHeapTuplesPerPage)
+	if (load_per_page > 16 * row_load * MaxHeapTuplesPerPage)
 		pages = ceil(pages / 16);
 	return (Forecast){load_per_page > 0 ? load_per_page : row_load * ROWS_PER_PAGE, Max(1, pages)};
 }

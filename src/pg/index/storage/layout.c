@@ -5,7 +5,7 @@
  * A group's size depends on its distinct keys, and counting those would take far more time
  * and memory than a filter does.  So we fill each group in memory at the size that suited the
  * previous one.  How full it gets shows the right size, and if that is much different, we fill
- * it again.  If its ranges differ too much to share one size, we split it.
+ * it again.  If its ranges differ too much to share one size, we widen them or split it.
  *
  * Only one group is in memory at a time.
  */
@@ -23,10 +23,11 @@
  * The most times that a group is filled.  Few are needed: only a saturated filter
  * understates its load, and the next try is then about 10 times larger.
  */
-#define MOST_TRIES 8
+#define MOST_TRIES 12
 
+/* Plan a group for the expected load, with ranges up to "widening" times the usual width. */
 static BfGroup
-plan_group(const BfLayout *layout, BlockNumber first_block, BlockNumber end)
+plan_group(const BfLayout *layout, BlockNumber first_block, BlockNumber end, unsigned widening)
 {
 	BfIndexRate rate = layout->columns->rate;
 	double load = layout->load_per_page * layout->headroom * PLANNED_SPARE;
@@ -34,6 +35,12 @@ plan_group(const BfLayout *layout, BlockNumber first_block, BlockNumber end)
 		bf_group_shape(first_block, load, BF_MAX_GROUP_PAGES, rate), end - first_block);
 	BfGroup group;
 
+	for (; widening > 1 && shape.nranges > 1 && shape.range_pages * 2 <= BF_MAX_RANGE_PAGES;
+		 widening /= 2)
+	{
+		shape.nranges /= 2;
+		shape.range_pages *= 2;
+	}
 	shape.npages = bf_group_pages(shape, load * shape.range_pages, rate);
 	group = bf_new_group(first_block, shape);
 	group.nblocks = Min(group.nblocks, end - first_block);
@@ -74,13 +81,14 @@ lay_out_next(BfLayout *layout, BlockNumber first_block, BlockNumber end)
 {
 	BfIndexRate rate = layout->columns->rate;
 
-	for (int try = 1;; try++)
+	for (unsigned try = 1, widening = 1;; try++)
 	{
-		BfGroup group = plan_group(layout, first_block, end);
+		BfGroup group = plan_group(layout, first_block, end, widening);
 		BfFiller filler = bf_start_filler(layout->columns, &group);
 		unsigned nranges = bf_ranges_in_use(&group);
 		double loads[BF_GRID_LANES];
 		double load;
+		unsigned wider = 1;
 		bool is_even;
 		bool is_kept;
 
@@ -95,6 +103,11 @@ lay_out_next(BfLayout *layout, BlockNumber first_block, BlockNumber end)
 		if (is_kept)
 			layout->keep(&filler, layout->state);
 		bf_end_filler(&filler);
+		if (!is_even && try < MOST_TRIES / 2)
+			wider = bf_widening(loads, nranges, group.shape.range_pages, layout->headroom, rate);
+		widening *= wider;
+		if (wider > 1)
+			continue;
 		if (!is_even)
 			split(layout, &group, loads);
 		if (is_kept || !is_even)
