@@ -103,18 +103,34 @@ SELECT what, same, calls > 0 AS has_effects FROM (VALUES
   pg_temp.effects(format('SELECT s.* FROM few LEFT JOIN (SELECT k, l.* FROM orders o, LATERAL (%s OFFSET 0) l WHERE o.id < 500 OFFSET 0) s USING (k)',
                          input), 'hash enable_memoize=off ' || settings);
 
--- A key that is an expression is computed once for each row.
-CREATE FUNCTION counted(value int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN called(value); END';
+-- A filter computes the source's key again, but not for a row whose earlier key is NULL, as the join does not.
 \set large '(TABLE orders UNION ALL TABLE divided UNION ALL TABLE indexed) o'
 SELECT what, result.* FROM (VALUES
-    ('one filter', 'SELECT FROM ' || :'large' || ' JOIN few f ON o.k = counted(f.k)'),
-    ('two filters', $$SELECT FROM (SELECT k, name FROM orders UNION ALL SELECT k, 'name7' FROM orders) o
-                      JOIN few f ON o.k = counted(f.k) AND o.name = f.name$$),
-    ('after a NULL that the join keeps', 'SELECT FROM few f LEFT JOIN ' || :'large' || '
-                                         ON o.k = nullif(f.k, 7) AND o.batch = counted(f.region)'),
-    ('after a NULL that it drops', 'SELECT FROM few f JOIN ' || :'large' || '
-                                   ON o.k = nullif(f.k, 7) AND o.batch = counted(f.region)')
-) v (what, query), pg_temp.effects(query, 'hash') result;
+    ('inner join', 'SELECT FROM few f JOIN ' || :'large' || ' ON o.id = nullif(f.k, 7) - 1 AND o.k = f.k * (f.k - 7) / (f.k - 7)'),
+    ('a key that is not in the filter',
+     'SELECT FROM few f JOIN ' || :'large' || ' ON o.id + 1 = nullif(f.k, 7) AND o.k = f.k * (f.k - 7) / (f.k - 7)')
+) v (what, query), filtered(query, join_by('hash')) result;
 
-DROP FUNCTION called, counted;
+-- With every sound filter.  A source that has effects is not read early, nor kept for a rescan.
+SET bloomfilter.debug_all_filters = on;
+SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
+    ('under a merge join''s target', 'SELECT FROM (SELECT * FROM indexed WHERE called(id) >= 0 ORDER BY k OFFSET 0) i
+                                      JOIN (SELECT * FROM few WHERE k < 500) f USING (k)', 'merge enable_seqscan=off'),
+    ('beside a table that another join filters',
+     $$SELECT FROM orders JOIN (SELECT a.k FROM (SELECT * FROM accounts WHERE called(k) > 0 ORDER BY region OFFSET 0) a
+                                JOIN regions r USING (region) WHERE title = 'region7' OFFSET 0) s USING (k) LIMIT 5$$, 'merge'),
+    ('in a source that is not read to its end', 'SELECT FROM (SELECT k, called(id) c FROM indexed ORDER BY k OFFSET 0) s
+                                                 JOIN (SELECT k FROM orders WHERE k < 50) o USING (k) WHERE c >= 0', 'merge enable_seqscan=off'),
+    ('locks in such a source', 'SELECT FROM (SELECT k FROM indexed ORDER BY k FOR UPDATE) s
+                                JOIN (SELECT k FROM orders WHERE k < 50) o USING (k)', 'merge enable_seqscan=off'),
+    ('in a hashed source, when the target has no group left',
+     'SELECT FROM (SELECT k, count(*) FROM orders GROUP BY k HAVING min(id) < 0 OR max(id) < 0) o
+      JOIN (SELECT k, called(k) c FROM accounts OFFSET 0) f USING (k) WHERE c > 0', 'hash'),
+    ('in a source that is hashed again for each run',
+     'SELECT (SELECT count(*) FROM (SELECT * FROM orders ORDER BY id DESC OFFSET 0) o
+              JOIN (SELECT k, repeat(name, 99) r FROM accounts WHERE called(k) > 0 OFFSET 0) a USING (k) WHERE id + length(r) > i)
+      FROM unnest(ARRAY[1, 2]) i', 'hash work_mem=64kB')
+) v (what, query, method), pg_temp.effects(query, method);
+
+DROP FUNCTION called;
 DROP SEQUENCE calls;

@@ -129,7 +129,7 @@ SELECT what, same, result FROM (VALUES
                                        LEFT JOIN orders o USING (k) OFFSET 0) s USING (k)')
 ) v (what, query), pg_temp.by_each_method(query, methods => '{hash, merge}');
 
--- A side scan meets rows that the plan never would: here the plan finds its accounts by an index.
+-- A second scan meets rows that the plan never would: here the plan finds its accounts by an index.
 CREATE TABLE risky AS SELECT k, region, sign(k - 500)::int AS x, CASE k WHEN 500 THEN 'xx' ELSE '1' END AS digits,
                              array_fill(0, ARRAY[1 + (k = 500)::int]) AS list FROM accounts;
 CREATE INDEX ON risky (k);
@@ -138,11 +138,11 @@ ANALYZE risky, some_orders;
 SELECT condition, result.*
 FROM unnest(ARRAY['1 / x <> 0', '5 % x <> 9', 'digits::int <> 0', $$(digits LIKE 'x\') IS NOT NULL$$,
                   $$ARRAY[list, '{1}'] IS NOT NULL$$, $$r.k < 500 OR current_setting('no.such') = ''$$]) condition,
-     filtered(format('SELECT id FROM (SELECT * FROM some_orders OFFSET 0) o JOIN risky r USING (k)
-                      WHERE r.region IN (0, 7) AND (r.k < 0 OR %s)', condition),
-              join_by('nest') || 'join_collapse_limit=1 enable_material=off enable_seqscan=off') result;
+     filtered(format('SELECT id, l.* FROM some_orders o, LATERAL (SELECT x FROM risky r WHERE k = o.k AND region IN (0, 7) AND (k < 0 OR %s)
+                                                                  OFFSET 0) l', condition),
+              'enable_memoize=off bloomfilter.debug_all_filters=on') result;
 
--- A side scan repeats the plan's index scan only if that is the same each time, and cannot fail.
+-- Sources that are read by an index, in ways that a second reading would not repeat
 SELECT what, same, result FROM (VALUES
     ('it has a parameter', 'SELECT k FROM regions r, LATERAL (SELECT k FROM indexed WHERE id = r.region AND batch = 0) i OFFSET 0', ''),
     ('it stops in time', 'SELECT k FROM indexed WHERE id < 50 AND 1 / (id - 40) <> 9 ORDER BY id LIMIT 20', ''),
@@ -159,7 +159,7 @@ SELECT * FROM filtered($$
         SELECT k FROM regions r, LATERAL (SELECT k, region, r.region x FROM accounts UNION ALL SELECT k, region, r.region FROM accounts) u
         WHERE x = 3 AND u.region = 7 OFFSET 0) s USING (k)$$, join_by('merge'));
 
--- A side scan sees what the statement's own scans do, and not what it has changed.
+-- A source that is read early does not see what the statement has changed.
 BEGIN;
 SELECT FROM bf_prefilter_joins(), set_config('enable_hashjoin', 'off', true) a, set_config('enable_nestloop', 'off', true) b;
 \set query 'WITH moved AS (UPDATE accounts SET region = 15 - region WHERE region IN (7, 8) RETURNING k) '
@@ -171,7 +171,7 @@ SELECT * FROM filtered($$
     UPDATE accounts a SET region = n FROM (SELECT k, count(*) n FROM orders GROUP BY k) t
     WHERE t.k = a.k AND region = 7 RETURNING a.*$$, join_by('merge'));
 
--- Under SERIALIZABLE, a side scan does not lock a table that the plan reads by an index.
+-- Under SERIALIZABLE, a second scan does not lock a table that the plan reads by an index.
 CREATE FUNCTION pg_temp.read_locks(query text, enabled bool) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('bloomfilter.prefilter_joins', enabled::text, true);
@@ -188,6 +188,7 @@ ANALYZE split, two_keys;
 SET enable_hashjoin = off;
 SET enable_mergejoin = off;
 SET enable_material = off;
+SET enable_memoize = off;
 SET enable_seqscan = off;
 \set lookups 'SELECT FROM (SELECT * FROM two_keys OFFSET 0) t JOIN risky USING (k) WHERE region = 7'
 SELECT pg_temp.read_locks(:'lookups', true) AS read_committed;

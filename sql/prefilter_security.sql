@@ -61,20 +61,42 @@ FROM (VALUES ('a comparison', 'batch >= 5', 'k'),
      pg_temp.seen(query, join_by(method) || 'enable_indexscan=off', policy, 9) unmatched
 ORDER BY what, method;
 
+-- A hash function is not known to be leakproof, even if it is the server's own, so it gets no hidden row.
+-- This one fails for the least integer.
+CREATE FUNCTION leaky_hash(int) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'int4abs';
+CREATE FUNCTION same(int, int) RETURNS bool IMMUTABLE STRICT LANGUAGE internal AS 'int4eq';
+CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = same, COMMUTATOR = ===, HASHES, JOIN = eqjoinsel);
+CREATE OPERATOR CLASS leaky_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUNCTION 1 leaky_hash(int);
+SELECT pg_temp.seen('SELECT id FROM secrets s JOIN picked p ON s.k === p.k', join_by('hash'), 'batch + 0 >= 5', -2147483648)
+       @? 'strict $.**.Prefilters' AS filtered;
+DROP OPERATOR FAMILY leaky_ops USING hash;
+DROP OPERATOR === (int, int);
+DROP FUNCTION leaky_hash, same;
+
 -- An index has entries for the hidden rows, so only the rows that come out of its scan are tested.
 SELECT jsonb_path_query_first(pg_temp.seen('SELECT * FROM picked JOIN (SELECT k, sum(id) FROM secrets GROUP BY k) s USING (k)',
                                            join_by('hash') || 'enable_seqscan=off enable_hashagg=off enable_sort=off', 'batch >= 5', 9),
                               'strict $.**."Rows Removed by Prefilter"') BETWEEN '4000' AND '5000' AS only_visible_rows;
 
--- As a source, it gives only the rows that its policy shows.  If that cannot be applied, there is no filter.
+-- As a source, it gives only the rows that its policy shows.  A second scan that could not apply the policy is not made.
 SET ROLE regress_bf_user;
 SELECT * FROM filtered('SELECT id FROM orders JOIN owned USING (k)', join_by('merge'));
 RESET ROLE;
 ALTER POLICY shown ON owned USING (region = (SELECT 7));
 SET ROLE regress_bf_user;
 SELECT * FROM filtered('SELECT id FROM orders JOIN owned o USING (k) WHERE o.k < 100', join_by('merge'));
+RESET ROLE;
+CREATE INDEX ON owned (k);
+\set lookups 'SELECT id, a.* FROM orders o, LATERAL (SELECT name FROM owned WHERE k = o.k AND k < 100 OFFSET 0) a'
+\set by_index 'enable_memoize=off bloomfilter.debug_all_filters=on'
+SET ROLE regress_bf_user;
+SELECT * FROM filtered(:'lookups', join_by('nest') || :'by_index');
+RESET ROLE;
+ALTER POLICY shown ON owned USING (region = 7);
+SET ROLE regress_bf_user;
+SELECT * FROM filtered(:'lookups', join_by('nest') || :'by_index');
 
--- Security-barrier views stay closed, as targets and as sources.
+-- Security-barrier views stay closed.  As a source, one gives only the rows that come out of it.
 SELECT what, string_agg(filters, ', ' ORDER BY method) AS hash_merge, bool_and(same) AS same FROM (VALUES
     ('target', 'SELECT id FROM barrier JOIN few USING (k)'),
     ('flattened target', 'SELECT id FROM branches JOIN few USING (k)'),

@@ -1,4 +1,4 @@
--- Side filters: where their keys come from, and when they are built.
+-- Side filters: where their keys come from.
 SET search_path = shop, public;
 SET max_parallel_workers_per_gather = 0;
 SET jit = off;
@@ -9,15 +9,6 @@ SET enable_hashjoin = off;
 SET enable_nestloop = off;
 EXPLAIN (COSTS OFF) SELECT id FROM orders JOIN few USING (k);
 
--- A side filter is built once its target has returned enough rows, and not for a query that stops first.
-CREATE FUNCTION pg_temp.built(query text) RETURNS jsonb RETURN jsonb_path_query_array(analyzed(query), 'strict $.**.Built');
-\set in_order 'SELECT * FROM few JOIN (SELECT k, sum(id) FROM indexed GROUP BY k) s USING (k) ORDER BY k'
-SET enable_hashagg = off;
-SET enable_seqscan = off;
-SELECT pg_temp.built('SELECT id FROM orders JOIN few USING (k)') AS many_rows,
-       pg_temp.built('SELECT id FROM orders JOIN few USING (k) WHERE (id + 0) / 10 < 1') AS few_rows,
-       pg_temp.built(:'in_order') AS all_groups,
-       pg_temp.built(replace(:'in_order', 'few', '(SELECT * FROM accounts WHERE region = 1) a') || ' LIMIT 1') AS first_group;
 RESET ALL;
 SET search_path = shop, public;
 SET max_parallel_workers_per_gather = 0;
@@ -33,6 +24,7 @@ INSERT INTO child SELECT * FROM accounts WHERE k > 500;
 CREATE TABLE picked AS SELECT k::int8, k::numeric AS n FROM few;
 CREATE TEMP TABLE temporary AS TABLE few;
 ANALYZE split, parent, child, picked, temporary;
+CREATE FUNCTION is_seven(int) RETURNS bool STABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN $1 = 7; END';
 CREATE FUNCTION seven() RETURNS int STABLE PARALLEL SAFE LANGUAGE plpgsql AS 'BEGIN RETURN 7; END';
 
 SELECT what, result.* FROM (VALUES
@@ -47,41 +39,40 @@ SELECT what, result.* FROM (VALUES
     ('groups and a limit', 'SELECT k FROM few GROUP BY k ORDER BY k LIMIT 20'),
     ('a CTE', 'WITH c AS MATERIALIZED (TABLE few) TABLE c'),
     ('an index', 'SELECT k FROM indexed WHERE id < 50'),
+    ('a regular expression', $$SELECT * FROM accounts WHERE name ~ '[02468]7$' AND region = 7$$),
+    ('a time zone', $$SELECT * FROM accounts WHERE extract(day FROM to_timestamp(region * 86400) AT TIME ZONE 'Asia/Tokyo') = 8$$),
+    ('a function of our own', 'SELECT * FROM accounts WHERE is_seven(region)'),
+    ('unnest()', 'SELECT * FROM unnest(ARRAY[7, 27, NULL]) k'),
+    ('VALUES', 'SELECT * FROM (VALUES (7), (27)) v (k)'),
+    ('a cast key', 'SELECT substr(name, 5)::int AS k FROM few'),
     ('a stable operand', 'SELECT * FROM accounts WHERE region = seven()'),
-    ('functions that cannot fail', $$SELECT * FROM accounts WHERE k % 20 = 7 AND lower(name) LIKE 'n%7'$$),
-    ('a leakproof function', $$SELECT * FROM accounts WHERE starts_with(name, 'name7')$$),
-    ('a comparison that is not leakproof', 'SELECT * FROM accounts WHERE region::numeric = 7'),
-    ('a chain', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
-    ('a chain to partitions', $$SELECT k FROM split JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
+    ('a join', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
+    ('a join to partitions', $$SELECT k FROM split JOIN regions USING (region) WHERE title = 'region7' OFFSET 0$$),
     ('an unrestricted table', 'TABLE accounts'),
     ('a table as large as the target', 'SELECT k FROM divided WHERE name = ''name7'''),
     ('an expression', 'SELECT k + 1 AS k FROM few'),
     ('a sample', 'SELECT * FROM accounts TABLESAMPLE bernoulli (50) REPEATABLE (1) WHERE region = 7'),
-    ('only a subquery', 'SELECT * FROM accounts WHERE region = (SELECT 7)'),
-    ('a subquery beside a safe condition', 'SELECT * FROM few WHERE k > (SELECT 300)'),
+    ('a subquery', 'SELECT * FROM accounts WHERE region = (SELECT 7)'),
     ('a volatile condition', 'SELECT * FROM few WHERE random() < 2'),
     ('a one-time filter', 'SELECT * FROM few WHERE seven() = 7 OFFSET 0')
 ) v (what, source), filtered(format('SELECT o.id FROM orders o JOIN (%s) s USING (k)', source), join_by('merge')) result;
 
--- A chain can start above the join, unless that is an outer join.
-BEGIN;
-CALL set_local(join_by('merge') || 'bloomfilter.prefilter_joins=on');
-SELECT kind, jsonb_array_length(jsonb_path_query_array(analyzed(query), 'strict $.** ? (@.Built == true)')) AS built, result.same
+-- A higher join's filter thins the source, which makes the lower one's worth having.
+SELECT kind, result.*
 FROM unnest(ARRAY['', 'LEFT']) kind,
-     format($$SELECT id FROM (SELECT region, id FROM accounts %s JOIN orders USING (k) OFFSET 0) s
-              JOIN regions USING (region) WHERE title = 'region7'$$, kind) query, filtered(query) result;
+     filtered(format($$SELECT id FROM (SELECT region, id FROM accounts %s JOIN orders USING (k) OFFSET 0) s
+                       JOIN regions USING (region) WHERE title = 'region7'$$, kind), join_by('merge')) result;
 
--- The tables that are scanned for the filter of "orders", with its chain
-SELECT what, result.same,
-       jsonb_path_query_array(analyzed(query), 'strict $.** ? (@."Relation Name" == "orders").Plans.**."Relation Name"') AS scanned
-FROM (VALUES
-    ('a link', $$SELECT k FROM accounts JOIN regions USING (region) WHERE title = 'region7'$$),
-    ('none below a grouping', $$SELECT k FROM (SELECT k, region FROM accounts WHERE k < 200 GROUP BY 1, 2) a JOIN regions USING (region)
-                                WHERE title = 'region7'$$),
-    ('none for another table', $$SELECT k FROM few, (SELECT count(*) FROM accounts JOIN regions USING (region) WHERE title = 'region7') c$$),
-    ('the more selective of two sources', 'SELECT a.k FROM accounts a JOIN split_low b USING (k) WHERE a.region < 9 AND b.name = ''name7''')
-) v (what, source), format('SELECT o.id FROM orders o JOIN (%s OFFSET 0) s USING (k)', source) query, filtered(query) result;
-ROLLBACK;
+-- The target's key may be a cast that cannot fail, or lower().  A grouping by the column keeps its groups whole.
+SELECT what, result.* FROM (VALUES
+    ('to numeric', 'SELECT id FROM orders o JOIN picked p ON o.k = p.n'),
+    ('to float', 'SELECT id FROM orders o JOIN picked p ON o.k::float8 = p.n::float8'),
+    ('lower()', 'SELECT id FROM orders o JOIN few f ON lower(o.name) = lower(upper(f.name))'),
+    ('in a subquery', 'SELECT id FROM (SELECT id, upper(name) AS u FROM orders OFFSET 0) o JOIN few f ON u = upper(f.name)'),
+    ('grouped by the column', 'SELECT c FROM (SELECT k, 1 / (count(*) / 10) c FROM orders WHERE k > 0 GROUP BY k) o JOIN picked p ON o.k = p.n'),
+    ('twice', 'SELECT id FROM orders o JOIN few f ON lower(upper(o.name)) = f.name'),
+    ('a cast that can fail', 'SELECT id FROM orders o JOIN few f ON o.id::int2 = f.k')
+) v (what, query), filtered(query, join_by('hash')) result;
 
 -- Keys of several columns and of other types, and the outer side of a nested loop that looks its keys up
 CREATE INDEX ON accounts (k);
@@ -97,21 +88,12 @@ SELECT what, result.* FROM (VALUES
 ) v (what, query, method), filtered(query, join_by(split_part(method, ' ', 1)) || method) result;
 DROP INDEX accounts_k_idx;
 
--- Workers cannot read a temporary table, and leave a cached plan's parameters as they find them.
+-- The leader builds the filter for the workers, so its source can be one that they could not read.
 SELECT source, result.*
 FROM unnest(ARRAY['few', 'split WHERE region = 7 AND k > seven() * 100', 'temporary']) source,
      filtered(format('SELECT n FROM (SELECT k, count(*) n FROM divided GROUP BY k) o JOIN (SELECT * FROM %s) s USING (k)', source),
               join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
                                    min_parallel_table_scan_size=0 parallel_leader_participation=off') result;
-
--- Nor can they read one further along a chain.
-CREATE TEMP TABLE one_region AS SELECT 7 AS region;
-ANALYZE one_region;
-SELECT same, result FROM filtered($$
-    SELECT id FROM (SELECT * FROM orders WHERE batch >= 0 OFFSET 0) o
-    JOIN (SELECT k FROM accounts JOIN one_region USING (region) OFFSET 0) s USING (k)$$,
-    join_by('merge') || 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0
-                         min_parallel_table_scan_size=128kB parallel_leader_participation=off');
 
 -- A table that is written keeps the server's own scan, even as a source.
 SET bloomfilter.prefilter_joins = on;
@@ -122,7 +104,7 @@ SET enable_hashjoin = off;
 SET enable_nestloop = off;
 SET plan_cache_mode = force_generic_plan;
 PREPARE report (int) AS SELECT count(*), min(k) FROM orders JOIN accounts a USING (k) WHERE region = $1;
-SELECT pg_temp.built('EXECUTE report (7)') AS built;
+SELECT jsonb_path_query_array(analyzed('EXECUTE report (7)'), 'strict $.**.Built') AS built;
 EXECUTE report (7);
 EXECUTE report (9);
 EXECUTE report (NULL);
@@ -139,5 +121,10 @@ RESET work_mem;
 SELECT jsonb_path_query_first(analyzed('SELECT FROM more JOIN many USING (k)'), 'strict $.**."Rows Removed by Prefilter"')
        > '172000' AS with_enough_nearly_all_of_180000;
 
+-- Side filters can be turned off, which leaves a hash join its own.
+RESET enable_hashjoin;
+SELECT method, filters FROM unnest(ARRAY['hash', 'merge']) method,
+     filtered('SELECT id FROM orders JOIN few USING (k)', join_by(method) || 'bloomfilter.enable_side_filters=off');
+
 DROP TABLE split, child, parent, picked, many, more;
-DROP FUNCTION seven;
+DROP FUNCTION seven, is_seven;

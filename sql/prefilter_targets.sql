@@ -116,7 +116,7 @@ GROUP BY what ORDER BY what;
 SELECT filters ~ 'own|side' AS filtered, same, result
 FROM filtered('SELECT s.* FROM few JOIN (SELECT k, sum(id) FROM indexed GROUP BY k) s USING (k)', :'by_index' || :'parallel');
 
--- Workers that are below the join cannot have its own filter, nor one that is held above their Gather.
+-- Workers that are below the join are sent its filter.
 SELECT what, filters, same, result FROM (VALUES
     ('one table', 'SELECT k FROM orders WHERE batch >= 0 OFFSET 0', ''),
     ('branches', '(SELECT k FROM orders WHERE batch >= 0 OFFSET 0) UNION ALL (SELECT k FROM divided WHERE batch >= 0 OFFSET 0)',

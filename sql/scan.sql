@@ -194,3 +194,11 @@ RESET statement_timeout;
 
 DROP FUNCTION tens, constant_tens;
 DROP TABLE facts, filters, divided, large, words, full_filter;
+
+-- A probe in an outer join's condition, or of a filter that depends on the table, cannot be moved to the table's scan.
+SET search_path = shop, public;
+SELECT what, same, result FROM (VALUES
+    ('preserved side', 'SELECT id, n FROM orders LEFT JOIN (SELECT b(k) AS f, k AS n FROM few LIMIT 1) s ON f @> k'),
+    ('nullable side', 'SELECT a.k, n FROM (few a LEFT JOIN orders o ON o.id = a.k * 20) LEFT JOIN (SELECT b(141) AS f, 1 AS n OFFSET 0) s ON f @> o.k'),
+    ('LATERAL', 'SELECT id FROM orders, LATERAL (SELECT b(id + 1) AS f OFFSET 0) s WHERE f @> k AND id < 50')
+) v (what, query), on_and_off(query);

@@ -6,14 +6,17 @@
 
 #include "access/tableam.h"
 #include "access/transam.h"
+#include "executor/executor.h"
 #include "fmgr.h"
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "storage/shmem.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #if PG_VERSION_NUM < 170000
 #define TransamVariables ShmemVariableCache
@@ -22,6 +25,7 @@
 PG_MODULE_MAGIC;
 
 PG_FUNCTION_INFO_V1(set_next_oid);
+PG_FUNCTION_INFO_V1(use_up_shared_memory);
 PG_FUNCTION_INFO_V1(other_table_handler);
 
 extern void _PG_init(void); /* NOLINT: the server chose the name */
@@ -29,6 +33,8 @@ extern void _PG_init(void); /* NOLINT: the server chose the name */
 static char *claimed_table;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 static planner_hook_type next_planner_hook;
+static ExecutorStart_hook_type next_start_hook;
+static ExecutorEnd_hook_type next_end_hook;
 
 /*
  * As TimescaleDB does for a compressed chunk, withdraw a table's paths and
@@ -84,6 +90,32 @@ copy_plan(Query *query, const char *text, int options, ParamListInfo parameters)
 	return statement;
 }
 
+/* A comment in the query has it read every version of each row, with a snapshot that is not MVCC.
+ */
+static void
+change_snapshot(QueryDesc *query, int eflags)
+{
+	if (next_start_hook != NULL)
+		next_start_hook(query, eflags);
+	else
+		standard_ExecutorStart(query, eflags);
+	if (strstr(query->sourceText, "/* all versions */") == NULL)
+		return;
+	UnregisterSnapshot(query->estate->es_snapshot);
+	query->estate->es_snapshot = SnapshotAny;
+}
+
+static void
+end_with_own_snapshot(QueryDesc *query)
+{
+	if (query->estate->es_snapshot == SnapshotAny)
+		query->estate->es_snapshot = InvalidSnapshot;
+	if (next_end_hook != NULL)
+		next_end_hook(query);
+	else
+		standard_ExecutorEnd(query);
+}
+
 /* The heap's own function refuses the tables of other methods.  Ours are indexed while empty. */
 static double
 index_no_rows(Relation table, Relation index, struct IndexInfo *info, bool allow_sync,
@@ -113,6 +145,15 @@ set_next_oid(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* What a lock table does when it overflows. */
+Datum
+use_up_shared_memory(PG_FUNCTION_ARGS)
+{
+	while (ShmemAllocNoError(1) != NULL)
+		continue;
+	PG_RETURN_VOID();
+}
+
 void
 _PG_init(void)
 {
@@ -122,4 +163,8 @@ _PG_init(void)
 	set_rel_pathlist_hook = claim_table;
 	next_planner_hook = planner_hook;
 	planner_hook = copy_plan;
+	next_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = change_snapshot;
+	next_end_hook = ExecutorEnd_hook;
+	ExecutorEnd_hook = end_with_own_snapshot;
 }

@@ -40,6 +40,30 @@ for my $order ([qw(bloomfilter bf_neighbor)], [qw(bf_neighbor bloomfilter)])
 	is(sql($node, "$load $on $join /* scratch */;"), 200, "@$order: the planner's memory may be freed");
 }
 
+# Under a snapshot that is not MVCC, a page has no list of visible rows, and an index entry can lead to several.
+sql($node, q{
+	CREATE TABLE versions WITH (fillfactor = 30) AS SELECT i % 100 AS k, 0 AS version FROM generate_series(1, 2000) i;
+	CREATE INDEX ON versions (k);
+	ANALYZE versions});
+for my $scan (qw(seqscan indexscan))
+{
+	my $query = 'SELECT count(version) FROM versions JOIN few USING (k) WHERE versions.k >= 0 /* all versions */;';
+	my $settings = join '', map { sprintf 'SET enable_%s = %s;', $_, $_ eq $scan ? 'on' : 'off' } qw(seqscan indexscan bitmapscan nestloop mergejoin);
+	my ($plain, $filtered, $plan) = split /\n/, sql($node, qq{
+		LOAD 'bloomfilter'; LOAD 'bf_neighbor'; BEGIN; UPDATE versions SET version = 1; $settings $query
+		SET bloomfilter.prefilter_joins = on; $query EXPLAIN $query ROLLBACK}), 3;
+
+	ok($plain >= 40 && $filtered == $plain && $plan =~ /Prefilters/, "$scan: every version of a row is found");
+}
+
+# The lock table can take all the spare shared memory.  Joins then go uncounted, but they still run.
+my $crowded = new_node('crowded');
+sql($crowded, 'CREATE TABLE t AS SELECT generate_series(1, 9999) k; CREATE TABLE one AS SELECT 1 k; ANALYZE t, one');
+sql($crowded, q{CREATE FUNCTION use_up_shared_memory() RETURNS void AS 'bf_neighbor' LANGUAGE C; SELECT use_up_shared_memory()});
+my (undef, $count, $error) =
+  $crowded->psql('postgres', 'SELECT FROM bf_prefilter_joins(); SELECT count(*) FROM t JOIN one USING (k); TABLE bf_stat_joins');
+like("$count $error", qr/^\s*1 .*not enough shared memory/s, 'only the view fails');
+
 # Preloaded for a role, in a database that never had the extension, and in parallel workers
 sql($node, q{
 	CREATE DATABASE bare;

@@ -108,6 +108,22 @@ is_left_alone('groups over both kinds', qr/BloomCheck/, $ratios =~ s{/ 10}{/ 20}
 compare('branches with different keys', q{
 	SELECT id FROM (SELECT id, k, name || '' AS name FROM fact UNION ALL SELECT id, k + 0, name FROM old) u JOIN few USING (k, name)});
 
+is_filtered('two foreign tables in one branch', q{
+	SELECT id FROM (SELECT k, f.id FROM fact f JOIN old USING (k) UNION ALL SELECT k, id FROM old) u JOIN few USING (k)},
+	'SET enable_nestloop = off');
+
+# A foreign partition that can have none of the keys is not asked, whether or not a filter could be sent to it.
+for my $setup ('', 'SET enable_async_append = off', 'ALTER SERVER old OPTIONS (DROP extensions)')
+{
+	like(compare("skipping, $setup", 'SELECT s.name FROM shards s JOIN few ON id = few.k', $setup),
+		qr/Partitions Skipped: 1.*on public.old \w+ \(never executed\)/s, 'the other shard is skipped');
+}
+compare('skipping on rescans', 'SELECT (SELECT count(*) FROM shards JOIN few ON id = few.k + i) FROM unnest(ARRAY[0, 5000, 0]) i',
+	'SET bloomfilter.debug_all_filters = on');
+compare('keys that come after the scans are launched', 'SELECT id FROM shards JOIN few ON id = 5000 + 1000 / few.k');
+compare("a foreign table's CHECK, which nothing enforces", 'SELECT s.name FROM shards s JOIN few USING (k)',
+	'ALTER FOREIGN TABLE old ADD CHECK (k < 0); SET constraint_exclusion = off');
+
 # The filter depends on no parameter of an outer query, so it is right for every rescan.
 like(compare('rescans', q{
 	SELECT (SELECT sum(id) FROM fact JOIN dim d USING (k) WHERE d.region = r AND d.k < 200 AND id > r * 100) FROM generate_series(6, 9) r}),
@@ -118,6 +134,10 @@ my $no_local_join = 'SET enable_hashjoin = off; SET enable_mergejoin = off; SET 
 is_left_alone('a remote join', qr/Relations: .*JOIN/, 'SELECT id FROM fact JOIN remote_dim USING (k)', $no_local_join);
 is_left_alone('a remote aggregate', qr/joined or grouped on the remote server/,
 	'SELECT s.* FROM few JOIN (SELECT k, count(*) FROM fact GROUP BY k) s USING (k)');
+is_left_alone('a remote OFFSET', qr/LIMIT, OFFSET or a final sort on the remote server/,
+	'SELECT id FROM (SELECT * FROM fact ORDER BY id OFFSET 2500) f JOIN few USING (k)');
+is_left_alone('a remote LIMIT below a grouping', qr/LIMIT, OFFSET/,
+	'SELECT n FROM (SELECT k, count(*) n FROM (SELECT * FROM fact ORDER BY id LIMIT 2500) l GROUP BY k) f JOIN few USING (k)');
 is_left_alone('a remote update', qr/Remote SQL: UPDATE.* FROM /, 'UPDATE fact f SET name = NULL FROM remote_dim d WHERE f.k = d.k RETURNING id',
 	$no_local_join);
 is_left_alone('a delete', qr/a row is locked/, 'DELETE FROM fact f USING few WHERE f.k = few.k RETURNING id');
@@ -138,9 +158,6 @@ my $prepared = q{SET plan_cache_mode = force_generic_plan; PREPARE p (int, int) 
 is_filtered('a generic plan', 'EXECUTE p (7, 7)', $prepared);
 like(compare("a generic plan, from $_", "EXECUTE p ($_, 19)", $prepared), qr/Sent: false/, 'with all keys or none, nothing is sent')
   for 0, 20;
-like(compare('a source that is read by index', "$join WHERE few.k < 100",
-		'SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; CREATE INDEX ON dim (k); SET enable_seqscan = off'),
-	qr/Sent: false/, 'is not scanned again under SERIALIZABLE');
 
 # What is missing
 is_left_alone('not listed', qr/does not list bloomfilter/, $join, 'ALTER SERVER postgres OPTIONS (DROP extensions)');
@@ -169,6 +186,11 @@ is_left_alone("$_ from another encoding", qr/type that can be sent/, 'SELECT id 
 # Each is a declared type, the remote column as an expression of i, and whether a filter is to remove rows.
 sql($remote, q{CREATE EXTENSION citext; CREATE TYPE mood AS ENUM (} . join(', ', map { "'m$_'" } 0 .. 999) . ')');
 sql($remote, q{CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false)}) if $has_icu;
+sql($remote, q{
+	CREATE TYPE pair AS (a int, b int);
+	CREATE TYPE shouted AS ENUM (} . join(', ', map { "'s$_'" } 0 .. 999) . q{);
+	CREATE FUNCTION shout(shouted) RETURNS text IMMUTABLE RETURN upper(concat($1));
+	CREATE CAST (shouted AS text) WITH FUNCTION shout});
 sql($local, 'CREATE DOMAIN code AS numeric(9, 1)');
 my @columns = (
 	[ 'int8', 'i::int8' ], [ 'int8', 'i::int2' ], [ 'int4', q{lpad(i::text, 5, '0')} ], [ 'int4', 'i::numeric' ],
@@ -179,6 +201,7 @@ my @columns = (
 	[ 'time(0)', q{time '01:00:00.4' + i * interval '1 s'} ], [ 'bool', 'i = 7', 0 ],
 	[ 'text', 'i' ], [ 'text', 'i::char(6)' ], [ 'char(6)', q{i || ' '} ], [ 'varchar(3)', q{lpad(i::text, 3) || '  '} ],
 	[ 'name', q{i || repeat('x', 70)} ], [ 'text', q{i || repeat('x', 70)} ], [ 'text', q{('m' || i)::mood} ],
+	[ 'text', q{('s' || i)::shouted} ], [ 'text', 'ROW(i, NULL)::pair' ],
 	[ 'text', q{('A' || i)::citext} ], [ 'text', q{inet '10.0.0.0' + i} ], [ 'text', q{inet '::' + i} ], [ 'text', 'ARRAY[i, 1]' ],
 	[ 'text', 'CASE WHEN i % 20 = 7 THEN i > 500 END' ], $has_icu ? [ 'text', q{('A' || i) COLLATE folded} ] : (),
 	[ 'date', q{date '2024-01-01' + i} ], [ 'date', q{to_char(date '2024-01-01' + i, 'DD/MM/YYYY')}, 0 ],
@@ -214,7 +237,16 @@ for my $key ([qw(interval i =)], [qw(citext i =)], [qw(jsonb i =)], [qw(single a
 		CREATE TABLE picked AS SELECT k FROM unsent WHERE i % 20 = 7; ANALYZE picked});
 }
 
-like(sql($remote, 'EXPLAIN SELECT FROM t0 WHERE bf_contains((SELECT bf_agg(1)), k::text::int8)'),
-	qr/BloomScan/, 'where the types agree, the remote scan is batched');
+for my $column ([ 0, 'int8' ], [ 23, 'text' ])
+{
+	my ($n, $type) = @$column;
+	my ($sent) = sql($local, qq{
+		BEGIN; CREATE FOREIGN TABLE t$n (k $type) SERVER postgres; CREATE TABLE picked (k $type);
+		SET bloomfilter.prefilter_joins = on; SET bloomfilter.debug_all_filters = on;
+		EXPLAIN VERBOSE SELECT FROM t$n JOIN picked USING (k); ROLLBACK}) =~ /Remote SQL: (.*)/;
+	my $filter = sql($remote, "SELECT quote_literal(bf_agg(1::$type))");
+
+	like(sql($remote, 'EXPLAIN ' . $sent =~ s/\$1/$filter/gr), qr/BloomScan/, "$type: where the types agree, the remote scan is batched");
+}
 
 done_testing();

@@ -22,6 +22,10 @@
 #define bf_function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define bf_allow_hot_updates(method) ((method)->amsummarizing = true)
 #define bf_ask_for_heap_slot(node) ((node)->slotOps = &TTSOpsBufferHeapTuple)
+#define bf_enable_trigger(rel, name, firing, lock) \
+	EnableDisableTrigger(rel, name, InvalidOid, firing, false, false, lock)
+#define bf_check_rights_as(query, parser, item, user) \
+	((query)->rteperminfos = (parser)->p_rteperminfos, (item)->p_perminfo->checkAsUser = (user))
 
 #else
 
@@ -50,6 +54,9 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
 #define bf_allow_hot_updates(method) ((void) 0)
 #define bf_ask_for_heap_slot(node) ((void) 0)
+#define bf_enable_trigger(rel, name, firing, lock) \
+	EnableDisableTriggerNew(rel, name, firing, false, false, lock)
+#define bf_check_rights_as(query, parser, item, user) ((item)->p_rte->checkAsUser = (user))
 
 /* No join is of this type yet. */
 #define JOIN_RIGHT_ANTI ((JoinType) 100)
@@ -60,6 +67,9 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_estimate_array_length(root, array) estimate_array_length(root, array)
 #else
 #define bf_estimate_array_length(root, array) estimate_array_length(array)
+
+/* No subcommand is of this type yet. */
+#define AT_SetExpression ((AlterTableType) 200)
 #endif
 
 #if PG_VERSION_NUM >= 180000
@@ -69,6 +79,7 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
 #define BF_RUN_ARGUMENTS query, direction, count
+#define bf_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
@@ -76,6 +87,16 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
 					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
 					(node)->iss_NumScanKeys, 0)
+#define bf_index_beginscan_bitmap(index, snapshot, nkeys) \
+	index_beginscan_bitmap(index, snapshot, NULL, nkeys)
+#define BfBitmapIterator TBMPrivateIterator
+#define bf_bitmap_begin(bitmap) tbm_begin_private_iterate(bitmap)
+#define bf_bitmap_end(iterator) tbm_end_private_iterate(iterator)
+#define bf_bitmap_next_page(iterator) \
+	__extension__({ \
+		TBMIterateResult next; \
+		tbm_private_iterate(iterator, &next) ? next.blockno : InvalidBlockNumber; \
+	})
 #define bf_vacuum_delay_point() vacuum_delay_point(false)
 #define bf_count_index_scan(scan) \
 	do \
@@ -85,10 +106,6 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 			(scan)->instrument->nsearches++; \
 	} while (0)
 #define bf_path_is_disabled(path) ((path)->disabled_nodes > 0)
-#define BF_PRUNING part_prune_index
-#define BF_NO_PRUNING (-1)
-#define bf_pruning_steps(statement, pruning) \
-	(list_nth_node(PartitionPruneInfo, (statement)->partPruneInfos, pruning)->prune_infos)
 
 /*
  * EXPLAIN calls a node disabled if it counts more disabled nodes than its children
@@ -107,18 +124,26 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #define BF_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
 #define BF_RUN_ARGUMENTS query, direction, count, once
+#define bf_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, nkeys, 0)
 #define bf_begin_index_scan_of(node) \
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
 					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, 0)
+#define bf_index_beginscan_bitmap(index, snapshot, nkeys) \
+	index_beginscan_bitmap(index, snapshot, nkeys)
+#define BfBitmapIterator TBMIterator
+#define bf_bitmap_begin(bitmap) tbm_begin_iterate(bitmap)
+#define bf_bitmap_end(iterator) tbm_end_iterate(iterator)
+#define bf_bitmap_next_page(iterator) \
+	__extension__({ \
+		const TBMIterateResult *next = tbm_iterate(iterator); \
+		next != NULL ? next->blockno : InvalidBlockNumber; \
+	})
 #define bf_vacuum_delay_point() vacuum_delay_point()
 #define bf_count_index_scan(scan) pgstat_count_index_scan((scan)->indexRelation)
 #define bf_path_is_disabled(path) ((path)->startup_cost >= disable_cost)
-#define BF_PRUNING part_prune_info
-#define BF_NO_PRUNING NULL
-#define bf_pruning_steps(statement, pruning) ((pruning)->prune_infos)
 #define bf_account_for_disabled_input(custom) ((void) 0)
 
 /* No join is of this type yet. */

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "pg/base/compat.h"
-#include "pg/base/compat_tables.h"
 
 #include "access/xact.h"
 #include "catalog/pg_authid.h"

@@ -16,7 +16,6 @@
 #include "postgres.h"
 
 #include "pg/base/compat.h"
-#include "pg/base/compat_tables.h"
 
 #include "access/relation.h"
 #include "access/xact.h"

@@ -3,13 +3,13 @@
  *		Prefilter the joins of a finished plan.
  *
  * The planner runs first and is told nothing, so the order and methods of the
- * joins stay as they were, and the worst case is a little wasted work.  Then:
+ * joins stay as they were, and the worst case is a little wasted work.  The plan then
+ * goes through these steps, each of which is a folder:
  *
- *		join.c		lists the equality joins and their keys;
- *		targets.c	finds where each could drop rows sooner;
- *		sources.c	finds the tables that its keys come from;
- *		choice.c	chooses a filter for each target;
- *		rewrite.c	puts the nodes into the plan.
+ *		plan	describes its nodes, tables and joins;
+ *		sound	lists every filter that could not change the result;
+ *		choice	picks those that are expected to pay;
+ *		rewrite	puts the nodes for them into the plan.
  */
 #include "postgres.h"
 
@@ -21,15 +21,20 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
-#include "pg/joins/effects.h"
+#include "pg/joins/choice/notices.h"
 #include "pg/joins/hook.h"
-#include "pg/joins/notices.h"
-#include "pg/joins/remote.h"
-#include "pg/joins/rewrite.h"
+#include "pg/joins/rewrite/remote.h"
+#include "pg/joins/rewrite/rewrite.h"
+#include "pg/joins/sound/effects.h"
+#include "pg/joins/sound/foreign.h"
 #include "pg/prefilter/build.h"
-#include "pg/prefilter/connect.h"
+#include "pg/prefilter/hooks.h"
 #include "pg/prefilter/send.h"
+#include "pg/prefilter/workers.h"
 #include "pg/scan/check.h"
+#include "pg/skip/partitions.h"
+
+#define PREFILTER_JOINS_SETTING "bloomfilter.prefilter_joins"
 
 PG_FUNCTION_INFO_V1(bf_prefilter_joins);
 
@@ -41,17 +46,14 @@ typedef struct Planning
 	List *tables; /* of BfPlannedTable */
 } Planning;
 
-bool bf_prefilter_joins_enabled = false;
-bool bf_explain_joins = false;
+static bool prefilter_joins = false;
+static bool explain_joins = false;
 
 static Planning *planning;
 static planner_hook_type next_planner_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/*
- * Replaces postgres_fdw's GetForeignPlan, to save the arguments that remote.c
- * calls it with again.
- */
+/* Stands in for postgres_fdw's GetForeignPlan, so that the scan can be planned again later. */
 static ForeignScan *
 plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist,
 				  List *clauses, Plan *outer)
@@ -59,14 +61,8 @@ plan_foreign_scan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pa
 	ListCell *cell;
 
 	foreach (cell, planning->tables)
-	{
-		BfPlannedTable *table = lfirst(cell);
-
-		if (table->rel != rel)
-			continue;
-		table->foreign_path = path;
-		table->foreign_clauses = list_copy(clauses);
-	}
+		if (((BfPlannedTable *) lfirst(cell))->rel == rel)
+			bf_prepare_remote_probes(lfirst(cell), path, clauses);
 	return GetFdwRoutineByServerId(rel->serverid)
 		->GetForeignPlan(root, rel, relid, path, tlist, clauses, outer);
 }
@@ -84,7 +80,7 @@ examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, rti, rte);
-	if (!bf_prefilter_joins_enabled || planning == NULL)
+	if (!prefilter_joins || planning == NULL)
 		return;
 	planning->enabled = true;
 	if (rte->rtekind != RTE_RELATION || rte->inh || CurrentMemoryContext != planning->context ||
@@ -97,27 +93,46 @@ examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 		rel->fdwroutine->GetForeignPlan = plan_foreign_scan;
 }
 
+/* The BfChoices of every join, with those of lower joins first. */
+static List *
+choose_filters(const BfStatement *statement, List *joins)
+{
+	List **choices = palloc(((size_t) list_length(joins) + 1) * sizeof(List *));
+	List *all = NIL;
+
+	for (int i = list_length(joins) - 1; i >= 0; i--)
+		choices[i] = bf_choose_filters(statement, list_nth(joins, i));
+	for (int i = 0; i < list_length(joins); i++)
+	{
+		if (explain_joins)
+			bf_report_join(statement, list_nth(joins, i), choices[i]);
+		all = list_concat(all, choices[i]);
+	}
+	return all;
+}
+
 static void
 prefilter_statement(PlannedStmt *plan, const Planning *finished)
 {
 	BfStatement statement = {plan};
-	List *joins;
+	ListCell *cell;
 
-	bf_find_joins(&statement);
+	bf_survey_plan(&statement);
+	if (explain_joins)
+		bf_report_not_in(&statement);
 	if (statement.joins == NIL)
 		return;
+	foreach (cell, statement.joins)
+		bf_find_join_keys(lfirst(cell));
 	if (!finished->enabled)
 	{
-		bf_report_all_joins(&statement, BF_PREFILTER_JOINS_SETTING " is off");
+		bf_report_all_joins(&statement, PREFILTER_JOINS_SETTING " is off");
 		return;
 	}
 
 	statement.tables = bf_match_tables(finished->tables, plan);
 	bf_find_effects(&statement);
-	joins = bf_choose_filters(&statement);
-	if (bf_explain_joins)
-		bf_report_choices(&statement, joins);
-	bf_rewrite_plan(&statement, joins);
+	bf_rewrite_plan(&statement, choose_filters(&statement, bf_find_candidates(&statement)));
 }
 
 static PlannedStmt *
@@ -139,7 +154,7 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 	}
 	PG_END_TRY();
 
-	if (this_planning.enabled || bf_explain_joins)
+	if (this_planning.enabled || explain_joins)
 		prefilter_statement(plan, &this_planning);
 	return plan;
 }
@@ -148,9 +163,9 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 Datum
 bf_prefilter_joins(PG_FUNCTION_ARGS)
 {
-	if (PG_GETARG_BOOL(0) != bf_prefilter_joins_enabled)
+	if (PG_GETARG_BOOL(0) != prefilter_joins)
 		ResetPlanCache();
-	SetConfigOption(BF_PREFILTER_JOINS_SETTING, PG_GETARG_BOOL(0) ? "on" : "off", PGC_USERSET,
+	SetConfigOption(PREFILTER_JOINS_SETTING, PG_GETARG_BOOL(0) ? "on" : "off", PGC_USERSET,
 					PGC_S_SESSION);
 	PG_RETURN_VOID();
 }
@@ -160,13 +175,24 @@ void
 bf_define_join_settings(void)
 {
 	DefineCustomBoolVariable(
-		BF_PREFILTER_JOINS_SETTING,
+		PREFILTER_JOINS_SETTING,
 		"Drops rows that a join will not match as they are read, with Bloom filters.", NULL,
-		&bf_prefilter_joins_enabled, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+		&prefilter_joins, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
 		"bloomfilter.explain_joins",
 		"Says which tables each join prefilters, or why none, when a query is planned.", NULL,
-		&bf_explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
+		&explain_joins, false, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		BF_SIDE_FILTERS_SETTING,
+		"Enables filters other than the one that a hash join fills as it builds.", NULL,
+		&bf_enable_side_filters, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		BF_SKIPPING_SETTING, "Enables skipping the partitions and pages that a join cannot match.",
+		NULL, &bf_enable_skipping, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"bloomfilter.debug_all_filters", "Gives joins every sound filter, whether or not it pays.",
+		"This is for testing, and makes many queries slower.", &bf_debug_all_filters, false,
+		PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 }
 
 /* Install the planner hooks that examine tables and then rewrite the finished plan. */
@@ -176,7 +202,9 @@ bf_install_join_hooks(void)
 	RegisterCustomScanMethods(&bf_check_methods);
 	RegisterCustomScanMethods(&bf_build_methods);
 	RegisterCustomScanMethods(&bf_send_methods);
-	bf_install_executor_hook();
+	RegisterCustomScanMethods(&bf_share_methods);
+	RegisterCustomScanMethods(&bf_skip_methods);
+	bf_install_executor_hooks();
 
 	next_planner_hook = planner_hook;
 	planner_hook = plan_query;

@@ -5,11 +5,6 @@
 #ifndef BF_JOINS_HOOK_H
 #define BF_JOINS_HOOK_H
 
-#define BF_PREFILTER_JOINS_SETTING "bloomfilter.prefilter_joins"
-
-extern bool bf_prefilter_joins_enabled;
-extern bool bf_explain_joins;
-
 extern void bf_define_join_settings(void);
 extern void bf_install_join_hooks(void);
 

@@ -21,6 +21,7 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -28,6 +29,7 @@
 #include "pg/filter/value.h"
 #include "pg/planner/constants.h"
 #include "pg/planner/usage.h"
+#include "pg/scan/key_source.h"
 
 PG_FUNCTION_INFO_V1(bf_contains_support);
 PG_FUNCTION_INFO_V1(bf_guess_support);
@@ -151,25 +153,46 @@ cost_per_row(const Node *call)
 	return (1 + Max(1, filter.header.nlayers)) * cpu_operator_cost;
 }
 
+/* The x of "CASE WHEN x IS NULL THEN NULL ELSE concat(x) END", or NULL for any other expression. */
+static Expr *
+printed_value(const CaseExpr *text)
+{
+	const CaseWhen *when;
+	const NullTest *test;
+	const FuncExpr *print;
+
+	if (!IsA(text, CaseExpr) || text->arg != NULL || list_length(text->args) != 1)
+		return NULL;
+	when = linitial(text->args);
+	test = (NullTest *) when->expr;
+	print = (FuncExpr *) text->defresult;
+	if (!IsA(test, NullTest) || test->nulltesttype != IS_NULL || !IsA(test->arg, Var) ||
+		!IsA(when->result, Const) || !((Const *) when->result)->constisnull ||
+		!IsA(print, FuncExpr) || print->funcid != F_CONCAT)
+		return NULL;
+	return equal(print->args, list_make1(test->arg)) ? test->arg : NULL;
+}
+
 /*
- * Remove a needless cast to text and back.  Another server that sends us a join's
- * filter adds one, in case it has the column's type wrong.  If the type is right,
- * the bare column can be batched.
+ * Another server that sends us a join's filter has each key printed and read back, in case it
+ * has the column's type wrong.  If the type is right, use the bare column, which can be batched.
  */
 static Expr *
 without_round_trip(Expr *key)
 {
-	const CoerceViaIO *back = (CoerceViaIO *) key;
-	const CoerceViaIO *to_text = IsA(key, CoerceViaIO) ? (CoerceViaIO *) back->arg : NULL;
 	Oid type = exprType((Node *) key);
+	Expr *text = IsA(key, CoerceViaIO) ? ((CoerceViaIO *) key)->arg : key;
+	Expr *column = printed_value((CaseExpr *) bf_strip_relabeling(text));
 
-	if (to_text == NULL || !IsA(to_text, CoerceViaIO) || to_text->resulttype != TEXTOID ||
-		exprType((Node *) to_text->arg) != type)
+	if (column == NULL)
 		return key;
-	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID ||
-				   type == UUIDOID ?
-			   to_text->arg :
-			   key;
+	if (type == TEXTOID &&
+		(exprType((Node *) column) == TEXTOID || exprType((Node *) column) == VARCHAROID))
+		return column;
+	if (type != INT2OID && type != INT4OID && type != INT8OID && type != NUMERICOID &&
+		type != UUIDOID)
+		return key;
+	return exprType((Node *) column) == type ? column : key;
 }
 
 Datum

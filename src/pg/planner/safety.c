@@ -2,7 +2,7 @@
  * safety.c
  *		Find the conditions that are safe to test on more rows than the plan would.
  *
- * Testing a whole page, or scanning a table a second time for a filter, shows a
+ * Testing a whole page, or reading a table ahead of the plan for a filter, shows a
  * condition rows that it might never have met.  It must raise no error for them.
  * The catalog does not say which functions can fail, so we go by what is known of
  * the server's own, and take any other to be unsafe.
@@ -92,14 +92,6 @@ is_safe_pattern(const Const *pattern, Oid collation)
 }
 
 static bool
-is_positive_constant(const Const *number)
-{
-	return IsA(number, Const) && !number->constisnull &&
-		   (number->constlen == sizeof(int64) ? DatumGetInt64(number->constvalue) :
-												DatumGetInt32(number->constvalue)) > 0;
-}
-
-static bool
 is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
 {
 	Oid type = exprType(linitial(arguments));
@@ -118,40 +110,11 @@ is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
 		case F_BPCHARLIKE:
 		case F_BPCHARNLIKE:
 			return is_safe_pattern(lsecond(arguments), collation);
-		case F_INT4MOD:
-		case F_INT8MOD:
-		case F_INT4DIV:
-		case F_INT8DIV:
-		case F_INT84DIV:
-			return is_positive_constant(lsecond(arguments));
-		case F_SUBSTR_TEXT_INT4_INT4:
-		case F_SUBSTRING_TEXT_INT4_INT4:
-			return is_positive_constant(lthird(arguments));
-		case F_LEFT:
-		case F_RIGHT:
-		case F_LENGTH_TEXT:
-		case F_LOWER_TEXT:
-		case F_UPPER_TEXT:
-		case F_TEXT_BPCHAR:
-		case F_NUMERIC_INT4:
-		case F_NUMERIC_INT8:
-		case F_JSONB_OBJECT_FIELD:
-		case F_JSONB_OBJECT_FIELD_TEXT:
-		case F_JSONB_CONTAINS:
-		case F_JSONB_EXISTS:
-			return true;
 		default:
 			/* A leakproof function raises no error that depends on its arguments. */
 			return (function < FirstGenbkiObjectId && get_func_leakproof(function)) ||
 				   is_ordering_operator(opno, type);
 	}
-}
-
-static bool
-has_parameter(Node *node, void *context)
-{
-	return node != NULL &&
-		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
 }
 
 /* Is it the same for every row? */
@@ -160,25 +123,6 @@ is_operand(Node *node)
 {
 	return !contain_var_clause(node) && !contain_subplans(node) &&
 		   !contain_volatile_functions(node);
-}
-
-static bool can_fail(Node *node, void *context);
-
-/*
- * Can the arguments of an operator on a column fail?  An operand without
- * parameters, such as now() - '1 day', counts as safe, since the planner has
- * already evaluated it for its estimates.
- */
-static bool
-arguments_can_fail(List *arguments, void *context)
-{
-	ListCell *cell;
-
-	foreach (cell, arguments)
-		if ((!is_operand(lfirst(cell)) || has_parameter(lfirst(cell), NULL)) &&
-			can_fail(lfirst(cell), context))
-			return true;
-	return false;
 }
 
 /*
@@ -222,6 +166,7 @@ can_fail(Node *node, void *context)
 		case T_Const:
 		case T_SQLValueFunction:
 		case T_List:
+		case T_TargetEntry:
 		case T_BoolExpr:
 		case T_BooleanTest:
 		case T_NullTest:
@@ -232,13 +177,7 @@ can_fail(Node *node, void *context)
 		default:
 			return true;
 	}
-	if (!safe)
-		return true;
-	if ((IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) && contain_var_clause(node))
-		return arguments_can_fail(IsA(node, OpExpr) ? ((OpExpr *) node)->args :
-													  ((ScalarArrayOpExpr *) node)->args,
-								  context);
-	return expression_tree_walker(node, can_fail, context);
+	return !safe || expression_tree_walker(node, can_fail, context);
 }
 
 /* Do the table's conditions include row-level security? */
@@ -273,29 +212,11 @@ bf_add_batchable_comparisons(List *batchable, List *clauses)
 	return batchable;
 }
 
-/*
- * Set *conditions to the RestrictInfos that a separate scan of the table may
- * apply, at any time while the statement runs.  Leaving the others out only lets
- * more rows through.  But a policy must not be left out, and false is returned if
- * one would be.
- */
+/* Could evaluating this expression, or a list of them, raise an error?  If in doubt, it could. */
 bool
-bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel, List **conditions)
+bf_expression_can_fail(Node *expression)
 {
 	bool waits_for_operands = false;
-	ListCell *cell;
 
-	*conditions = NIL;
-	foreach (cell, rel->baserestrictinfo)
-	{
-		RestrictInfo *condition = lfirst_node(RestrictInfo, cell);
-
-		/* In a branch of a LATERAL subquery, it can have the columns of other tables. */
-		if (bms_equal(condition->clause_relids, rel->relids) &&
-			!can_fail((Node *) condition->clause, &waits_for_operands))
-			*conditions = lappend(*conditions, condition);
-		else if (condition->security_level < root->qual_security_level)
-			return false;
-	}
-	return true;
+	return can_fail(expression, &waits_for_operands);
 }

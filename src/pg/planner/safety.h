@@ -12,7 +12,6 @@ extern bool bf_function_is_compiled(Oid function);
 
 extern bool bf_has_hidden_rows(const PlannerInfo *root, const RelOptInfo *rel);
 extern List *bf_add_batchable_comparisons(List *batchable, List *clauses);
-extern bool bf_find_early_conditions(const PlannerInfo *root, const RelOptInfo *rel,
-									 List **conditions);
+extern bool bf_expression_can_fail(Node *expression);
 
 #endif

@@ -278,6 +278,8 @@ bf_as_bloom_scan(Plan *sequential)
 	scan->custom_exprs = scan->scan.plan.qual;
 	scan->scan.plan.qual = NIL;
 	data.batchable = bf_add_batchable_comparisons(NIL, scan->custom_exprs);
+	data.compiles_late = !bf_expression_can_fail((Node *) scan->custom_exprs) &&
+						 list_length(data.batchable) == list_length(scan->custom_exprs);
 	bf_pack_scan_data(scan, &data);
 	scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	scan->methods = &bf_scan_methods;

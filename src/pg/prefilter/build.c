@@ -2,38 +2,44 @@
  * build.c
  *		BloomBuild, which fills a join's filter from the rows that pass through it.
  *
- * For a hash join's own filter, it sits just under the Hash node, where it sees
- * the rows of every batch.  That filter may be used only while the join has a hash
- * table.  The reason is that a join may fetch one outer row before it builds.  On
- * a rescan, this node has not been reset by then, and still holds the old keys.
+ * It sits at the top of the join's source, under any Hash, Sort or Materialize there.
+ * The filter is ready once the last row has gone by.  That may be soon enough, as it
+ * usually is under a Hash.  Otherwise the source is read early, when the target asks.
  *
- * For a side filter, its input is a separate scan of the source table.  Nothing runs
- * it until the scans that want the filter have shown that it is worth building.  It
- * depends on no parameter that can change, so it is built at most once in each process.
+ * Where the join's own reading of the source cannot serve, the input is a second scan
+ * of one table instead.  Only the target's requests run that, and its rows go nowhere.
+ *
+ * Under a Parallel Hash, each process sees some of the rows, and the filter is put
+ * together in shared memory.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
-#include "access/xact.h"
+#include "access/parallel.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/ruleutils.h"
 
 #include "pg/prefilter/build.h"
-#include "pg/prefilter/handle.h"
+#include "pg/prefilter/early.h"
 #include "pg/prefilter/join_keys.h"
 #include "pg/prefilter/relay.h"
+#include "pg/prefilter/sent_values.h"
 #include "pg/prefilter/share.h"
+#include "pg/prefilter/stats.h"
+#include "pg/prefilter/workers.h"
 
 #define NODE_NAME "BloomBuild"
 
+/* The most memory for a filter that is copied to workers, since shared memory is often scarce. */
+#define MAX_SHARED_BYTES ((size_t) 16 * 1024 * 1024)
+
 typedef struct Column
 {
-	AttrNumber position;	  /* in the row, or 0 for an expression */
-	ExprState *expression;	  /* NULL if a BloomBuild below computes it */
-	ParamExecData *parameter; /* where an expression's value is kept */
+	AttrNumber position;   /* in the row, or 0 for an expression */
+	ExprState *expression; /* or NULL */
 	bool in_filter;
 	BfJoinKey key;
 } Column;
@@ -42,8 +48,9 @@ typedef enum Phase
 {
 	NOT_STARTED,
 	FILLING,
-	FILLED, /* with all the rows that this process will see */
-	READY
+	FILLED, /* under a Parallel Hash: with this process's rows, but not yet with the others' */
+	READY,
+	WITHDRAWN /* under a Parallel Hash: the join was over before this process asked */
 } Phase;
 
 typedef struct BuildState
@@ -53,215 +60,342 @@ typedef struct BuildState
 	Column *columns;
 	Phase phase;
 	BfJoinFilter filter;
+	BfSentValues *sent; /* NULL unless there are rows for a remote server */
 	BfPrefilter handle;
 
-	/* For a join's own filter */
-	HashJoinState *join;
-	BfShare *share;			  /* NULL unless the hash table is shared */
-	ExecProcNodeMtd run_join; /* see run_parallel_join() */
+	BfEarlyReader *early;	   /* NULL if rows only pass through */
+	TupleTableSlot *first_row; /* if it has been returned, and its key is yet to be added */
+	bool is_reading;		   /* is its input running, further down the stack? */
 
-	/* For a side filter: the rows that have passed without it */
-	size_t waited;
+	/* From bf_connect_builds() */
+	JoinState *join;
+	PlanState *top; /* the input of the join that this node is in */
+
+	/* Under a Parallel Hash */
+	BfShare *share;
+	ExecProcNodeMtd run_join; /* the join's own function, which run_parallel_join() wraps */
 } BuildState;
 
 static const CustomExecMethods exec_methods;
 
-/* The BloomBuild just below a node, or NULL.  A join that has several filters stacks them. */
-static BuildState *
-build_below(PlanState *node)
+static bool
+is_build(const PlanState *node)
 {
-	CustomScanState *below = (CustomScanState *) outerPlanState(node);
-
-	return IsA(below, CustomScanState) && below->methods == &exec_methods ? (BuildState *) below :
-																			NULL;
-}
-
-/* Tell the BloomBuilds under a join's Hash node, if it has any, which join they belong to. */
-void
-bf_connect_builds(HashJoinState *join)
-{
-	for (BuildState *build = build_below(innerPlanState(join)); build != NULL;
-		 build = build_below(&build->css.ss.ps))
-		build->join = join;
-}
-
-/*
- * Add one row's key to the filter.  Key expressions are computed here instead of
- * in the Hash node.  We take them in the same order and stop at the same NULL, so
- * that none raises an error that it would not have raised there.
- */
-static pg_attribute_always_inline void
-add_row(BuildState *state, TupleTableSlot *slot)
-{
-	ExprContext *context = state->css.ss.ps.ps_ExprContext;
-	bool any_null = false;
-	uint64 hash = 0;
-
-	context->ecxt_outertuple = slot;
-	for (Column *column = state->columns; column < state->columns + state->data.keys.count;
-		 column++)
-	{
-		ParamExecData *parameter = column->parameter;
-		bool isnull;
-		Datum value;
-
-		if (likely(column->position > 0))
-			value = slot_getattr(slot, column->position, &isnull);
-		else
-		{
-			if (column->expression != NULL)
-				parameter->value = ExecEvalExpr(column->expression, context, &parameter->isnull);
-			value = parameter->value;
-			isnull = parameter->isnull;
-		}
-
-		if (isnull && !state->data.keeps_null_keys)
-			return;
-		any_null |= isnull;
-		if (column->in_filter && !any_null)
-			hash = bf_join_key_hash_one(&column->key, value, hash);
-	}
-	if (!any_null)
-		bf_join_filter_add(&state->filter, hash);
+	return IsA(node, CustomScanState) && ((const CustomScanState *) node)->methods == &exec_methods;
 }
 
 static void
-start_filter(BuildState *state)
+connect_side(JoinState *join, PlanState *top)
+{
+	PlanState *node = top;
+
+	while (IsA(node, HashState) || IsA(node, SortState) || IsA(node, MaterialState))
+		node = outerPlanState(node);
+
+	/* A source that has several filters has a stack of BloomBuilds. */
+	for (; is_build(node); node = outerPlanState(node))
+	{
+		BuildState *state = (BuildState *) node;
+
+		state->join = join;
+		state->top = top;
+		if (state->early != NULL)
+			state->early->parent_copies_rows = !is_build(top);
+	}
+}
+
+/* Tell the BloomBuilds on both sides of a join, if it has any, which join they belong to. */
+void
+bf_connect_builds(JoinState *join)
+{
+	connect_side(join, outerPlanState(join));
+	connect_side(join, innerPlanState(join));
+}
+
+/*
+ * Add one row's key to the filter.  Key expressions are computed in the join's order,
+ * and we stop at the first NULL, so none raises an error that it would not in the join.
+ */
+static pg_attribute_always_inline void
+add_key(BuildState *state, TupleTableSlot *slot)
+{
+	ExprContext *context = state->css.ss.ps.ps_ExprContext;
+	Datum keys[BF_MAX_KEYS];
+	uint64 hash = 0;
+
+	context->ecxt_outertuple = slot;
+	for (int i = 0; i < state->data.keys.count; i++)
+	{
+		Column *column = &state->columns[i];
+		bool isnull;
+
+		keys[i] = likely(column->position > 0) ? slot_getattr(slot, column->position, &isnull) :
+												 ExecEvalExpr(column->expression, context, &isnull);
+		if (isnull)
+			return;
+		if (column->in_filter)
+			hash = bf_join_key_hash_one(&column->key, keys[i], hash);
+	}
+	bf_join_filter_add(&state->filter, hash);
+	if (unlikely(state->filter.ranges != NULL))
+		bf_key_ranges_add(state->filter.ranges, keys[state->data.ordered_key]);
+	if (unlikely(state->sent != NULL))
+		bf_sent_values_add(state->sent, keys);
+}
+
+static void
+add_row(BuildState *state, TupleTableSlot *slot)
+{
+	MemoryContext row_context = state->css.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
+	MemoryContext caller_context;
+
+	if (unlikely(!row_context->isReset))
+		MemoryContextReset(row_context);
+	caller_context = MemoryContextSwitchTo(row_context);
+	add_key(state, slot);
+	MemoryContextSwitchTo(caller_context);
+}
+
+static void
+empty_filter(BuildState *state)
 {
 	bf_join_filter_clear(&state->filter);
-	bf_join_filter_init(&state->filter, state->data.expected_rows, (size_t) work_mem * 1024,
-						state->css.ss.ps.state->es_query_cxt);
+	if (state->sent != NULL)
+		bf_sent_values_free(state->sent);
+	state->sent = NULL;
+	state->first_row = NULL;
 	state->phase = NOT_STARTED;
-	state->handle.given_up = false;
+	state->handle.was_demanded = false;
+	state->handle.sent_values = NULL;
+	if (state->early != NULL)
+		bf_early_start(state->early);
+}
+
+static void
+start_filling(BuildState *state, TupleTableSlot *first_row)
+{
+	state->first_row = first_row;
+	if (state->share != NULL)
+		bf_share_enlist(state->share);
+	if (state->data.most_sent_rows > 0)
+		state->sent = bf_sent_values_start(&state->data, state->css.ss.ps.state->es_query_cxt);
+	state->phase = FILLING;
+}
+
+static void
+finish_filter(BuildState *state)
+{
+	Instrumentation *counts = state->css.ss.ps.instrument;
+
+	bf_join_filter_finish(&state->filter);
+	if (state->sent != NULL)
+		state->handle.sent_values = bf_sent_values_finish(state->sent);
+
+	/* EXPLAIN divides the size by loops, and a process that came too late to build has none. */
+	if (counts != NULL && (state->share == NULL || state->phase == FILLED))
+		BF_TOTAL_BYTES(counts) += (double) (state->filter.nwords * sizeof(uint64));
+	bf_join_counts[BF_FILTERS_BUILT] += !state->data.is_private;
+	state->phase = READY;
+	state->handle.generation++;
+	bf_offer_to_workers(&state->handle, &state->filter);
+}
+
+static void
+reach_end(BuildState *state)
+{
+	if (state->share == NULL)
+	{
+		finish_filter(state);
+		return;
+	}
+	if (state->phase == FILLING)
+		bf_share_publish_part(state->share, state->css.ss.ps.state->es_query_dsa, &state->filter);
+	state->phase = FILLED;
+}
+
+/*
+ * Get the input's next row, and add its key.  That waits until the next call for the first
+ * row, since a hash join that finds its table empty never computes that row's key.
+ */
+static TupleTableSlot *
+read_row(PlanState *node)
+{
+	BuildState *state = (BuildState *) node;
+	TupleTableSlot *slot;
+
+	if (unlikely(state->phase > FILLING))
+		return NULL;
+	if (unlikely(state->first_row != NULL))
+		add_row(state, state->first_row);
+	state->first_row = NULL;
+
+	state->is_reading = true;
+	slot = ExecProcNode(outerPlanState(node));
+	state->is_reading = false;
+	if (unlikely(TupIsNull(slot)))
+	{
+		reach_end(state);
+		return NULL;
+	}
+	if (likely(state->phase == FILLING))
+		add_row(state, slot);
+	else
+		start_filling(state, slot);
+	return slot;
 }
 
 static TupleTableSlot *
 exec_build(CustomScanState *node)
 {
 	BuildState *state = (BuildState *) node;
-	MemoryContext row_context = node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
-	TupleTableSlot *slot = ExecProcNode(outerPlanState(node));
-	MemoryContext caller_context;
 
-	Assert(state->phase <= FILLING);
-	if (unlikely(TupIsNull(slot)))
+	if (state->early == NULL || state->data.is_second_scan)
+		return read_row(&node->ss.ps);
+	return bf_early_next_row(state->early);
+}
+
+/*
+ * When a parameter changes, the executor puts off rescanning a node until it is next
+ * run.  The target can ask before that, while this node still has the old keys.  So
+ * carry out any such rescan between the join and here now.
+ */
+static void
+catch_up_with_rescans(BuildState *state)
+{
+	for (PlanState *node = state->top; node != NULL; node = outerPlanState(node))
 	{
-		if (state->share != NULL && state->phase == FILLING)
-			bf_share_publish(state->share, node->ss.ps.state->es_query_dsa, &state->filter);
-		state->phase = FILLED;
-		return slot;
+		if (unlikely(node->chgParam != NULL))
+		{
+			MemoryContext caller_context = MemoryContextSwitchTo(node->state->es_query_cxt);
+
+			ExecReScan(node);
+			MemoryContextSwitchTo(caller_context);
+		}
+		if (node == &state->css.ss.ps)
+			break;
 	}
-
-	if (unlikely(state->phase == NOT_STARTED) && state->share != NULL)
-		bf_share_enlist(state->share);
-	state->phase = FILLING;
-	if (unlikely(!row_context->isReset))
-		MemoryContextReset(row_context);
-	caller_context = MemoryContextSwitchTo(row_context);
-	add_row(state, slot);
-	MemoryContextSwitchTo(caller_context);
-	return slot;
 }
 
 static const BfJoinFilter *
-finish_filter(BuildState *state)
-{
-	Instrumentation *counts = state->css.ss.ps.instrument;
-
-	bf_join_filter_finish(&state->filter);
-
-	/* EXPLAIN divides the size by loops, and a process that came too late to build has none. */
-	if (counts != NULL && state->phase == FILLED)
-		BF_TOTAL_BYTES(counts) += (double) (state->filter.nwords * sizeof(uint64));
-	state->phase = READY;
-	return &state->filter;
-}
-
-static const BfJoinFilter *
-get_own_filter(BfPrefilter *handle, size_t waiting)
+peek_filter(BfPrefilter *handle)
 {
 	BuildState *state = (BuildState *) handle->owner;
 
-	if (state->join == NULL || state->join->hj_HashTable == NULL)
-		return NULL;
-	if (likely(state->phase == READY))
-		return &state->filter;
-	if (state->share == NULL)
-		return state->phase == FILLED ? finish_filter(state) : NULL;
-
-	handle->given_up =
-		!bf_share_fetch(state->share, handle->owner->state->es_query_dsa, &state->filter);
-	return handle->given_up ? NULL : finish_filter(state);
+	/* A parallel join runs its outer side only when every process has published its keys. */
+	if (state->share != NULL && state->phase < READY)
+	{
+		Assert(castNode(HashJoinState, state->join)->hj_HashTable != NULL);
+		if (bf_share_fetch(state->share, handle->owner->state->es_query_dsa, &state->filter))
+			finish_filter(state);
+		else
+			state->phase = WITHDRAWN;
+	}
+	else if (state->share == NULL)
+		catch_up_with_rescans(state);
+	return state->phase == READY ? &state->filter : NULL;
 }
 
+/*
+ * If each side of a join filters the other, the request can come from a scan that
+ * this node's own reading has set off.  It then gets no filter.
+ */
 static const BfJoinFilter *
-get_side_filter(BfPrefilter *handle, size_t waiting)
+request_filter(BfPrefilter *handle, size_t waiting)
 {
 	BuildState *state = (BuildState *) handle->owner;
-	MemoryContext caller_context;
-	TupleTableSlot *slot;
 
-	if (likely(state->phase == READY))
-		return &state->filter;
-	state->waited += waiting;
-	if (state->waited <= (size_t) state->data.rows_before_build)
-		return NULL;
-	handle->given_up = state->data.widens_locks && IsolationIsSerializable();
-	if (handle->given_up)
-		return NULL;
-
-	/* Every process must build the same bits, so size the filter by the current work_mem. */
-	Assert(ScanDirectionIsForward(handle->owner->state->es_direction));
-	start_filter(state);
-	caller_context = MemoryContextSwitchTo(handle->owner->state->es_query_cxt);
-	do
-		slot = ExecProcNode(handle->owner);
-	while (!TupIsNull(slot));
-	MemoryContextSwitchTo(caller_context);
-	return finish_filter(state);
+	if (peek_filter(handle) == NULL && state->early != NULL && !state->is_reading)
+		bf_early_request(state->early, waiting);
+	return state->phase == READY ? &state->filter : NULL;
 }
 
 static void
-init_column(BuildState *state, int number)
+init_columns(BuildState *state)
 {
 	PlanState *self = &state->css.ss.ps;
-	Column *column = &state->columns[number];
 
-	column->position = state->data.keys.column[number].position;
-	column->in_filter = (state->data.key_set & 1 << number) != 0;
-	if (column->in_filter)
-		bf_join_key_init(&column->key, &state->data.keys.column[number]);
-	if (column->position > 0)
-		return;
+	state->columns = palloc0((size_t) state->data.keys.count * sizeof(Column));
+	for (int i = 0; i < state->data.keys.count; i++)
+	{
+		Column *column = &state->columns[i];
 
-	Assert(!state->data.is_side);
-	column->parameter = &self->state->es_param_exec_vals[state->data.first_parameter + number];
-	if (state->data.computes_keys)
-		column->expression =
-			ExecInitExpr(list_nth(((CustomScan *) self->plan)->custom_exprs, number), self);
+		column->position = state->data.keys.column[i].position;
+		column->in_filter = (state->data.key_set & 1 << i) != 0;
+		if (column->in_filter)
+			bf_join_key_init(&column->key, &state->data.keys.column[i]);
+		if (column->position == 0)
+			column->expression =
+				ExecInitExpr(list_nth(((CustomScan *) self->plan)->custom_exprs, i), self);
+	}
+}
+
+/* Through ExecProcNode(), so that EXPLAIN shows the node as having run. */
+static TupleTableSlot *
+read_second_scan(PlanState *node)
+{
+	return ExecProcNode(node);
+}
+
+static void
+init_early_reading(BuildState *state)
+{
+	PlanState *self = &state->css.ss.ps;
+
+	state->early = palloc0(sizeof(BfEarlyReader));
+	state->early->owner = self;
+	state->early->data = &state->data;
+	state->early->read_row = state->data.is_second_scan ? read_second_scan : read_row;
+	state->early->slot =
+		ExecInitExtraTupleSlot(self->state, ExecGetResultType(self), &TTSOpsMinimalTuple);
+
+	/* A row may now come in that slot or in the input's. */
+	self->resultopsfixed = false;
 }
 
 static void
 begin_build(CustomScanState *node, EState *estate, int eflags)
 {
 	BuildState *state = (BuildState *) node;
+	const BfBuildData *data = &state->data;
+	size_t max_bytes = (size_t) work_mem * 1024;
 
 	bf_relay_begin(node, eflags);
 	state->data = bf_unpack_build_data((CustomScan *) node->ss.ps.plan);
-	state->columns = palloc0((size_t) state->data.keys.count * sizeof(Column));
-	for (int i = 0; i < state->data.keys.count; i++)
-		init_column(state, i);
+	init_columns(state);
+	bf_join_filter_init(&state->filter, data->expected_rows, bf_ordered_column(data),
+						data->is_shared ? Min(max_bytes, MAX_SHARED_BYTES) : max_bytes,
+						estate->es_query_cxt);
 
-	state->handle.get = state->data.is_side ? get_side_filter : get_own_filter;
-	state->handle.owner = &node->ss.ps;
-	estate->es_param_exec_vals[state->data.handle].value = PointerGetDatum(&state->handle);
-	start_filter(state);
+	/* An EvalPlanQual recheck uses no filter, and must see its input anew each time. */
+	if ((data->budget.timing != BF_READ_NEVER || data->keeps_rows) && estate->es_epq_active == NULL)
+		init_early_reading(state);
+	state->handle = (BfPrefilter){peek_filter, request_filter, &node->ss.ps};
+	empty_filter(state);
+	if (estate->es_epq_active == NULL)
+		estate->es_param_exec_vals[data->handle].value = PointerGetDatum(&state->handle);
+}
+
+static void
+end_build(CustomScanState *node)
+{
+	BuildState *state = (BuildState *) node;
+
+	if (state->early != NULL)
+		bf_early_end(state->early);
+	bf_relay_end(node);
 }
 
 static void
 rescan(CustomScanState *node)
 {
-	start_filter((BuildState *) node);
+	BuildState *state = (BuildState *) node;
+
+	if (state->early != NULL && state->data.keeps_rows && node->ss.ps.chgParam == NULL)
+	{
+		bf_early_rewind(state->early);
+		return;
+	}
+	empty_filter(state);
 	bf_relay_rescan(node);
 }
 
@@ -273,17 +407,17 @@ rescan(CustomScanState *node)
 static TupleTableSlot *
 run_parallel_join(PlanState *join)
 {
-	BuildState *build = (BuildState *) outerPlanState(innerPlanState(join));
-	TupleTableSlot *slot = build->run_join(join);
+	PlanState *node = outerPlanState(innerPlanState(join));
+	TupleTableSlot *slot = ((BuildState *) node)->run_join(join);
 
-	for (; TupIsNull(slot) && build != NULL; build = build_below(&build->css.ss.ps))
-		if (build->share != NULL)
-			bf_share_withdraw(build->share, join->state->es_query_dsa);
+	for (; TupIsNull(slot) && is_build(node); node = outerPlanState(node))
+		if (((BuildState *) node)->share != NULL)
+			bf_share_withdraw(((BuildState *) node)->share, join->state->es_query_dsa);
 	return slot;
 }
 
 /*
- * Start using the shared filter.  The join has set its parallel function by now,
+ * Start using the shared filter.  The join has chosen its parallel function by now,
  * so the topmost BloomBuild, which is called first, can wrap it.
  */
 static void
@@ -291,11 +425,12 @@ attach_share(CustomScanState *node, shm_toc *toc, void *memory)
 {
 	BuildState *state = (BuildState *) node;
 
+	Assert(state->early == NULL);
 	state->share = memory;
-	if (state->join != NULL && state->join->js.ps.ExecProcNodeReal != run_parallel_join)
+	if (state->join->ps.ExecProcNodeReal != run_parallel_join)
 	{
-		state->run_join = state->join->js.ps.ExecProcNodeReal;
-		ExecSetExecProcNode(&state->join->js.ps, run_parallel_join);
+		state->run_join = state->join->ps.ExecProcNodeReal;
+		ExecSetExecProcNode(&state->join->ps, run_parallel_join);
 	}
 }
 
@@ -310,14 +445,14 @@ static void
 initialize_share(CustomScanState *node, ParallelContext *context, void *memory)
 {
 	bf_share_init(memory);
-	start_filter((BuildState *) node);
+	empty_filter((BuildState *) node);
 	if (context->seg != NULL)
 		attach_share(node, context->toc, memory);
 }
 
 /*
- * Clear the filter now.  A process that takes no part in the next build gets no
- * rescan of this node before it probes.
+ * The filter is emptied here as well as at a rescan, because a process that takes no
+ * part in the next build never rescans this node.
  */
 static void
 reinitialize_share(CustomScanState *node, ParallelContext *context, void *memory)
@@ -333,8 +468,30 @@ detach_share(CustomScanState *node)
 	BuildState *state = (BuildState *) node;
 
 	if (state->share != NULL)
-		start_filter(state);
+		empty_filter(state);
 	state->share = NULL;
+}
+
+static void
+explain_counts(const BuildState *state, ExplainState *es)
+{
+	const Instrumentation *counts = state->css.ss.ps.instrument;
+	double removed = BF_ROWS_REMOVED(counts);
+	double paused = BF_ROWS_WHILE_PAUSED(counts);
+	ListCell *cell;
+
+	/* Workers that get the filter from a BloomShare count their rows there. */
+	foreach (cell, state->handle.shares)
+	{
+		removed += BF_ROWS_REMOVED(((PlanState *) lfirst(cell))->instrument);
+		paused += BF_ROWS_WHILE_PAUSED(((PlanState *) lfirst(cell))->instrument);
+	}
+	if (state->data.is_side)
+		ExplainPropertyBool("Built", BF_TOTAL_BYTES(counts) > 0, es);
+	ExplainPropertyFloat("Prefilter Size", "bytes", BF_TOTAL_BYTES(counts) / Max(1, counts->nloops),
+						 0, es);
+	ExplainPropertyFloat("Rows Removed by Prefilter", NULL, removed, 0, es);
+	ExplainPropertyBool("Rested", paused > 0, es);
 }
 
 static void
@@ -343,7 +500,6 @@ explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 	BuildState *state = (BuildState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	List *context = set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
-	const Instrumentation *counts = node->ss.ps.instrument;
 	List *keys = NIL;
 
 	for (int i = 0; i < state->data.keys.count; i++)
@@ -352,22 +508,15 @@ explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 				keys, deparse_expression(list_nth(plan->custom_exprs, i), context, true, false));
 	ExplainPropertyInteger("Prefilter", NULL, state->data.id, es);
 	ExplainPropertyList("Prefilter Key", keys, es);
-	if (!es->analyze || counts == NULL)
-		return;
-
-	if (state->data.is_side)
-		ExplainPropertyBool("Built", counts->nloops > 0, es);
-	ExplainPropertyFloat("Prefilter Size", "bytes", BF_TOTAL_BYTES(counts) / Max(1, counts->nloops),
-						 0, es);
-	ExplainPropertyFloat("Rows Removed by Prefilter", NULL, BF_ROWS_REMOVED(counts), 0, es);
-	ExplainPropertyBool("Rested", BF_ROWS_SKIPPED(counts) > 0, es);
+	if (es->analyze && node->ss.ps.instrument != NULL)
+		explain_counts(state, es);
 }
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = NODE_NAME,
 	.BeginCustomScan = begin_build,
 	.ExecCustomScan = exec_build,
-	.EndCustomScan = bf_relay_end,
+	.EndCustomScan = end_build,
 	.ReScanCustomScan = rescan,
 	.EstimateDSMCustomScan = estimate_share,
 	.InitializeDSMCustomScan = initialize_share,
@@ -380,10 +529,7 @@ static const CustomExecMethods exec_methods = {
 static Node *
 create_state(CustomScan *plan)
 {
-	BuildState *state = (BuildState *) newNode(sizeof(BuildState), T_CustomScanState);
-
-	state->css.methods = &exec_methods;
-	return (Node *) state;
+	return bf_relay_state(sizeof(BuildState), &exec_methods);
 }
 
 const CustomScanMethods bf_build_methods = {

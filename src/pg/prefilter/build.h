@@ -9,6 +9,6 @@
 
 extern const CustomScanMethods bf_build_methods;
 
-extern void bf_connect_builds(HashJoinState *join);
+extern void bf_connect_builds(JoinState *join);
 
 #endif

@@ -1,12 +1,14 @@
 /*
  * handle.h
- *		A join's filter, as the scans that apply it see it.
+ *		A join's filter, as the nodes that apply it see it.
  *
- * They need not know what fills it: the join's own hash table, or a side scan.
+ * They need not know where it comes from: a BloomBuild in this process, or the
+ * copy that a BloomShare brings to a parallel worker.
  */
 #ifndef BF_HANDLE_H
 #define BF_HANDLE_H
 
+#include "access/xact.h"
 #include "nodes/execnodes.h"
 
 #include "pg/prefilter/join_filter.h"
@@ -15,24 +17,37 @@ typedef struct BfPrefilter BfPrefilter;
 
 struct BfPrefilter
 {
-	/*
-	 * The filter, or NULL if every row must pass for now.  "waiting" is the number
-	 * of rows that are about to pass untested if there is no filter.  A side
-	 * filter is built once enough have..
-	 */
-	const BfJoinFilter *(*get)(BfPrefilter *prefilter, size_t waiting);
+	/* The filter if it is ready, and otherwise NULL.  This reads no rows. */
+	const BfJoinFilter *(*peek)(BfPrefilter *prefilter);
 
-	bool given_up;	  /* there will be no filter */
-	PlanState *owner; /* whose instrumentation has the figures for EXPLAIN */
+	/*
+	 * The same, but first read the source early if the plan's budget allows.  "waiting"
+	 * is the number of rows that the caller has let through for lack of the filter
+	 * since it last asked, which is what pays for the reading.
+	 */
+	const BfJoinFilter *(*request)(BfPrefilter *prefilter, size_t waiting);
+
+	PlanState *owner;  /* whose instrumentation has the figures for EXPLAIN */
+	uint64 generation; /* counts the filters that have been built: a rescan may make another */
+
+	/* The first answer of bf_prefilter_demand(), which stands until the filter is built anew */
+	bool was_demanded;
+	bool was_in_time;
+
+	/* For a BloomSend: a bloomfilter value for each key, or NULL if none is to be sent */
+	const Datum *sent_values;
+
+	/* The BloomShare nodes that are waiting for the filter, or have passed it on */
+	List *shares;
 };
 
 /* Only a node's instrumentation comes back from workers, so its spare counters are used. */
 #define BF_ROWS_REMOVED(counts) ((counts)->nfiltered1)
-
-/* Rows that passed while the filter was paused. */
-#define BF_ROWS_SKIPPED(counts) ((counts)->nfiltered2)
-
+#define BF_ROWS_WHILE_PAUSED(counts) ((counts)->nfiltered2)
 #define BF_TOTAL_BYTES(counts) ((counts)->ntuples2) /* over all loops */
+
+/* In the instrumentation of a BloomScan, its pages; in that of a BloomSkip, its partitions. */
+#define BF_SKIPPED(counts) ((counts)->ntuples2)
 
 /*
  * Find the filter whose handle is in this parameter.  All nodes must be set up.
@@ -47,15 +62,39 @@ bf_prefilter_find(const EState *estate, int handle)
 	return (BfPrefilter *) DatumGetPointer(estate->es_param_exec_vals[handle].value);
 }
 
-static inline void
-bf_prefilter_count(BfPrefilter *prefilter, size_t removed, size_t skipped)
+/*
+ * Ask for the filter on behalf of a node that must apply it to all its rows or to
+ * none.  If it cannot be had the first time that any such node asks, none of them
+ * gets it later.  A group can have rows in several scans, and they must agree.
+ */
+static inline const BfJoinFilter *
+bf_prefilter_demand(BfPrefilter *prefilter)
 {
-	Instrumentation *counts = prefilter->owner->instrument;
+	const BfJoinFilter *filter = prefilter->peek(prefilter);
 
-	if (counts == NULL)
-		return;
-	BF_ROWS_REMOVED(counts) += (double) removed;
-	BF_ROWS_SKIPPED(counts) += (double) skipped;
+	if (unlikely(!prefilter->was_demanded))
+	{
+		filter = prefilter->request(prefilter, 0);
+		prefilter->was_demanded = true;
+		prefilter->was_in_time = filter != NULL;
+	}
+	return prefilter->was_in_time ? filter : NULL;
+}
+
+/*
+ * The key ranges to skip by, or NULL if there are none yet.  There are never any
+ * under SERIALIZABLE, where reading less would change the predicate locks.
+ */
+static inline const BfKeyRanges *
+bf_prefilter_ranges(BfPrefilter *prefilter, const BfFilterUse *use)
+{
+	const BfJoinFilter *filter;
+
+	if (prefilter == NULL || IsolationIsSerializable())
+		return NULL;
+	filter = use->untested == BF_MAY_PASS_ANY ? prefilter->request(prefilter, 0) :
+												bf_prefilter_demand(prefilter);
+	return filter != NULL && filter->ranges->is_usable ? filter->ranges : NULL;
 }
 
 #endif

@@ -41,12 +41,16 @@
 #define MAX_BUFFER_BYTES ((size_t) 32 * 1024 * 1024)
 #define MAX_FILTER_BYTES ((size_t) 256 * 1024 * 1024)
 
-/* Start an empty filter.  The buffer and the words each get up to half of max_bytes. */
+/*
+ * Start an empty filter.  If an ordered column is given, its ranges get up to a
+ * quarter of max_bytes.  The buffer and the words each get up to half of the rest.
+ */
 void
-bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes,
-					MemoryContext context)
+bf_join_filter_init(BfJoinFilter *filter, double expected_keys, const BfKeyColumn *ordered,
+					size_t max_bytes, MemoryContext context)
 {
-	size_t half = pg_prevpower2_size_t(max_bytes / 2);
+	size_t range_bytes = ordered != NULL ? max_bytes / 4 : 0;
+	size_t half = pg_prevpower2_size_t((max_bytes - range_bytes) / 2);
 	size_t max_words = Min(half, MAX_FILTER_BYTES) / sizeof(uint64);
 	double wanted;
 
@@ -54,6 +58,9 @@ bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes
 							 .context = context};
 	wanted = Max(2 * expected_keys, 8.0 * (double) filter->max_hashes) / KEYS_PER_WORD;
 	filter->overflow_words = pg_nextpower2_size_t((size_t) Min(wanted, (double) max_words));
+	if (ordered != NULL)
+		filter->ranges =
+			bf_key_ranges_create(ordered->type, ordered->collation, range_bytes, context);
 }
 
 static void
@@ -74,6 +81,8 @@ bf_join_filter_clear(BfJoinFilter *filter)
 		pfree(filter->words);
 	filter->words = NULL;
 	filter->nwords = filter->nkeys = 0;
+	if (filter->ranges != NULL)
+		bf_key_ranges_clear(filter->ranges);
 }
 
 /*
@@ -170,11 +179,11 @@ bf_join_filter_merge(uint64 *to, size_t nto, const uint64 *from, size_t nfrom)
 				   step * sizeof(uint64));
 }
 
-/* Replace the filter's keys with those of an array of words. */
+/* Fill an empty filter with a copy of an array of words. */
 void
 bf_join_filter_load(BfJoinFilter *filter, const uint64 *words, size_t nwords)
 {
-	bf_join_filter_clear(filter);
+	Assert(filter->words == NULL && filter->nhashes == 0);
 	allocate_words(filter, nwords);
 	memcpy(filter->words, words, nwords * sizeof(uint64));
 }
@@ -191,6 +200,8 @@ can_halve(const BfJoinFilter *filter)
 void
 bf_join_filter_finish(BfJoinFilter *filter)
 {
+	if (filter->ranges != NULL)
+		bf_key_ranges_finish(filter->ranges);
 	bf_join_filter_flush(filter, filter->nhashes);
 	while (can_halve(filter))
 	{

@@ -5,6 +5,9 @@
 #ifndef BF_JOIN_FILTER_H
 #define BF_JOIN_FILTER_H
 
+#include "pg/prefilter/key_ranges.h"
+#include "pg/prefilter/plan_data.h"
+
 /* Hashes go into a buffer first, and from there into the words. */
 typedef struct BfJoinFilter
 {
@@ -16,12 +19,15 @@ typedef struct BfJoinFilter
 	size_t nwords; /* a power of two */
 	size_t nkeys;  /* the hashes that have gone into them */
 
+	BfKeyRanges *ranges; /* the values of one key column, for skipping; or NULL */
+
 	size_t max_hashes;
 	size_t overflow_words; /* the size to take if the buffer overflows */
 	MemoryContext context;
 } BfJoinFilter;
 
-extern void bf_join_filter_init(BfJoinFilter *filter, double expected_keys, size_t max_bytes,
+extern void bf_join_filter_init(BfJoinFilter *filter, double expected_keys,
+								const BfKeyColumn *ordered, size_t max_bytes,
 								MemoryContext context);
 extern void bf_join_filter_clear(BfJoinFilter *filter);
 extern void bf_join_filter_make_room(BfJoinFilter *filter);

@@ -48,6 +48,20 @@ bf_join_key_describe(Oid opno, Oid collation, BfKeyColumn *left, BfKeyColumn *ri
 		elog(ERROR, "could not find hash function for hash operator %u", opno);
 }
 
+/* The type that a key column's values are read as, before any conversion. */
+Oid
+bf_key_column_type(const BfKeyColumn *column)
+{
+	Oid *types;
+	int count;
+
+	if (!OidIsValid(column->conversion))
+		return column->type;
+	get_func_signature(column->conversion, &types, &count);
+	Assert(count == 1);
+	return types[0];
+}
+
 /* Prepare to hash a column that bf_join_key_describe() has filled in. */
 void
 bf_join_key_init(BfJoinKey *key, const BfKeyColumn *column)
@@ -56,7 +70,10 @@ bf_join_key_init(BfJoinKey *key, const BfKeyColumn *column)
 
 	*key = (BfJoinKey){.form = BF_FORM_UNSUPPORTED,
 					   .collation = column->collation,
-					   .is_varlena = get_typlen(column->type) == -1};
+					   .conversion_collation = column->conversion_collation,
+					   .is_varlena = get_typlen(bf_key_column_type(column)) == -1};
+	if (OidIsValid(column->conversion))
+		fmgr_info(column->conversion, &key->conversion);
 	if (OidIsValid(column->hash_function))
 	{
 		fmgr_info(column->hash_function, &key->function);
@@ -87,7 +104,7 @@ hash_string(BfDatumForm form, Datum value, uint64 hash)
 	return XXH3_64bits_withSeed(key.bytes, key.len, hash);
 }
 
-/* Mix a value that is not NULL into a hash.  May allocate in the current memory context. */
+/* Mix a key from bf_join_key_convert() into a hash.  May allocate in the current context. */
 uint64
 bf_join_key_hash_one(BfJoinKey *key, Datum value, uint64 hash)
 {

@@ -39,6 +39,8 @@ transfer_keys(Codec *codec, BfKeyColumns *keys)
 		FIELD(keys->column[i].type);
 		FIELD(keys->column[i].collation);
 		FIELD(keys->column[i].hash_function);
+		FIELD(keys->column[i].conversion);
+		FIELD(keys->column[i].conversion_collation);
 	}
 }
 
@@ -48,8 +50,14 @@ transfer_filter_use(Codec *codec, BfFilterUse *use)
 	FIELD(use->id);
 	FIELD(use->handle);
 	transfer_keys(codec, &use->keys);
-	FIELD(use->leeway);
+	FIELD(use->untested);
 	FIELD(use->comes_last);
+	FIELD(use->never_pauses);
+	FIELD(use->is_private);
+	FIELD(use->ordered_key);
+	FIELD(use->index);
+	FIELD(use->index_column);
+	FIELD(use->range_function);
 }
 
 static void
@@ -71,6 +79,7 @@ transfer_scan(Codec *codec, BfScanData *data)
 		transfer_filter_use(codec, list_nth(data->filters, i));
 	}
 	FIELD(data->hides_rows);
+	FIELD(data->compiles_late);
 }
 
 static void
@@ -81,13 +90,20 @@ transfer_build(Codec *codec, BfBuildData *data)
 	FIELD(data->expected_rows);
 	transfer_keys(codec, &data->keys);
 	FIELD(data->key_set);
-	FIELD(data->first_parameter);
-	FIELD(data->computes_keys);
-	FIELD(data->keeps_null_keys);
+	FIELD(data->ordered_key);
+	FIELD(data->budget.timing);
+	FIELD(data->budget.rows_to_wait);
+	FIELD(data->budget.pages);
+	FIELD(data->budget.most_rows);
+	FIELD(data->budget.most_spilled_pages);
 	FIELD(data->is_side);
-	FIELD(data->rows_before_build);
-	FIELD(data->most_rows);
+	FIELD(data->is_second_scan);
+	FIELD(data->keeps_rows);
 	FIELD(data->widens_locks);
+	FIELD(data->is_shared);
+	FIELD(data->is_private);
+	FIELD(data->most_sent_rows);
+	FIELD(data->first_parameter);
 }
 
 /* Store a scan's data in its custom_private. */
@@ -113,7 +129,7 @@ bf_unpack_scan_data(const CustomScan *plan)
 	return data;
 }
 
-/* Store the data of a BloomBuild or BloomSend in its custom_private. */
+/* Store the data of a BloomBuild, BloomShare or BloomSend in its custom_private. */
 void
 bf_pack_build_data(CustomScan *plan, const BfBuildData *data)
 {
@@ -132,6 +148,30 @@ bf_unpack_build_data(const CustomScan *plan)
 	BfBuildData data = {0};
 
 	transfer_build(&codec, &data);
+	Assert(codec.next == list_length(codec.integers));
+	return data;
+}
+
+/* Store a BloomSkip's data in its custom_private. */
+void
+bf_pack_skip_data(CustomScan *plan, const BfSkipData *data)
+{
+	Codec codec = {.packing = true};
+	BfFilterUse copy = data->use;
+
+	transfer_filter_use(&codec, &copy);
+	plan->custom_private = list_make3(codec.integers, data->scans, data->constraints);
+}
+
+/* Read back what bf_pack_skip_data() stored.  The lists are the plan's own. */
+BfSkipData
+bf_unpack_skip_data(const CustomScan *plan)
+{
+	Codec codec = {.integers = linitial(plan->custom_private)};
+	BfSkipData data = {.scans = lsecond(plan->custom_private),
+					   .constraints = lthird(plan->custom_private)};
+
+	transfer_filter_use(&codec, &data.use);
 	Assert(codec.next == list_length(codec.integers));
 	return data;
 }

@@ -13,6 +13,8 @@
 /* A filter takes no more of a join's keys than this.  It then merely passes more rows. */
 #define BF_MAX_KEYS 8
 
+#define BF_NO_KEY (-1)
+
 /* One column of a join's key, on one side of the join. */
 typedef struct BfKeyColumn
 {
@@ -21,6 +23,10 @@ typedef struct BfKeyColumn
 	Oid type;				   /* as the join's operator declares it */
 	Oid collation;
 	Oid hash_function; /* the operator's, or InvalidOid for a type that we hash ourselves */
+
+	/* If the key is a cast of the column, or lower() of it: the function, and its collation */
+	Oid conversion;
+	Oid conversion_collation;
 } BfKeyColumn;
 
 typedef struct BfKeyColumns
@@ -30,25 +36,34 @@ typedef struct BfKeyColumns
 } BfKeyColumns;
 
 /*
- * Which rows a scan may let through untested.  Below a grouping, it must not let
- * through just part of a group.  Computing on that part could raise an error, such
- * as a division by zero, that the whole group would not.
+ * Which rows a node may let through without testing them.  Below a grouping, it
+ * must not let through just part of a group.  Computing on that part could raise
+ * an error, such as a division by zero, that the whole group would not.
  */
-typedef enum BfLeeway
+typedef enum BfUntestedRows
 {
 	BF_MAY_PASS_ANY,  /* so the filter can be built late, and paused if it does not pay */
-	BF_MAY_PASS_RUNS, /* only a whole run of rows with the same key */
-	BF_MAY_PASS_NONE
-} BfLeeway;
+	BF_MAY_PASS_RUNS, /* only a whole run of consecutive rows with the same key */
+	BF_MAY_PASS_NONE  /* the filter is applied from the first row to the last, or not at all */
+} BfUntestedRows;
 
 /* A filter, as one node applies it. */
 typedef struct BfFilterUse
 {
 	int id;		/* its number in EXPLAIN */
-	int handle; /* the executor's parameter in which its BloomBuild leaves a BfPrefilter */
+	int handle; /* the executor parameter that points to its BfPrefilter */
 	BfKeyColumns keys;
-	BfLeeway leeway;
-	bool comes_last; /* it may see only the rows that met all of the scan's conditions */
+	BfUntestedRows untested;
+	bool comes_last;   /* it may see only the rows that met all of the scan's conditions */
+	bool never_pauses; /* it is applied even while it removes too few rows to pay */
+	bool is_private;   /* the table has row-level security, so bf_stat_joins leaves it out */
+
+	/* For skipping, which uses the ranges of one of the keys */
+	int ordered_key;	/* its number in "keys", or BF_NO_KEY */
+	Oid index;			/* the index that finds the pages with those keys, or InvalidOid */
+	int index_column;	/* the key's column in that index, from 0 */
+	Oid range_function; /* if rows are tested against the ranges too, compares them; or InvalidOid
+						 */
 } BfFilterUse;
 
 /* The private data of a BloomScan, BloomFeed or BloomCheck.  Its conditions are in custom_exprs. */
@@ -57,9 +72,36 @@ typedef struct BfScanData
 	List *batchable; /* integers: the index of each condition that may be tested for a whole page */
 	List *filters;	 /* of BfFilterUse */
 	bool hides_rows; /* its conditions include row-level security */
+	bool compiles_late; /* they need not be compiled unless the scan is run */
 } BfScanData;
 
-/* The private data of a BloomBuild or BloomSend.  Its keys' expressions are in custom_exprs. */
+/* When a BloomBuild reads its source before the join asks for the rows. */
+typedef enum BfTiming
+{
+	BF_READ_NEVER,
+	BF_READ_WHEN_PAID,	  /* once the target has done several times as much work as it will take */
+	BF_READ_IF_FETCH_ALL, /* at once if the client has asked for every row; otherwise as above */
+	BF_READ_AT_ONCE		  /* as soon as the target asks for the filter */
+} BfTiming;
+
+/* How much a BloomBuild may spend on reading its source early. */
+typedef struct BfBudget
+{
+	BfTiming timing;
+
+	/* For reading when paid for */
+	int rows_to_wait; /* the rows that the target must return first */
+	int pages;		  /* that the source is expected to read */
+
+	/* For reading at once: it stops at either limit, which means that the estimates were wrong */
+	int most_rows;
+	int most_spilled_pages;
+} BfBudget;
+
+/*
+ * The private data of a BloomBuild.  The expressions of its keys are in
+ * custom_exprs.  A BloomShare or BloomSend has a copy of its BloomBuild's data.
+ */
 typedef struct BfBuildData
 {
 	int id;
@@ -67,18 +109,28 @@ typedef struct BfBuildData
 	int expected_rows; /* over all processes */
 	BfKeyColumns keys; /* a position of 0 stands for an expression */
 	int key_set;	   /* a bit for each key that is in the filter */
+	int ordered_key;   /* the key whose values are also kept in order, or BF_NO_KEY */
+	BfBudget budget;
 
-	/* For a join's own filter.  An expression's value reaches the Hash node in a parameter. */
-	int first_parameter; /* holds key 0, or a BloomSend's filter of it; the others follow */
-	bool computes_keys;	 /* if not, a BloomBuild below has done so */
-	bool keeps_null_keys;
+	bool is_side;		 /* false for a hash join's own filter */
+	bool is_second_scan; /* its input is a scan of its own, whose rows go nowhere */
+	bool keeps_rows;	 /* after a rescan it returns the same rows again, and keeps its filter */
+	bool widens_locks;	 /* under SERIALIZABLE, reading early could lock more than the plan does */
+	bool is_shared;		 /* a BloomShare copies the filter to workers */
+	bool is_private;	 /* every table that it filters has row-level security */
 
-	/* For a side filter */
-	bool is_side;
-	int rows_before_build; /* the rows that its targets must return first */
-	int most_rows;		   /* for a BloomSend: with more source rows, no filter is sent */
-	bool widens_locks;	   /* under SERIALIZABLE, it would lock more than the plan does */
+	/* For remote servers, which are sent a bloomfilter value for each key */
+	int most_sent_rows;	 /* with more source rows than this, none is sent; 0 if none is wanted */
+	int first_parameter; /* holds the first key's value; the other keys' follow */
 } BfBuildData;
+
+/* The private data of a BloomSkip. */
+typedef struct BfSkipData
+{
+	BfFilterUse use;
+	List *scans;	   /* integers: the plan_node_id of each scan that it may skip */
+	List *constraints; /* for each of them, a result of bf_key_constraint() */
+} BfSkipData;
 
 /* Does this BloomCheck test index entries rather than rows?  All of its filters agree on that. */
 static inline bool
@@ -88,9 +140,18 @@ bf_tests_entries(const BfScanData *data)
 		   ((BfFilterUse *) linitial(data->filters))->keys.column[0].index_position > 0;
 }
 
+/* The key column whose values a BloomBuild also keeps in order, or NULL. */
+static inline const BfKeyColumn *
+bf_ordered_column(const BfBuildData *data)
+{
+	return data->ordered_key != BF_NO_KEY ? &data->keys.column[data->ordered_key] : NULL;
+}
+
 extern void bf_pack_scan_data(CustomScan *plan, const BfScanData *data);
 extern BfScanData bf_unpack_scan_data(const CustomScan *plan);
 extern void bf_pack_build_data(CustomScan *plan, const BfBuildData *data);
 extern BfBuildData bf_unpack_build_data(const CustomScan *plan);
+extern void bf_pack_skip_data(CustomScan *plan, const BfSkipData *data);
+extern BfSkipData bf_unpack_skip_data(const CustomScan *plan);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * relay.c
- *		Common code for BloomBuild, BloomCheck and BloomSend, which pass rows on unchanged.
+ *		Common code for those of our nodes that pass their input's rows on unchanged.
  *
  * The input is the node's outer plan, rather than one of its custom_plans, so
  * that EXPLAIN can follow a column through the node.
@@ -55,45 +55,29 @@ bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id)
 	return relay;
 }
 
-/*
- * Set up the side filters that a node holds, which are BloomBuilds in its
- * custom_plans.  It never runs or rescans them: the scans that want a filter do,
- * through its handle.
- */
-void
-bf_begin_side_filters(CustomScanState *node, int eflags)
+/* Allocate a node's state, which is a struct of this size that starts with a CustomScanState. */
+Node *
+bf_relay_state(size_t size, const CustomExecMethods *methods)
 {
-	ListCell *cell;
+	CustomScanState *state = (CustomScanState *) newNode(size, T_CustomScanState);
 
-	foreach (cell, ((CustomScan *) node->ss.ps.plan)->custom_plans)
-		if (!IsA(lfirst(cell), Result)) /* see bf_account_for_disabled_input() */
-			node->custom_ps = lappend(node->custom_ps, ExecInitNode(lfirst(cell), node->ss.ps.state,
-																	eflags & ~EXEC_FLAG_REWIND));
+	state->methods = methods;
+	return (Node *) state;
 }
 
-/* Shut down what bf_begin_side_filters() set up. */
-void
-bf_end_side_filters(CustomScanState *node)
-{
-	ListCell *cell;
-
-	foreach (cell, node->custom_ps)
-		ExecEndNode(lfirst(cell));
-}
-
-/* Set up a node's input and side filters.  The node returns its input's own slots. */
+/* Set up a node's input.  The node returns the input's own slots. */
 void
 bf_relay_begin(CustomScanState *node, int eflags)
 {
 	PlanState *self = &node->ss.ps;
 	PlanState *input = ExecInitNode(outerPlan(self->plan), self->state, eflags);
 
-	Assert((eflags & (EXEC_FLAG_MARK | EXEC_FLAG_BACKWARD)) == 0);
+	Assert((eflags & EXEC_FLAG_BACKWARD) == 0);
+	Assert((eflags & EXEC_FLAG_MARK) == 0 || node->methods->MarkPosCustomScan != NULL);
 	outerPlanState(node) = input;
 	self->ps_ResultTupleDesc = ExecGetResultType(input);
 	self->resultops = ExecGetResultSlotOps(input, &self->resultopsfixed);
 	self->resultopsset = true;
-	bf_begin_side_filters(node, eflags);
 }
 
 /* Rescan the input, unless a changed parameter will make it rescan itself. */
@@ -104,10 +88,9 @@ bf_relay_rescan(CustomScanState *node)
 		ExecReScan(outerPlanState(node));
 }
 
-/* Shut down a node's input and side filters. */
+/* Shut down a node's input. */
 void
 bf_relay_end(CustomScanState *node)
 {
 	ExecEndNode(outerPlanState(node));
-	bf_end_side_filters(node);
 }

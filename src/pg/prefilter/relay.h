@@ -1,6 +1,6 @@
 /*
  * relay.h
- *		Common code for BloomBuild, BloomCheck and BloomSend, which pass rows on unchanged.
+ *		Common code for those of our nodes that pass their input's rows on unchanged.
  */
 #ifndef BF_RELAY_H
 #define BF_RELAY_H
@@ -9,8 +9,7 @@
 
 extern List *bf_same_columns(const Plan *plan, int varno);
 extern CustomScan *bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id);
-extern void bf_begin_side_filters(CustomScanState *node, int eflags);
-extern void bf_end_side_filters(CustomScanState *node);
+extern Node *bf_relay_state(size_t size, const CustomExecMethods *methods);
 extern void bf_relay_begin(CustomScanState *node, int eflags);
 extern void bf_relay_rescan(CustomScanState *node);
 extern void bf_relay_end(CustomScanState *node);

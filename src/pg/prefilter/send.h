@@ -1,6 +1,6 @@
 /*
  * send.h
- *		BloomSend, which builds the filters that the foreign scans below it send.
+ *		BloomSend, which gives a join's filter to the foreign scans below it.
  */
 #ifndef BF_SEND_H
 #define BF_SEND_H

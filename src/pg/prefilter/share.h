@@ -1,6 +1,6 @@
 /*
  * share.h
- *		Put together one filter from the keys that each process of a parallel join saw.
+ *		A join's filter in shared memory, from which each process copies it.
  */
 #ifndef BF_SHARE_H
 #define BF_SHARE_H
@@ -18,12 +18,15 @@ typedef struct BfShare
 	size_t nkeys; /* published so far */
 	dsa_pointer words;
 	size_t nwords; /* 0 if there are none */
+	dsa_pointer ranges;
+	size_t range_bytes; /* 0 if there are none */
 	bool withdrawn;
 } BfShare;
 
 extern void bf_share_init(BfShare *share);
 extern void bf_share_enlist(BfShare *share);
-extern void bf_share_publish(BfShare *share, dsa_area *area, BfJoinFilter *filter);
+extern void bf_share_publish_part(BfShare *share, dsa_area *area, BfJoinFilter *filter);
+extern void bf_share_publish_whole(BfShare *share, dsa_area *area, const BfJoinFilter *filter);
 extern bool bf_share_fetch(BfShare *share, dsa_area *area, BfJoinFilter *filter);
 extern void bf_share_withdraw(BfShare *share, dsa_area *area);
 

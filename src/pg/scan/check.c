@@ -6,17 +6,17 @@
  * one by one pays only if something expensive is about to be done with them, such
  * as fetching them for an index's entries.
  *
- * Above an Append it may have no filter to apply, and only hold the branches' side filter.
+ * Above a join it may have no filter to apply, and only give the BloomBuilds of the join's
+ * second scans a place in the plan, as its custom_plans.  It never runs or rescans those.
  */
 #include "postgres.h"
 
 #include "pg/base/compat.h"
 
-#include "utils/snapmgr.h"
-
 #include "pg/prefilter/relay.h"
 #include "pg/scan/check.h"
 #include "pg/scan/index_entries.h"
+#include "pg/skip/partitions.h"
 
 #define NODE_NAME "BloomCheck"
 
@@ -32,11 +32,14 @@ static void
 begin_check(CustomScanState *node, EState *estate, int eflags)
 {
 	CheckState *state = (CheckState *) node;
+	ListCell *cell;
 
 	bf_relay_begin(node, eflags);
+	foreach (cell, ((CustomScan *) node->ss.ps.plan)->custom_plans)
+		if (!IsA(lfirst(cell), Result)) /* see bf_account_for_disabled_input() */
+			node->custom_ps = lappend(node->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
 	state->predicates = bf_predicates_start(&node->ss);
-	if (bf_tests_entries(&state->predicates->data) && estate->es_epq_active == NULL &&
-		IsMVCCSnapshot(estate->es_snapshot))
+	if (bf_tests_entries(&state->predicates->data) && estate->es_epq_active == NULL)
 		state->entry = bf_entry_slot(castNode(IndexScanState, outerPlanState(node)));
 }
 
@@ -47,13 +50,39 @@ exec_check(CustomScanState *node)
 	CheckState *state = (CheckState *) node;
 	TupleTableSlot *slot;
 
-	if (state->entry != NULL)
+	if (state->entry != NULL && !bf_is_skipped(outerPlanState(node)))
 		return bf_next_passing_row((IndexScanState *) outerPlanState(node), state->predicates,
 								   state->entry);
 	do
 		slot = ExecProcNode(outerPlanState(node));
 	while (!TupIsNull(slot) && !bf_predicates_test_single_row(state->predicates, slot));
 	return slot;
+}
+
+/*
+ * A merge join goes back only over rows whose key it has matched.  Those pass whether or not
+ * they are tested, so the input's own mark serves.
+ */
+static void
+mark_position(CustomScanState *node)
+{
+	ExecMarkPos(outerPlanState(node));
+}
+
+static void
+restore_position(CustomScanState *node)
+{
+	ExecRestrPos(outerPlanState(node));
+}
+
+static void
+end_check(CustomScanState *node)
+{
+	ListCell *cell;
+
+	foreach (cell, node->custom_ps)
+		ExecEndNode(lfirst(cell));
+	bf_relay_end(node);
 }
 
 static void
@@ -66,18 +95,17 @@ static const CustomExecMethods exec_methods = {
 	.CustomName = NODE_NAME,
 	.BeginCustomScan = begin_check,
 	.ExecCustomScan = exec_check,
-	.EndCustomScan = bf_relay_end,
+	.EndCustomScan = end_check,
 	.ReScanCustomScan = bf_relay_rescan,
+	.MarkPosCustomScan = mark_position,
+	.RestrPosCustomScan = restore_position,
 	.ExplainCustomScan = explain_check,
 };
 
 static Node *
 create_state(CustomScan *plan)
 {
-	CheckState *state = (CheckState *) newNode(sizeof(CheckState), T_CustomScanState);
-
-	state->css.methods = &exec_methods;
-	return (Node *) state;
+	return bf_relay_state(sizeof(CheckState), &exec_methods);
 }
 
 const CustomScanMethods bf_check_methods = {

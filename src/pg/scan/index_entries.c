@@ -70,16 +70,15 @@ fetch_row(IndexScanState *scan, BfPredicates *predicates, TupleTableSlot *entry)
 								  BackwardScanDirection :
 								  ForwardScanDirection;
 
-	while (index_getnext_tid(index, direction) != NULL)
+	/* Under a snapshot that sees several versions of a row, one entry can lead to more than one. */
+	while (index->xs_heap_continue || index_getnext_tid(index, direction) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
 		Assert(!index->xs_recheck);
-		if (!entry_passes(index, predicates, entry) ||
+		if (!(index->xs_heap_continue || entry_passes(index, predicates, entry)) ||
 			!index_fetch_heap(index, scan->ss.ss_ScanTupleSlot))
 			continue;
 
-		/* A snapshot sees one version of a row at most. */
-		Assert(!index->xs_heap_continue);
 		ResetExprContext(node->ps_ExprContext);
 		node->ps_ExprContext->ecxt_scantuple = scan->ss.ss_ScanTupleSlot;
 		if (ExecQual(node->qual, node->ps_ExprContext))

@@ -2,8 +2,8 @@
  * join_predicate.c
  *		A join's filter, as a predicate.
  *
- * The join will drop an unmatched row anyway, so as far as the plan's BfLeeway
- * allows, rows are let through untested when that is quicker:
+ * The join will drop an unmatched row anyway, so as far as the plan's
+ * BfUntestedRows allows, rows are let through untested when that is quicker:
  *
  * - While the filter is not built.
  *
@@ -25,6 +25,7 @@
 #include "pg/base/varlena.h"
 #include "pg/prefilter/handle.h"
 #include "pg/prefilter/join_keys.h"
+#include "pg/prefilter/stats.h"
 #include "pg/scan/join_predicate.h"
 
 /* These are in rows.  Even at the longest pause, one row in 65 is tested, at no measurable cost. */
@@ -42,7 +43,7 @@
 
 /* In the units of a predicate's cost */
 #define COLUMN_COST 3
-#define HASH_FUNCTION_COST 25
+#define FUNCTION_COST 25
 #define BYTE_COST 0.125
 
 typedef struct JoinPredicate
@@ -51,15 +52,17 @@ typedef struct JoinPredicate
 	const BfFilterUse *use;
 	BfJoinKey keys[BF_MAX_KEYS];
 	double fixed_cost;
+	FmgrInfo compare; /* of the ordered key, if its ranges are tested */
 	bool adapts;
 	bool counts_rows;
 	BfPrefilter *prefilter; /* NULL until it is first needed */
 
 	size_t sampled; /* rows in this sample */
 	size_t sample_passed;
-	size_t useless;	   /* rows since the last sample that paid */
-	size_t unreported; /* rows let through for lack of a filter, and not yet reported to get() */
-	size_t pause;	   /* rows left to let through */
+	size_t useless; /* rows since the last sample that paid */
+	size_t
+		unreported; /* rows let through for lack of a filter, and not yet reported to request() */
+	size_t pause;	/* rows left to let through */
 
 	const uint64 *returned; /* the node's count of the rows that it has returned */
 	uint64 returned_before;
@@ -80,7 +83,29 @@ find_prefilter(JoinPredicate *self)
 	if (unlikely(self->prefilter == NULL))
 		self->prefilter =
 			bf_prefilter_find(self->predicate.context->ecxt_estate, self->use->handle);
-	return self->prefilter != NULL && !self->prefilter->given_up;
+	return self->prefilter != NULL;
+}
+
+/* The filter if it is ready, and this node may use it.  This reads no rows of the source. */
+static const BfJoinFilter *
+ready_filter(JoinPredicate *self)
+{
+	const BfJoinFilter *filter = self->prefilter->peek(self->prefilter);
+
+	return filter != NULL && self->use->untested == BF_MAY_PASS_NONE ?
+			   bf_prefilter_demand(self->prefilter) :
+			   filter;
+}
+
+static void
+count_for_explain(JoinPredicate *self, size_t removed, size_t while_paused)
+{
+	Instrumentation *counts = self->prefilter->owner->instrument;
+
+	if (counts == NULL)
+		return;
+	BF_ROWS_REMOVED(counts) += (double) removed;
+	BF_ROWS_WHILE_PAUSED(counts) += (double) while_paused;
 }
 
 /* Is the filter paused?  If so, count this many rows against the pause. */
@@ -91,7 +116,7 @@ is_paused(JoinPredicate *self, size_t nrows)
 		return false;
 	self->pause -= Min(nrows, self->pause);
 	self->useless += nrows;
-	bf_prefilter_count(self->prefilter, 0, nrows);
+	count_for_explain(self, 0, nrows);
 	return true;
 }
 
@@ -99,7 +124,7 @@ is_paused(JoinPredicate *self, size_t nrows)
 static bool
 must_pass_a_row(JoinPredicate *self)
 {
-	if (self->use->leeway == BF_MAY_PASS_NONE)
+	if (!self->adapts)
 		return false;
 	if (*self->returned != self->returned_before)
 	{
@@ -115,7 +140,12 @@ record(JoinPredicate *self, size_t tested, size_t passed, double break_even)
 {
 	if (!self->counts_rows)
 		return;
-	bf_prefilter_count(self->prefilter, tested - passed, 0);
+	count_for_explain(self, tested - passed, 0);
+	if (!self->use->is_private)
+	{
+		bf_join_counts[BF_ROWS_TESTED] += tested;
+		bf_join_counts[BF_ROWS_DROPPED] += tested - passed;
+	}
 	self->removed += tested - passed;
 	self->sampled += tested;
 	self->sample_passed += passed;
@@ -143,11 +173,10 @@ prepare(BfPredicate *predicate, size_t nrows)
 {
 	JoinPredicate *self = (JoinPredicate *) predicate;
 
-	Assert(self->use->leeway != BF_MAY_PASS_RUNS);
+	Assert(self->use->untested != BF_MAY_PASS_RUNS);
 	if (!find_prefilter(self) || is_paused(self, nrows))
 		return BF_SKIPPED;
-	if (self->use->comes_last || self->prefilter->get(self->prefilter, 0) == NULL ||
-		must_pass_a_row(self))
+	if (self->use->comes_last || ready_filter(self) == NULL || must_pass_a_row(self))
 		return BF_BY_ROW;
 	return BF_BY_PAGE;
 }
@@ -175,6 +204,8 @@ hash_column(BfJoinKey *key, AttrNumber column, BfBatch *batch, BfSelection *sele
 		all_plain &= flags[i];
 		*bytes += VARSIZE_ANY(DatumGetPointer(values[i]));
 	}
+	for (size_t i = 0; all_plain && OidIsValid(key->conversion.fn_oid) && i < selection->count; i++)
+		values[i] = bf_join_key_convert(key, values[i]);
 	if (all_plain)
 		bf_join_key_hash(key, values, selection->count, hashes);
 	else
@@ -182,10 +213,38 @@ hash_column(BfJoinKey *key, AttrNumber column, BfBatch *batch, BfSelection *sele
 	return all_plain;
 }
 
+/*
+ * Below a grouping, skipping must not leave part of a group.  It leaves out rows whose
+ * keys are outside the ranges, while other rows with those keys could pass the filter as
+ * false positives.  So there, rows that pass are tested against the ranges too.
+ */
+static bool
+is_in_ranges(JoinPredicate *self, const BfJoinFilter *filter, Datum value)
+{
+	return !filter->ranges->is_usable ||
+		   bf_key_ranges_cover(filter->ranges, &self->compare,
+							   bf_join_key_convert(&self->keys[self->use->ordered_key], value));
+}
+
+static void
+test_page_against_ranges(JoinPredicate *self, const BfJoinFilter *filter, BfBatch *batch,
+						 BfSelection *selection)
+{
+	Datum values[BF_PAGE_ROWS];
+	bool flags[BF_PAGE_ROWS];
+
+	bf_batch_read_column(batch, self->use->keys.column[self->use->ordered_key].position, selection,
+						 values, flags);
+	for (size_t i = 0; i < selection->count; i++)
+		flags[i] = is_in_ranges(self, filter, values[i]);
+	bf_selection_keep(selection, flags, true);
+}
+
 static void
 test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSelection *undecided)
 {
 	JoinPredicate *self = (JoinPredicate *) predicate;
+	const BfJoinFilter *filter = ready_filter(self);
 	size_t before = selection->count + undecided->count;
 	uint64 hashes[BF_PAGE_ROWS];
 	bool found[BF_PAGE_ROWS];
@@ -204,8 +263,10 @@ test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSele
 	}
 	measure_cost(self, bytes, before);
 
-	bf_join_filter_test(self->prefilter->get(self->prefilter, 0), hashes, selection->count, found);
+	bf_join_filter_test(filter, hashes, selection->count, found);
 	bf_selection_keep(selection, found, true);
+	if (OidIsValid(self->use->range_function))
+		test_page_against_ranges(self, filter, batch, selection);
 	record(self, before - undecided->count, selection->count, PAGE_BREAK_EVEN);
 }
 
@@ -228,7 +289,8 @@ hash_row(JoinPredicate *self, uint64 *hash)
 			break;
 		if (self->keys[i].is_varlena)
 			bytes += VARSIZE_ANY(DatumGetPointer(value));
-		*hash = bf_join_key_hash_one(&self->keys[i], value, *hash);
+		*hash =
+			bf_join_key_hash_one(&self->keys[i], bf_join_key_convert(&self->keys[i], value), *hash);
 	}
 	measure_cost(self, bytes, 1);
 	MemoryContextSwitchTo(caller_context);
@@ -246,7 +308,7 @@ pass_rows_untested(JoinPredicate *self)
 
 	if (self->pause > 0)
 		is_paused(self, *rows_to_pass = Min(self->pause, MAX_PASSED_AT_ONCE));
-	else if (self->prefilter->get(self->prefilter, 0) == NULL)
+	else if (ready_filter(self) == NULL && !self->use->never_pauses)
 		self->unreported = *rows_to_pass = Min(*self->returned / 4, MAX_PASSED_AT_ONCE);
 	self->run_is_known &= *rows_to_pass == 0;
 }
@@ -255,12 +317,14 @@ pass_rows_untested(JoinPredicate *self)
 static const BfJoinFilter *
 filter_for_row(JoinPredicate *self)
 {
-	size_t waiting = self->use->leeway == BF_MAY_PASS_NONE ? PG_UINT32_MAX : 1 + self->unreported;
+	size_t waiting = 1 + self->unreported;
 
+	if (self->use->untested == BF_MAY_PASS_NONE)
+		return bf_prefilter_demand(self->prefilter);
 	if (is_paused(self, 1) || must_pass_a_row(self))
 		return NULL;
 	self->unreported = 0;
-	return self->prefilter->get(self->prefilter, waiting);
+	return self->prefilter->request(self->prefilter, waiting);
 }
 
 /* As filter_for_row(), except that a run of equal keys is tested throughout or not at all. */
@@ -276,7 +340,25 @@ filter_for_run(JoinPredicate *self, uint64 hash, bool isnull)
 	self->run_is_known = true;
 	self->run_hash = hash;
 	self->run_is_null = isnull;
-	return self->run_is_tested ? self->prefilter->get(self->prefilter, 0) : NULL;
+
+	/* A rescan may have taken the filter away. */
+	filter = self->run_is_tested ? ready_filter(self) : NULL;
+	self->run_is_tested = filter != NULL;
+	return filter;
+}
+
+static bool
+row_is_in_ranges(JoinPredicate *self, const BfJoinFilter *filter)
+{
+	ExprContext *context = self->predicate.context;
+	MemoryContext caller_context = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	AttrNumber position = self->use->keys.column[self->use->ordered_key].position;
+	bool isnull;
+	bool result =
+		is_in_ranges(self, filter, slot_getattr(context->ecxt_scantuple, position, &isnull));
+
+	MemoryContextSwitchTo(caller_context);
+	return result;
 }
 
 static bool
@@ -289,7 +371,7 @@ test_row(BfPredicate *predicate)
 
 	if (!find_prefilter(self))
 		return true;
-	if (self->use->leeway == BF_MAY_PASS_RUNS)
+	if (self->use->untested == BF_MAY_PASS_RUNS)
 	{
 		found = hash_row(self, &hash);
 		filter = filter_for_run(self, hash, !found);
@@ -304,6 +386,8 @@ test_row(BfPredicate *predicate)
 
 	if (found)
 		bf_join_filter_test(filter, &hash, 1, &found);
+	if (found && OidIsValid(self->use->range_function))
+		found = row_is_in_ranges(self, filter);
 	record(self, 1, found, ROW_BREAK_EVEN);
 	return found;
 }
@@ -319,15 +403,18 @@ bf_join_predicate_start(const BfFilterUse *use, bool sees_hidden_rows, const uin
 	self->predicate.kind = &join_kind;
 	self->use = use;
 	self->counts_rows = !sees_hidden_rows;
-	self->adapts = use->leeway != BF_MAY_PASS_NONE;
+	self->adapts = use->untested != BF_MAY_PASS_NONE && !use->never_pauses;
 	self->returned = returned;
 	for (int i = 0; i < use->keys.count; i++)
 	{
 		Assert(use->keys.column[i].position > 0);
 		bf_join_key_init(&self->keys[i], &use->keys.column[i]);
 		self->fixed_cost +=
-			OidIsValid(use->keys.column[i].hash_function) ? HASH_FUNCTION_COST : COLUMN_COST;
+			OidIsValid(use->keys.column[i].hash_function) ? FUNCTION_COST : COLUMN_COST;
+		self->fixed_cost += OidIsValid(use->keys.column[i].conversion) ? FUNCTION_COST : 0;
 	}
+	if (OidIsValid(use->range_function))
+		fmgr_info(use->range_function, &self->compare);
 	self->predicate.cost = self->fixed_cost;
 	return &self->predicate;
 }

@@ -5,10 +5,10 @@
  * On reaching a page, a heap scan lists the rows that its snapshot can see, and
  * then hands them out one by one.  Our nodes run an ordinary scan, read that
  * list, and move the scan's position past the rows that they have dealt with.
- * Visibility, predicate locks, parallelism and direction are thus all left to
- * the heap.
+ * Visibility and predicate locks are thus left to the heap.  So is the order of
+ * the pages, except in a scan that skips some, which is told each run to read.
  *
- * This is the only file that looks inside a heap scan or a buffer.
+ * This is the only file that uses the fields of a heap scan.
  */
 #include "postgres.h"
 
@@ -77,6 +77,20 @@ bf_page_skip_to(BfPage *page, int row)
 	if (pgstat_should_count_relation(page->scan->rs_rd))
 		bf_tuples_returned(page->scan->rs_rd) += abs(row - (int) heap->rs_cindex);
 	heap->rs_cindex = row;
+}
+
+/*
+ * Make a scan that is neither parallel nor synchronized read just these pages next.
+ * Restarting it would count as another sequential scan in the table's statistics, so
+ * its type is hidden meanwhile.
+ */
+void
+bf_limit_scan(TableScanDesc scan, BlockNumber first, BlockNumber npages)
+{
+	scan->rs_flags &= ~(uint32) SO_TYPE_SEQSCAN;
+	table_rescan(scan, NULL);
+	scan->rs_flags |= SO_TYPE_SEQSCAN;
+	heap_setscanlimits(scan, first, npages);
 }
 
 /* Select every visible row of the page. */

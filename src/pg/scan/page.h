@@ -31,6 +31,7 @@ extern bool bf_is_heap(Oid relid);
 
 extern bool bf_page_read(BfPage *page, TableScanDesc scan, int *row);
 extern void bf_page_skip_to(BfPage *page, int row);
+extern void bf_limit_scan(TableScanDesc scan, BlockNumber first, BlockNumber npages);
 extern void bf_page_select_all(const BfPage *page, BfSelection *selection);
 extern bool bf_page_read_column(const BfPage *page, AttrNumber column, const BfSelection *selection,
 								Datum *values, bool *nulls);

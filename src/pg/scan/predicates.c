@@ -84,24 +84,19 @@ start_batchable(Expr *clause, PlanState *parent)
 	return predicate;
 }
 
-/*
- * Set up a node's predicates.  Its conditions are in custom_exprs rather than in
- * "qual", which the executor would compile a second time.
- */
-BfPredicates *
-bf_predicates_start(ScanState *node)
+/* A node's conditions are in custom_exprs, since the executor would compile "qual" as well. */
+static pg_noinline void
+compile(BfPredicates *predicates)
 {
+	ScanState *node = predicates->node;
 	CustomScan *plan = (CustomScan *) node->ps.plan;
-	BfPredicates *predicates = palloc0(sizeof(BfPredicates));
+	MemoryContext caller_context = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+	size_t room =
+		(size_t) list_length(plan->custom_exprs) + (size_t) list_length(predicates->data.filters);
 	List *run = NIL;
-	size_t room;
 	ListCell *cell;
 
 	Assert(plan->scan.plan.qual == NIL);
-	predicates->node = node;
-	predicates->data = bf_unpack_scan_data(plan);
-	room =
-		(size_t) list_length(plan->custom_exprs) + (size_t) list_length(predicates->data.filters);
 	predicates->all = palloc(room * sizeof(BfPredicate *));
 	predicates->pending = palloc(room * sizeof(BfPredicate *));
 	predicates->ranked = palloc(room * sizeof(BfPredicate *));
@@ -130,7 +125,32 @@ bf_predicates_start(ScanState *node)
 	foreach (cell, predicates->data.filters)
 		append(predicates, bf_join_predicate_start(lfirst(cell), predicates->data.hides_rows,
 												   &predicates->returned));
+	MemoryContextSwitchTo(caller_context);
+}
+
+/*
+ * Set up a node's predicates.  Most of a table's partitions may never be read, so simple
+ * conditions are compiled only when the first row comes.  Any others are compiled now, when
+ * the server would check the right to call their functions, and link in their subqueries.
+ */
+BfPredicates *
+bf_predicates_start(ScanState *node)
+{
+	CustomScan *plan = (CustomScan *) node->ps.plan;
+	BfPredicates *predicates = palloc0(sizeof(BfPredicates));
+
+	predicates->node = node;
+	predicates->data = bf_unpack_scan_data(plan);
+	if (!predicates->data.compiles_late)
+		compile(predicates);
 	return predicates;
+}
+
+static inline void
+compile_if_needed(BfPredicates *predicates)
+{
+	if (unlikely(predicates->all == NULL))
+		compile(predicates);
 }
 
 /* Parameters may have changed, and with them whether an operand can be evaluated. */
@@ -221,10 +241,12 @@ bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, uint8 *outcome
 	MemoryContext caller_context =
 		MemoryContextSwitchTo(predicates->node->ps.ps_ExprContext->ecxt_per_tuple_memory);
 	size_t nrows = (size_t) batch->page.nrows;
-	int nranked = arrange(predicates, nrows);
+	int nranked;
 	BfSelection selection;
 	BfSelection undecided;
 
+	compile_if_needed(predicates);
+	nranked = arrange(predicates, nrows);
 	bf_page_select_all(&batch->page, &selection);
 	undecided.count = 0;
 	for (int i = 0; i < nranked && selection.count > 0; i++)
@@ -249,10 +271,13 @@ bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, uint8 *outcome
 bool
 bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot, BfOutcome outcome)
 {
-	BfPredicate **open = outcome == BF_PASSED ? predicates->pending : predicates->all;
-	int nopen = outcome == BF_PASSED ? predicates->npending : predicates->count;
+	BfPredicate **open;
+	int nopen;
 
 	Assert(outcome != BF_FAILED);
+	compile_if_needed(predicates);
+	open = outcome == BF_PASSED ? predicates->pending : predicates->all;
+	nopen = outcome == BF_PASSED ? predicates->npending : predicates->count;
 	predicates->node->ps.ps_ExprContext->ecxt_scantuple = slot;
 	for (int i = 0; i < nopen; i++)
 	{
@@ -328,7 +353,7 @@ explain_clauses(const char *label, List *clauses, List *context, ExplainState *e
  * Removed by Filter".
  */
 void
-bf_predicates_explain(const BfPredicates *predicates, List *ancestors, ExplainState *es)
+bf_predicates_explain(BfPredicates *predicates, List *ancestors, ExplainState *es)
 {
 	PlanState *node = &predicates->node->ps;
 	List *context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
@@ -337,6 +362,7 @@ bf_predicates_explain(const BfPredicates *predicates, List *ancestors, ExplainSt
 	const Instrumentation *counts =
 		es->analyze && !predicates->data.hides_rows ? node->instrument : NULL;
 
+	compile_if_needed(predicates);
 	explain_filters(predicates, context, es);
 	explain_clauses("Filter", predicates->other_clauses, context, es);
 	if (counts != NULL && predicates->other_clauses != NIL)

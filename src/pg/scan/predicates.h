@@ -24,7 +24,8 @@ typedef struct BfPredicates
 	BfScanData data;
 	uint64 returned; /* rows that the node has returned */
 
-	/* The conditions in the order of a sequential scan, and then the joins' filters */
+	/* The conditions in the order of a sequential scan, and then the joins' filters.  NULL until
+	 * compiled. */
 	BfPredicate **all;
 	int count;
 
@@ -43,8 +44,7 @@ extern void bf_predicates_test_page(BfPredicates *predicates, BfBatch *batch, ui
 extern bool bf_predicates_test_row(BfPredicates *predicates, TupleTableSlot *slot,
 								   BfOutcome outcome);
 extern bool bf_predicates_test_single_row(BfPredicates *predicates, TupleTableSlot *slot);
-extern void bf_predicates_explain(const BfPredicates *predicates, List *ancestors,
-								  ExplainState *es);
+extern void bf_predicates_explain(BfPredicates *predicates, List *ancestors, ExplainState *es);
 
 /* If the only predicate is letting rows through untested, count one such row and return true. */
 static inline bool

@@ -5,7 +5,8 @@
  * Testing row by row pays the executor's cost for every row, and each probe waits
  * for its own cache miss.  This node is an ordinary heap scan that, on reaching a
  * page, tests all its visible rows at once.  Then it skips the rows that failed.
- * The tests are its own conditions, and the filters of joins.
+ * The tests are its own conditions, and the filters of joins.  If the table has an
+ * index on a join's key, the pages that have none of the keys are not read at all.
  *
  * BloomFeed is the same node under a BloomAgg, to which it hands each page's
  * qualifying rows together.
@@ -18,14 +19,15 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
-#include "pg/prefilter/relay.h"
 #include "pg/scan/predicates.h"
 #include "pg/scan/scan.h"
+#include "pg/skip/pages.h"
 
 typedef struct BloomScanState
 {
 	CustomScanState css;
 	BfPredicates *predicates;
+	BfPageSkipper *skipper; /* NULL unless it may skip pages */
 
 	/* The page that was last tested, a BfOutcome for each of its rows, and the scan's place. */
 	BfBatch batch;
@@ -63,6 +65,31 @@ needs_testing(const BloomScanState *state, BfOutcome outcome)
 	return outcome == BF_UNDECIDED || (outcome == BF_PASSED && state->predicates->npending > 0);
 }
 
+/* A scan that may skip pages starts with none to read, and is given one run after another. */
+static pg_noinline TableScanDesc
+open_table(BloomScanState *state)
+{
+	ScanState *node = &state->css.ss;
+	TableScanDesc scan =
+		table_beginscan_strat(node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL, true,
+							  state->skipper == NULL);
+
+	if (state->skipper != NULL)
+		bf_limit_scan(scan, 0, 0);
+	return scan;
+}
+
+static pg_noinline bool
+start_next_run(BloomScanState *state)
+{
+	BlockNumber first;
+	BlockNumber npages = bf_next_page_run(state->skipper, &first);
+
+	Assert(ScanDirectionIsForward(state->css.ss.ps.state->es_direction));
+	bf_limit_scan(state->css.ss.ss_currentScanDesc, npages > 0 ? first : 0, npages);
+	return npages > 0;
+}
+
 static pg_attribute_always_inline TupleTableSlot *
 fetch_row(BloomScanState *state)
 {
@@ -71,8 +98,7 @@ fetch_row(BloomScanState *state)
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 
 	if (unlikely(node->ss_currentScanDesc == NULL))
-		node->ss_currentScanDesc =
-			table_beginscan(node->ss_currentRelation, node->ps.state->es_snapshot, 0, NULL);
+		node->ss_currentScanDesc = open_table(state);
 
 	for (;;)
 	{
@@ -89,6 +115,8 @@ fetch_row(BloomScanState *state)
 		if (!table_scan_getnextslot(node->ss_currentScanDesc, direction, slot))
 		{
 			state->batch.page.nrows = 0;
+			if (state->skipper != NULL && start_next_run(state))
+				continue;
 			return NULL;
 		}
 
@@ -244,7 +272,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 		node->ss.ps.ExecProcNode = exec_directly;
 	state->batch.context = CurrentMemoryContext;
 	state->predicates = bf_predicates_start(&node->ss);
-	bf_begin_side_filters(node, eflags);
+	state->skipper = bf_page_skipper_create(&node->ss, state->predicates->data.filters);
 }
 
 static void
@@ -252,7 +280,6 @@ end_scan(CustomScanState *node)
 {
 	if (node->ss.ss_currentScanDesc != NULL)
 		table_endscan(node->ss.ss_currentScanDesc);
-	bf_end_side_filters(node);
 }
 
 static void
@@ -262,41 +289,61 @@ rescan(CustomScanState *node)
 
 	state->batch.page.nrows = 0;
 	bf_predicates_rescan(state->predicates);
-	if (node->ss.ss_currentScanDesc != NULL)
+	if (state->skipper != NULL)
+		bf_page_skipper_rescan(state->skipper);
+	if (node->ss.ss_currentScanDesc != NULL && state->skipper != NULL)
+		bf_limit_scan(node->ss.ss_currentScanDesc, 0, 0);
+	else if (node->ss.ss_currentScanDesc != NULL)
 		table_rescan(node->ss.ss_currentScanDesc, NULL);
 	ExecScanReScan(&node->ss);
 }
 
+/* Workers that may skip pages divide the table among themselves.  Otherwise the heap does. */
 static Size
 estimate_shared(CustomScanState *node, ParallelContext *context)
 {
+	if (((BloomScanState *) node)->skipper != NULL)
+		return bf_page_skipper_shared_size();
 	return table_parallelscan_estimate(node->ss.ss_currentRelation, node->ss.ps.state->es_snapshot);
 }
 
 static void
 join_shared(CustomScanState *node, shm_toc *toc, void *shared)
 {
-	node->ss.ss_currentScanDesc = table_beginscan_parallel(node->ss.ss_currentRelation, shared);
+	if (((BloomScanState *) node)->skipper != NULL)
+		bf_page_skipper_attach(((BloomScanState *) node)->skipper, shared);
+	else
+		node->ss.ss_currentScanDesc = table_beginscan_parallel(node->ss.ss_currentRelation, shared);
 }
 
 static void
 initialize_shared(CustomScanState *node, ParallelContext *context, void *shared)
 {
-	table_parallelscan_initialize(node->ss.ss_currentRelation, shared,
-								  node->ss.ps.state->es_snapshot);
+	if (((BloomScanState *) node)->skipper != NULL)
+		bf_page_skipper_init_shared(((BloomScanState *) node)->skipper, shared);
+	else
+		table_parallelscan_initialize(node->ss.ss_currentRelation, shared,
+									  node->ss.ps.state->es_snapshot);
 	join_shared(node, context->toc, shared);
 }
 
 static void
 reinitialize_shared(CustomScanState *node, ParallelContext *context, void *shared)
 {
-	table_parallelscan_reinitialize(node->ss.ss_currentRelation, shared);
+	if (((BloomScanState *) node)->skipper != NULL)
+		bf_page_skipper_init_shared(((BloomScanState *) node)->skipper, shared);
+	else
+		table_parallelscan_reinitialize(node->ss.ss_currentRelation, shared);
 }
 
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {
-	bf_predicates_explain(((BloomScanState *) node)->predicates, ancestors, es);
+	BloomScanState *state = (BloomScanState *) node;
+
+	bf_predicates_explain(state->predicates, ancestors, es);
+	if (state->skipper != NULL)
+		bf_page_skipper_explain(state->skipper, es);
 }
 
 static const CustomExecMethods exec_methods = {

@@ -1,0 +1,28 @@
+/*
+ * skipping.h
+ *		Find what a filter's target can skip, if one of the keys is kept in order.
+ */
+#ifndef BF_SKIPPING_H
+#define BF_SKIPPING_H
+
+#include "pg/joins/sound/candidates.h"
+
+/* How one scan can be skipped. */
+typedef struct BfSkip
+{
+	const BfFilteredNode *scan;
+	List *constraint;		   /* in a target of partitions: from bf_key_constraint() */
+	const IndexOptInfo *index; /* in a target of rows: the index that finds its pages */
+	int index_column;
+} BfSkip;
+
+typedef struct BfSkipping
+{
+	int key;	 /* the one to keep in order, or BF_NO_KEY if nothing can be skipped */
+	List *skips; /* of BfSkip, in the order of the target's nodes */
+} BfSkipping;
+
+extern const BfKeyColumn *bf_source_column(const BfCandidate *candidate, int key);
+extern BfSkipping bf_find_skipping(const BfStatement *statement, const BfCandidate *candidate);
+
+#endif
