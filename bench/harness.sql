@@ -66,15 +66,15 @@ END $$;
 CREATE FUNCTION shortest_time(rates text) RETURNS numeric
 RETURN (SELECT 1000 / max(rate::numeric) FROM string_to_table(rates, ' ') rate);
 
--- The best of five alternate runs, in milliseconds.  Each is a transaction of its own, so it
+-- The best of some alternate runs, in milliseconds.  Each is a transaction of its own, so it
 -- finds no filter in the cache.
 CREATE PROCEDURE race(query text, baseline text, OUT ours numeric, OUT theirs numeric,
-                      reset text = 'SELECT')
+                      reset text = 'SELECT', runs int = 5)
 LANGUAGE plpgsql AS $$
 DECLARE
     started timestamptz;
 BEGIN
-    FOR run IN 1..5 LOOP
+    FOR run IN 1..runs LOOP
         EXECUTE reset;
         COMMIT;
         started := clock_timestamp();
@@ -88,13 +88,13 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE PROCEDURE compare(work text, target text, query text, baseline text, reset text = 'SELECT')
+CREATE PROCEDURE compare(work text, target text, query text, baseline text, reset text = 'SELECT', runs int = 5)
 LANGUAGE plpgsql AS $$
 DECLARE
     ours numeric;
     theirs numeric;
 BEGIN
-    CALL race(query, baseline, ours, theirs, reset);
+    CALL race(query, baseline, ours, theirs, reset, runs);
     CALL report_times(work, target, ours, theirs);
 END $$;
 

@@ -1,4 +1,7 @@
 -- A star schema in the shape of the Star Schema Benchmark, and reports on it.
+-- Several parts use it, and the first makes it.
+SELECT to_regnamespace('star') IS NULL AS is_new \gset
+\if :is_new
 CREATE SCHEMA star;
 SET search_path = star, public;
 
@@ -103,3 +106,4 @@ BEGIN
     CALL report('The least of them', least_target, r.lowest);
 END $$;
 RESET search_path;
+\endif

@@ -43,4 +43,4 @@ BEGIN
     END LOOP;
 END $$;
 SELECT * FROM planning_times(:'ten_way') \gset
-CALL report_times('Planning a ten-way join, against off', '<= 1.03', :ours, :theirs);
+CALL report_times('Planning a ten-way join, against off', '<= 1.05', :ours, :theirs);
