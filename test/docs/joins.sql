@@ -1,16 +1,2 @@
--- The tables and servers that docs/joins.md takes for granted.
-CREATE TABLE fact AS
-SELECT nullif(i, 7) AS k, 'region ' || i % 3 AS region, 1 AS amount FROM generate_series(1, 20000) i;
-CREATE TABLE dim AS SELECT i * 100 AS k, 'region 0' AS region FROM generate_series(1, 1000) i;
-CREATE TABLE events (month int, user_id int) PARTITION BY LIST (month);
-CREATE TABLE january PARTITION OF events FOR VALUES IN (1);
-CREATE TABLE february PARTITION OF events FOR VALUES IN (2);
-INSERT INTO events SELECT 1 + i / 1000, i FROM generate_series(0, 1999) i;
-ANALYZE;
-
-CREATE EXTENSION postgres_fdw;
-SELECT format('CREATE SERVER %1$s FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %2$L, dbname %3$L);
-               CREATE USER MAPPING FOR CURRENT_USER SERVER %1$s;
-               CREATE SCHEMA %1$s;
-               IMPORT FOREIGN SCHEMA public LIMIT TO (fact) FROM SERVER %1$s INTO %1$s', name, :'HOST', :'DBNAME')
-FROM unnest(ARRAY['east', 'west']) name \gexec
+-- What docs/joins.md takes for granted.
+\i test/docs/fact.sql
