@@ -161,3 +161,11 @@ BEGIN
 END $$;
 CALL pg_temp.uneven('Empty arrays', '{}');
 CALL pg_temp.uneven('NULLs', NULL);
+
+-- A new session has not loaded the library.
+\connect
+\set plan 'SELECT min(time_each($$EXPLAIN SELECT * FROM fact WHERE name ~ ''user1''$$, 20)) AS ms FROM generate_series(1, 500)'
+:plan \gset unloaded_
+LOAD 'bloomfilter';
+:plan \gset loaded_
+CALL report_times('Planning with no such index: the library loaded, against not', '<= 1.02', :loaded_ms, :unloaded_ms);

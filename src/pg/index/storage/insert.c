@@ -161,8 +161,7 @@ bf_index_insert(Relation index, Datum *values, bool *nulls, ItemPointer row, Rel
 	caller_context = MemoryContextSwitchTo(inserter->row_context);
 	keys = bf_row_keys(inserter->columns, values, nulls);
 
-	/* In format 1, a group with no index pages has no rows, so even a row with no keys needs some.
-	 */
+	/* Format 1 promises index pages for every row, even one that has no keys. */
 	if (keys.count > 0 || keys.overflowed || inserter->format_version == 1)
 		add_keys(inserter, index, table, row, &keys);
 	MemoryContextSwitchTo(caller_context);
