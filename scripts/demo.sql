@@ -17,7 +17,7 @@ UNION ALL
  LIMIT 30000);
 VACUUM ANALYZE events;
 
-CREATE FUNCTION pg_temp.best_of_three(prefilter bool, OUT rows int8, OUT ms numeric)
+CREATE FUNCTION pg_temp.best_of_three(query text, prefilter bool, OUT rows int8, OUT ms numeric)
 LANGUAGE plpgsql AS $$
 DECLARE
     started timestamptz;
@@ -25,16 +25,31 @@ BEGIN
     PERFORM bf_prefilter_joins(prefilter);
     FOR run IN 1..3 LOOP
         started := clock_timestamp();
-        EXECUTE 'SELECT count(*) FROM events JOIN keys USING (key)' INTO rows;
-        ms := least(ms, round(extract(epoch FROM clock_timestamp() - started) * 1000));
+        EXECUTE query INTO rows;
+        ms := least(ms, round(extract(epoch FROM clock_timestamp() - started) * 1000, 1));
     END LOOP;
 END $$;
 
 SELECT label AS join, timing.*
 FROM (VALUES ('plain', false), ('prefiltered', true)) joins (label, prefilter),
-     pg_temp.best_of_three(prefilter) timing;
+     pg_temp.best_of_three('SELECT count(*) FROM events JOIN keys USING (key)', prefilter) timing;
 
-\echo '2. Index the events, and look one of them up'
+\echo '2. Report on one week of seven years of sales, in monthly partitions: the join skips all but one'
+CREATE TABLE calendar AS
+SELECT day::date, extract(isoyear FROM day)::int AS year, extract(week FROM day)::int AS week
+FROM generate_series(timestamp '2018-01-01', '2024-12-31', '1 day') day;
+CREATE TABLE sales (day date, amount int) PARTITION BY RANGE (day);
+SELECT format('CREATE TABLE %I PARTITION OF sales FOR VALUES FROM (%L) TO (%L)',
+              to_char(month, '"sales_"YYYY_MM'), month, month + '1 month')
+FROM generate_series(timestamp '2018-01-01', '2024-12-31', '1 month') month \gexec
+INSERT INTO sales SELECT day, amount FROM calendar, generate_series(1, 1000) amount;
+VACUUM ANALYZE calendar, sales;
+
+SELECT label AS report, timing.*
+FROM (VALUES ('plain', false), ('prefiltered', true)) joins (label, prefilter),
+     pg_temp.best_of_three('SELECT count(*) FROM sales JOIN calendar USING (day) WHERE year = 2020 AND week = 6', prefilter) timing;
+
+\echo '3. Index the events, and look one of them up'
 CREATE FUNCTION pg_temp.try_index(method text, OUT size text, OUT "ms to build" numeric,
                                   OUT rows int8, OUT "ms to look up" numeric)
 LANGUAGE plpgsql AS $$
@@ -59,7 +74,7 @@ SELECT method AS index, trial.*
 FROM unnest(ARRAY['none', 'btree', 'bloomfilter']) method, pg_temp.try_index(method) trial;
 RESET client_min_messages;
 
-\echo '3. Build a filter of the keys, and store it'
+\echo '4. Build a filter of the keys, and store it'
 CREATE TABLE filters AS SELECT bf_agg(key) AS filter FROM keys;
 
 SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
@@ -68,7 +83,7 @@ SELECT (SELECT count(DISTINCT key) FROM keys) AS keys,
        fpp AS "rate asked for"
 FROM filters, bf_info(filter);
 
-\echo '4. Check keys that are present, and keys that are not'
+\echo '5. Check keys that are present, and keys that are not'
 CREATE TEMP VIEW absent AS SELECT E'absent\n' || i AS key FROM generate_series(1, 1000000) i;
 
 SELECT left(key, 60) AS key, bf_contains(filter, key)
@@ -81,7 +96,7 @@ SELECT (SELECT count(*) FROM filters, keys WHERE NOT bf_contains(filter, key)) A
        (SELECT round(avg(bf_contains(filter, key)::int), 5) FROM filters, absent) AS "measured rate",
        (SELECT round(bf_estimated_fpp(filter)::numeric, 5) FROM filters) AS "estimated rate";
 
-\echo '5. Build a filter on each of up to four shards, and merge them'
+\echo '6. Build a filter on each of up to four shards, and merge them'
 WITH shards AS (
     SELECT bf_agg(key, (SELECT capacity FROM filters, bf_info(filter))) AS filter
     FROM keys GROUP BY hashtext(key) & 3

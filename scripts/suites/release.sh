@@ -6,7 +6,11 @@ check_readme() {
 	start_server "$sandbox/data-$1" 'fsync = off'
 	run_psql -c 'CREATE ROLE reader LOGIN' -c 'GRANT CREATE ON DATABASE postgres TO reader' \
 		-c 'GRANT CREATE ON SCHEMA public TO reader'
-	(cd "$sandbox/sources" && check_page README.md -U reader)
+	(
+		cd "$sandbox/sources"
+		check_page README.md -U reader
+		check_updated check_page README.md
+	)
 	stop_server
 	echo "ok - $1"
 }
@@ -87,7 +91,7 @@ check_version() {
 	bindir=$server/bin
 	PATH=$bindir:$PATH
 	postgres --version
-	build_extension "$1" COPT=-Werror
+	build_extension "$1" COPT='-Werror -DUSE_ASSERT_CHECKING'
 
 	# The sql suite tests this version.
 	[[ $("$PG_CONFIG" --version) != "PostgreSQL $1"* ]] || return 0

@@ -82,23 +82,28 @@ use_new_database() {
 	export PGDATABASE=$1
 }
 
-# check_new_and_updated FUNCTION FILE: call it on a file whose SQL creates the extension.  Then for
-# each release, call it on the rest of that file, in a database that was updated from the release.
-check_new_and_updated() {
-	local rest=$sandbox/${2##*/} dump release
-
-	use_new_database new
-	"$1" "$2"
-	echo "ok - $2"
+# check_updated FUNCTION FILE: the file's SQL creates the extension.  For each earlier release, call
+# the function on the rest of the file, in a database that was updated from that release.
+check_updated() {
+	local rest=$sandbox/${2##*/} script release
 
 	grep -vx 'CREATE EXTENSION bloomfilter;' "$2" >"$rest"
-	for dump in test/compat/*-dump.sql; do
-		release=$(basename "$dump" -dump.sql)
+	for script in sql/bloomfilter--*--*.sql; do
+		release=${script#*--}
+		release=${release%--*}
 		use_new_database "$release"
 		run_psql -c "CREATE EXTENSION bloomfilter VERSION '$release'" -c 'ALTER EXTENSION bloomfilter UPDATE'
 		"$1" "$rest"
 		echo "ok - $2, updated from $release"
 	done
+}
+
+# check_new_and_updated FUNCTION FILE: the same, after calling it on the whole file in a new database.
+check_new_and_updated() {
+	use_new_database new
+	"$1" "$2"
+	echo "ok - $2"
+	check_updated "$@"
 }
 
 suite_docs() {
@@ -116,7 +121,7 @@ suite_docs() {
 	done
 }
 
-# check_demo SCRIPT: the keys arrive as they are, both joins give the same rows, the index finds
+# check_demo SCRIPT: the keys arrive as they are, each join gives the same rows both ways, the index finds
 # its row, no key is missed, and the shards merge into the whole.
 check_demo() {
 	local output
@@ -125,7 +130,7 @@ check_demo() {
 	run_psql -At -c 'SELECT json_agg(key) FROM keys' |
 		diff - <(printf '%s\n' '["a", "\"b\",'\''c", "d\te", "f\\g", "\\.", "\\N", "é"]')
 	output=$(run_psql -At -f "$1")
-	[[ $output == *'plain|30000|'*'prefiltered|30000|'*'bloomfilter|'*'|1|'*$'\n0|'*'|t' ]] || fail "the demo printed: $output"
+	[[ $output == *'plain|30000|'*'prefiltered|30000|'*'plain|7000|'*'prefiltered|7000|'*'bloomfilter|'*'|1|'*$'\n0|'*'|t' ]] || fail "the demo printed: $output"
 }
 
 suite_demo() {
