@@ -238,8 +238,9 @@ BEGIN
 END $$;
 CALL run_trials(:trials);
 
--- A filter may spare a query an error, but these queries should raise none.
-SELECT query AS differs, manner, settings, prefiltered, plain FROM results WHERE prefiltered <> plain OR plain ^@ 'error';
+-- A filter may spare a query an error, but these queries should raise none unless they cannot be planned.
+SELECT query AS differs, manner, settings, prefiltered, plain FROM results
+WHERE prefiltered <> plain OR plain ~ '^error: (?!FULL JOIN is only supported)';
 SELECT avg(built::int) > 0.35 AS many_have_a_filter, avg(removed::int) > 0.3 AS many_lose_rows,
        avg(skipped_partitions::int) > 0.02 AS some_skip_partitions, avg(skipped_pages::int) > 0.02 AS some_skip_pages,
        avg((removed AND settings ~ 'gather=2')::int) > 0.04 AS some_with_workers,

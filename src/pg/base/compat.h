@@ -65,7 +65,9 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 #if PG_VERSION_NUM >= 170000
 #define bf_estimate_array_length(root, array) estimate_array_length(root, array)
+#define bf_restrict_search_path() RestrictSearchPath()
 #else
+#define bf_restrict_search_path() ((void) 0)
 #define bf_estimate_array_length(root, array) estimate_array_length(array)
 
 /* No subcommand is of this type yet. */
@@ -82,11 +84,11 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 #define bf_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define bf_primary_key_index(rel) RelationGetPrimaryKeyIndex(rel, false)
 #define bf_index_beginscan(table, index, snapshot, nkeys) \
-	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0 BF_NO_FLAGS)
 #define bf_begin_index_scan_of(node) \
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
-					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
-					(node)->iss_NumScanKeys, 0)
+					(node)->ss.ps.state->es_snapshot, bf_index_instrumentation(node), \
+					(node)->iss_NumScanKeys, 0 BF_NO_FLAGS)
 #define bf_index_beginscan_bitmap(index, snapshot, nkeys) \
 	index_beginscan_bitmap(index, snapshot, NULL, nkeys)
 #define BfBitmapIterator TBMPrivateIterator
@@ -148,6 +150,47 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT: the server chose the name */
 
 /* No join is of this type yet. */
 #define JOIN_RIGHT_SEMI ((JoinType) 101)
+
+#endif
+
+#if PG_VERSION_NUM >= 190000
+
+#include "executor/instrument.h"
+
+/* A last argument, with its comma, of the functions that start a scan or make its slot. */
+#define BF_NO_FLAGS , 0
+
+#define BF_PLANNER_PARAMETERS \
+	Query *query, const char *text, int options, ParamListInfo parameters, ExplainState *es
+#define BF_PLANNER_ARGUMENTS query, text, options, parameters, es
+#define bf_plan_query(query, text) pg_plan_query(query, text, 0, NULL, NULL)
+#define bf_index_instrumentation(node) ((node)->iss_Instrument)
+#define bf_writes_table(statement, table) bms_is_member(table, (statement)->resultRelationRelids)
+#define replorigin_session_origin_lsn (replorigin_xact_state.origin_lsn)
+
+/* These now report a result that is out of range as a soft error. */
+#define BF_CONVERT_OR_OVERFLOW(function, value, overflow) \
+	__extension__({ \
+		ErrorSaveContext errors = {T_ErrorSaveContext}; \
+		TimestampTz converted = function(value, (Node *) &errors); \
+		*(overflow) = errors.error_occurred; \
+		converted; \
+	})
+#define date2timestamptz_opt_overflow(date, overflow) \
+	BF_CONVERT_OR_OVERFLOW(date2timestamptz_safe, date, overflow)
+#define timestamp2timestamptz_opt_overflow(timestamp, overflow) \
+	BF_CONVERT_OR_OVERFLOW(timestamp2timestamptz_safe, timestamp, overflow)
+
+#else
+
+#define BF_NO_FLAGS
+#define BF_PLANNER_PARAMETERS Query *query, const char *text, int options, ParamListInfo parameters
+#define BF_PLANNER_ARGUMENTS query, text, options, parameters
+#define bf_plan_query(query, text) pg_plan_query(query, text, 0, NULL)
+#define bf_index_instrumentation(node) (&(node)->iss_Instrument)
+#define bf_writes_table(statement, table) list_member_int((statement)->resultRelations, table)
+#define NodeInstrumentation Instrumentation
+#define TupleDescFinalize(descriptor) ((void) 0)
 
 #endif
 

@@ -147,9 +147,8 @@ bf_column_scan(BfColumn *column, Relation relation, BfColumnCallback callback, v
 
 	CommandCounterIncrement();
 	PushActiveSnapshot(GetLatestSnapshot());
-	query =
-		CreateQueryDesc(pg_plan_query(make_query(relation, column->number), text, 0, NULL), text,
-						GetActiveSnapshot(), InvalidSnapshot, &receiver.base, NULL, NULL, 0);
+	query = CreateQueryDesc(bf_plan_query(make_query(relation, column->number), text), text,
+							GetActiveSnapshot(), InvalidSnapshot, &receiver.base, NULL, NULL, 0);
 	ExecutorStart(query, 0);
 	bf_run_to_end(query);
 	ExecutorFinish(query);

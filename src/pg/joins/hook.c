@@ -136,7 +136,7 @@ prefilter_statement(PlannedStmt *plan, const Planning *finished)
 }
 
 static PlannedStmt *
-plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
+plan_query(BF_PLANNER_PARAMETERS)
 {
 	Planning *outer_planning = planning;
 	Planning this_planning = {CurrentMemoryContext};
@@ -145,8 +145,8 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 	planning = &this_planning;
 	PG_TRY();
 	{
-		plan = next_planner_hook != NULL ? next_planner_hook(query, text, options, parameters) :
-										   standard_planner(query, text, options, parameters);
+		plan = next_planner_hook != NULL ? next_planner_hook(BF_PLANNER_ARGUMENTS) :
+										   standard_planner(BF_PLANNER_ARGUMENTS);
 	}
 	PG_FINALLY();
 	{

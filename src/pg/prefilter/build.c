@@ -185,7 +185,7 @@ start_filling(BuildState *state, TupleTableSlot *first_row)
 static void
 finish_filter(BuildState *state)
 {
-	Instrumentation *counts = state->css.ss.ps.instrument;
+	NodeInstrumentation *counts = state->css.ss.ps.instrument;
 
 	bf_join_filter_finish(&state->filter);
 	if (state->sent != NULL)
@@ -475,7 +475,7 @@ detach_share(CustomScanState *node)
 static void
 explain_counts(const BuildState *state, ExplainState *es)
 {
-	const Instrumentation *counts = state->css.ss.ps.instrument;
+	const NodeInstrumentation *counts = state->css.ss.ps.instrument;
 	double removed = BF_ROWS_REMOVED(counts);
 	double paused = BF_ROWS_WHILE_PAUSED(counts);
 	ListCell *cell;

@@ -13,6 +13,8 @@
 
 #include "pg/base/compat.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"

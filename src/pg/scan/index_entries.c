@@ -93,7 +93,7 @@ fetch_row(IndexScanState *scan, BfPredicates *predicates, TupleTableSlot *entry)
 TupleTableSlot *
 bf_next_passing_row(IndexScanState *scan, BfPredicates *predicates, TupleTableSlot *entry)
 {
-	Instrumentation *counts = scan->ss.ps.instrument;
+	NodeInstrumentation *counts = scan->ss.ps.instrument;
 	TupleTableSlot *slot;
 
 	if (unlikely(scan->iss_ScanDesc == NULL || !scan->iss_ScanDesc->xs_want_itup ||

@@ -100,7 +100,7 @@ ready_filter(JoinPredicate *self)
 static void
 count_for_explain(JoinPredicate *self, size_t removed, size_t while_paused)
 {
-	Instrumentation *counts = self->prefilter->owner->instrument;
+	NodeInstrumentation *counts = self->prefilter->owner->instrument;
 
 	if (counts == NULL)
 		return;

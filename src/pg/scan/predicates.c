@@ -359,7 +359,7 @@ bf_predicates_explain(BfPredicates *predicates, List *ancestors, ExplainState *e
 	List *context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
 
 	/* Which test removed how many rows would tell what the hidden ones hold. */
-	const Instrumentation *counts =
+	const NodeInstrumentation *counts =
 		es->analyze && !predicates->data.hides_rows ? node->instrument : NULL;
 
 	compile_if_needed(predicates);

@@ -254,7 +254,7 @@ change_to_heap_slot(ScanState *node)
 
 	node->ps.subPlan = NIL;
 	ExecInitScanTupleSlot(estate, node, RelationGetDescr(node->ss_currentRelation),
-						  &TTSOpsBufferHeapTuple);
+						  &TTSOpsBufferHeapTuple BF_NO_FLAGS);
 	estate->es_jit_flags = 0;
 	ExecAssignScanProjectionInfo(node);
 	estate->es_jit_flags = jit_flags;
@@ -313,7 +313,8 @@ join_shared(CustomScanState *node, shm_toc *toc, void *shared)
 	if (((BloomScanState *) node)->skipper != NULL)
 		bf_page_skipper_attach(((BloomScanState *) node)->skipper, shared);
 	else
-		node->ss.ss_currentScanDesc = table_beginscan_parallel(node->ss.ss_currentRelation, shared);
+		node->ss.ss_currentScanDesc =
+			table_beginscan_parallel(node->ss.ss_currentRelation, shared BF_NO_FLAGS);
 }
 
 static void

@@ -32,6 +32,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
+#include "utils/rel.h"
 
 #include "pg/skip/ages.h"
 #include "pg/skip/constraints.h"

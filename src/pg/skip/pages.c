@@ -217,7 +217,7 @@ end_of_run(const BfPageSkipper *skipper, BlockNumber first)
 BlockNumber
 bf_next_page_run(BfPageSkipper *skipper, BlockNumber *first)
 {
-	Instrumentation *counts = skipper->scan->ps.instrument;
+	NodeInstrumentation *counts = skipper->scan->ps.instrument;
 
 	if (skipper->progress == NULL)
 		bf_page_skipper_init_shared(skipper, &skipper->own_progress);
@@ -238,7 +238,7 @@ bf_next_page_run(BfPageSkipper *skipper, BlockNumber *first)
 void
 bf_page_skipper_explain(const BfPageSkipper *skipper, ExplainState *es)
 {
-	const Instrumentation *counts = skipper->scan->ps.instrument;
+	const NodeInstrumentation *counts = skipper->scan->ps.instrument;
 	List *names = NIL;
 
 	for (int i = 0; i < skipper->nguides; i++)

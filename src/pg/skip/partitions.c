@@ -251,7 +251,7 @@ static void
 explain_skip(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	const BfFilterUse *use = &((SkipState *) node)->data.use;
-	const Instrumentation *counts = node->ss.ps.instrument;
+	const NodeInstrumentation *counts = node->ss.ps.instrument;
 
 	ExplainPropertyInteger("Skips by Prefilter", NULL, use->id, es);
 	if (es->analyze && counts != NULL && !use->is_private)

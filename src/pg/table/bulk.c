@@ -66,6 +66,7 @@ bf_bulk_begin(BfTable *table)
 	Assert(table->use != BF_TABLE_READ);
 	for (int i = 1; i <= NCOLUMNS; i++)
 		TupleDescInitBuiltinEntry(descriptor, (AttrNumber) i, "", INT8OID, -1, 0);
+	TupleDescFinalize(descriptor);
 	*bulk = (BfBulkWrite){.table = table,
 						  .keeps_copies = bf_meta_has_action(&table->meta, BF_ACTION_REMOVE),
 						  .layer = 1,

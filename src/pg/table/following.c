@@ -31,6 +31,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -321,7 +322,7 @@ has_visible_rows(Oid relid)
 	if (relation->rd_rel->relkind == RELKIND_RELATION && !RELATION_IS_OTHER_TEMP(relation))
 	{
 		TupleTableSlot *row = table_slot_create(relation, NULL);
-		TableScanDesc scan = table_beginscan(relation, GetActiveSnapshot(), 0, NULL);
+		TableScanDesc scan = table_beginscan(relation, GetActiveSnapshot(), 0, NULL BF_NO_FLAGS);
 
 		found = table_scan_getnextslot(scan, ForwardScanDirection, row);
 		table_endscan(scan);

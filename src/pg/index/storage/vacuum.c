@@ -12,7 +12,6 @@
 #include "postgres.h"
 
 #include "pg/base/compat.h"
-#include "pg/base/compat_index.h"
 
 #include "access/xact.h"
 #include "miscadmin.h"

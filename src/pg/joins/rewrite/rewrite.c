@@ -94,8 +94,7 @@ batch_source(const BfStatement *statement, const BfCandidate *candidate)
 
 		if (IsA(scan->plan, SeqScan) &&
 			bf_add_batchable_comparisons(NIL, scan->plan->qual) != NIL &&
-			!list_member_int(statement->plan->resultRelations,
-							 (int) ((Scan *) scan->plan)->scanrelid))
+			!bf_writes_table(statement->plan, (int) ((Scan *) scan->plan)->scanrelid))
 			bf_edits_of(scan)->becomes_bloom_scan = true;
 	}
 }

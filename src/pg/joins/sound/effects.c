@@ -64,8 +64,8 @@ locks_remote_rows(const PlannedStmt *statement, const ForeignScan *scan)
 		if (lfirst_node(PlanRowMark, cell)->strength != LCS_NONE &&
 			bms_is_member((int) lfirst_node(PlanRowMark, cell)->rti, scan->fs_relids))
 			return true;
-	foreach (cell, statement->resultRelations)
-		if (bms_is_member(lfirst_int(cell), scan->fs_relids))
+	for (int table = -1; (table = bms_next_member(scan->fs_relids, table)) >= 0;)
+		if (bf_writes_table(statement, table))
 			return true;
 	return false;
 }

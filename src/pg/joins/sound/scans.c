@@ -151,8 +151,7 @@ find_keys_in_index(const BfStatement *statement, const BfJoin *join, BfFilteredN
 static bool
 is_written(const BfStatement *statement, const BfFilteredNode *scan)
 {
-	return list_member_int(statement->plan->resultRelations,
-						   (int) ((Scan *) scan->node->plan)->scanrelid);
+	return bf_writes_table(statement->plan, (int) ((Scan *) scan->node->plan)->scanrelid);
 }
 
 /*
