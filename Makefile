@@ -6,12 +6,13 @@ files = $(sort $(patsubst $(ROOT)%,%,$(wildcard $(addprefix $(ROOT),$(1)))))
 
 OBJS = $(patsubst %.c,%.o,$(call files,src/*/*.c src/*/*/*.c src/*/*/*/*.c))
 DATA = $(call files,sql/bloomfilter--*.sql)
-DATA_built = bloomfilter--1.2--1.3.sql
 
-# Every other file in sql/ is a test.  setup makes the helpers that the rest share, and
-# collations needs a server with ICU.
-TESTS = $(basename $(notdir $(filter-out $(DATA),$(call files,sql/*.sql))))
-REGRESS = setup $(filter-out setup $(if $(filter no,$(with_icu)),collations),$(TESTS))
+# The tests are in sql/regress.  setup makes the helpers that the rest share, and collations needs
+# a server with ICU.
+TESTS = $(basename $(notdir $(call files,sql/regress/*.sql)))
+ORDERED_TESTS = setup $(filter-out setup $(if $(filter no,$(with_icu)),collations),$(TESTS))
+REGRESS = $(addprefix regress/,$(ORDERED_TESTS))
+REGRESS_PREP = results/regress
 REGRESS_OPTS = --encoding=UTF8 --no-locale
 ISOLATION = $(basename $(notdir $(call files,test/specs/*.spec)))
 ISOLATION_OPTS = --inputdir=$(srcdir)/test --load-extension=bloomfilter
@@ -34,8 +35,9 @@ include $(PGXS)
 
 $(OBJS): $(call files,src/*/*/*.h src/*/*/*/*.h)
 
-bloomfilter--1.2--1.3.sql: $(call files,sql/1.3/*.sql)
-	cat $^ >$@
+# pg_regress does not make the folder that a test's name implies.
+results/regress:
+	mkdir -p $@
 
 RELEASE = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(srcdir)/bloomfilter.control)
 SOURCE = Makefile README.md bloomfilter.control bench docs expected scripts sql src test

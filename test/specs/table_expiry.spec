@@ -1,5 +1,5 @@
 # A key that is renewed while bf_table_expire() runs is kept, and only one add finds it new.
-# The table has one row, whose only key expired long ago.  sql/table_expiring.sql has the same bytes.
+# The table has one row, whose only key expired long ago.  sql/regress/table_expiring.sql has the same bytes.
 
 setup
 {

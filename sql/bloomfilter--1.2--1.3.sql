@@ -1,3 +1,31 @@
+\echo Use "ALTER EXTENSION bloomfilter UPDATE" to load this file. \quit
+
+-- Users' views and grants depend on released objects, so none is dropped.  There is no new
+-- operator, and no overload of a released name: either could make a call with untyped
+-- parameters ambiguous.
+
+--
+-- Filter tables
+--
+
+-- Not strict: NULL stands for the public hash.
+CREATE FUNCTION bf_table_set_secret(tbl regclass, secret bytea)
+RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE PARALLEL UNSAFE COST 100;
+COMMENT ON FUNCTION bf_table_set_secret(regclass, bytea)
+IS 'set the 16 bytes with which an empty filter table will hash its keys, or NULL for the public hash';
+
+CREATE FUNCTION bf_table_follow_ddl()
+RETURNS event_trigger AS 'MODULE_PATHNAME' LANGUAGE C
+VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bf_table_follow_ddl() IS 'the function of the event trigger bf_table_follow_ddl';
+
+-- ALWAYS, so that it also runs under session_replication_role = replica.
+CREATE EVENT TRIGGER bf_table_follow_ddl ON ddl_command_end
+WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE') EXECUTE FUNCTION bf_table_follow_ddl();
+ALTER EVENT TRIGGER bf_table_follow_ddl ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER bf_table_follow_ddl
+IS 'adds the keys of rows that join a followed column without firing its triggers';
 
 --
 -- The index
@@ -42,3 +70,23 @@ ALTER OPERATOR FAMILY bf_ngram_ops USING bloomfilter ADD
     OPERATOR 12 pg_catalog.~~* (name, text);
 COMMENT ON OPERATOR CLASS bf_ngram_ops USING bloomfilter IS 'serves patterns, substrings and equality';
 COMMENT ON OPERATOR FAMILY bf_ngram_ops USING bloomfilter IS 'serves patterns, substrings and equality';
+
+--
+-- Joins
+--
+
+CREATE FUNCTION bf_stat_get_joins(OUT filters_built int8, OUT rows_tested int8, OUT rows_removed int8,
+                                  OUT partitions_skipped int8, OUT pages_skipped int8, OUT stats_reset timestamptz)
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION bf_stat_get_joins() IS 'the row of bf_stat_joins';
+
+CREATE VIEW bf_stat_joins AS SELECT * FROM bf_stat_get_joins();
+COMMENT ON VIEW bf_stat_joins IS 'what prefiltering has done for the joins of the whole server';
+
+CREATE FUNCTION bf_stat_reset_joins() RETURNS void
+AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+COMMENT ON FUNCTION bf_stat_reset_joins() IS 'set the counters of bf_stat_joins to zero';
+
+REVOKE ALL ON FUNCTION bf_stat_get_joins(), bf_stat_reset_joins() FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION bf_stat_get_joins() TO pg_read_all_stats;
+GRANT SELECT ON bf_stat_joins TO pg_read_all_stats;

@@ -69,6 +69,7 @@ WITH arguments AS (
         WHEN 'bytea' THEN $$b('a'::text)::bytea$$
         WHEN 'json' THEN $$'{}'$$
         WHEN 'double precision' THEN CASE WHEN proargnames[n] IN ('fpp', 'error', 'confidence') THEN '0.01' ELSE '9' END
+        WHEN 'text[]' THEN $$'{a}'$$
         WHEN 'name' THEN $$'id'$$
         WHEN 'boolean' THEN 'false'
         WHEN 'interval' THEN $$'1 day'$$
