@@ -191,7 +191,10 @@ finish_filter(BuildState *state)
 	if (state->sent != NULL)
 		state->handle.sent_values = bf_sent_values_finish(state->sent);
 
-	/* EXPLAIN divides the size by loops, and a process that came too late to build has none. */
+	/*
+	 * EXPLAIN divides this total by the node's loops.  A process that came too late to help
+	 * build has no loop, so it must add no size.
+	 */
 	if (counts != NULL && (state->share == NULL || state->phase == FILLED))
 		BF_TOTAL_BYTES(counts) += (double) (state->filter.nwords * sizeof(uint64));
 	bf_join_counts[BF_FILTERS_BUILT] += !state->data.is_private;
@@ -214,8 +217,10 @@ reach_end(BuildState *state)
 }
 
 /*
- * Get the input's next row, and add its key.  That waits until the next call for the first
- * row, since a hash join that finds its table empty never computes that row's key.
+ * Get the input's next row, and add its key.  The first row's key is added only at the next
+ * call, so its slot must stay unchanged until then.  The reason is that a hash join fetches
+ * one outer row before it builds, and never computes that row's key if its hash table is
+ * empty.
  */
 static TupleTableSlot *
 read_row(PlanState *node)

@@ -158,7 +158,10 @@ bf_early_request(BfEarlyReader *reader, size_t waiting)
 		read_early(reader);
 }
 
-/* While rows can still be added, the tuplestore may move those that it has, so one is copied. */
+/*
+ * The next row from the tuplestore.  Until the source has ended, the row is copied, since
+ * adding more rows could make the tuplestore spill it and free its memory.
+ */
 static TupleTableSlot *
 next_held_row(BfEarlyReader *reader)
 {

@@ -42,7 +42,10 @@ start_executor(QueryDesc *query, int eflags)
 		connect_nodes(query->planstate, NULL);
 }
 
-/* An error leaves the flag as it was here.  That can affect the speed of one statement, no more. */
+/*
+ * An error skips the restoring of bf_is_fetching_all.  That can affect the speed of one
+ * statement, and no result.
+ */
 static void
 run_executor(BF_RUN_PARAMETERS)
 {

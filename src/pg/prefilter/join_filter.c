@@ -2,8 +2,8 @@
  * join_filter.c
  *		The bits of a join's filter.
  *
- * It is never stored, and a false positive costs only one look-up in the hash
- * table, so its layout is chosen for speed alone: a key has four bits, all in
+ * It is never stored, and a false positive is only one more row for the join to
+ * drop, so its layout is chosen for speed alone: a key has four bits, all in
  * one 64-bit word.
  *
  * The planner's count of keys can be far out, so hashes are buffered and the

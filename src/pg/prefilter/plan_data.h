@@ -62,8 +62,7 @@ typedef struct BfFilterUse
 	int ordered_key;	/* its number in "keys", or BF_NO_KEY */
 	Oid index;			/* the index that finds the pages with those keys, or InvalidOid */
 	int index_column;	/* the key's column in that index, from 0 */
-	Oid range_function; /* if rows are tested against the ranges too, compares them; or InvalidOid
-						 */
+	Oid range_function; /* to test rows against the ranges; or InvalidOid */
 } BfFilterUse;
 
 /* The private data of a BloomScan, BloomFeed or BloomCheck.  Its conditions are in custom_exprs. */

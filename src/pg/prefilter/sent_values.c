@@ -27,7 +27,7 @@
 #include "pg/base/errors.h"
 #include "pg/prefilter/sent_values.h"
 
-/* Memory for each key at the default rate, counting the copy that shrinking makes. */
+/* Memory for each key at the default false positive rate, including the copy made to shrink it. */
 #define BYTES_PER_KEY 2.5
 
 #define LEAST_CAPACITY 64

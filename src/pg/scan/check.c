@@ -60,8 +60,9 @@ exec_check(CustomScanState *node)
 }
 
 /*
- * A merge join goes back only over rows whose key it has matched.  Those pass whether or not
- * they are tested, so the input's own mark serves.
+ * Mark and restore go straight to the input.  After a restore, a row that passed untested may
+ * be tested and dropped, or the reverse.  Either is harmless, since the join that owns the
+ * filter drops that row anyway.
  */
 static void
 mark_position(CustomScanState *node)

@@ -51,9 +51,9 @@ distance_to_next_page(HeapScanDesc scan)
 }
 
 /*
- * Start on the page of the row that a scan has just returned, and set *row to that
- * row's number.  Returns false if the heap does not list the page's visible rows,
- * which it does only under an MVCC snapshot.
+ * Start on the page of the row that a scan has just returned, and set *row to that row's
+ * number.  Returns false if the scan is not in page-at-a-time mode, which needs an MVCC
+ * snapshot.  The heap then has no list of the page's visible rows.
  */
 bool
 bf_page_read(BfPage *page, TableScanDesc scan, int *row)

@@ -24,8 +24,10 @@ typedef struct BfPredicates
 	BfScanData data;
 	uint64 returned; /* rows that the node has returned */
 
-	/* The conditions in the order of a sequential scan, and then the joins' filters.  NULL until
-	 * compiled. */
+	/*
+	 * The conditions, in the order of a sequential scan, and then the joins' filters.  NULL
+	 * until compiled.
+	 */
 	BfPredicate **all;
 	int count;
 

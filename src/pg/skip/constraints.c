@@ -37,7 +37,10 @@
 #include "pg/skip/ages.h"
 #include "pg/skip/constraints.h"
 
-/* Numbers below these are B-tree strategies, whose operands are a function and a Const. */
+/*
+ * The first element of a test's list is one of these, or else a B-tree strategy number.  A
+ * strategy number is followed by a comparison function and a Const.
+ */
 typedef enum Test
 {
 	TEST_AND = BTMaxStrategyNumber + 1,
@@ -51,7 +54,10 @@ start_test(int test)
 	return list_make1(makeInteger(test));
 }
 
-/* Add an operand to an AND or an OR.  Either of the two may be NIL. */
+/*
+ * Add an operand to an AND or an OR.  The test and the operand may each be NIL, which allows
+ * every key.  A NIL operand leaves an AND as it is, and makes an OR NIL.
+ */
 static List *
 add_operand(List *test, List *operand)
 {

@@ -138,8 +138,9 @@ add_pages_of_bitmap(Search *search)
 }
 
 /*
- * Search for each range in turn.  Keys that lie together in the table share their pages,
- * so the projection allows for twice the table before it gives up.
+ * Search for each range in turn.  Returns false on giving up.  Later keys may be on pages that
+ * were already found, so the projected total can be too high.  It must therefore be over twice
+ * the table's pages before we give up on that ground.
  */
 static bool
 search_ranges(Search *search, int nkeys, const BfKeyRange *ranges, int nranges)
@@ -218,7 +219,10 @@ bf_find_pages(ScanState *scan, const BfFilterUse *use, const BfKeyRanges *ranges
 		   npages >> pages->shift > PG_INT32_MAX / 2)
 		pages->shift++;
 
-	/* A set grows a word at a time, so make it full size with a member that no page has. */
+	/*
+	 * Growing a Bitmapset reallocates it for each new word.  Allocate it at full size instead,
+	 * by adding a temporary member past the last page.
+	 */
 	last = (int) (npages >> pages->shift) + 1;
 	pages->members = bms_make_singleton(last);
 	found = search_index(&search, scan, index, use->index_column, ranges);

@@ -110,7 +110,7 @@ bf_page_skipper_init_shared(BfPageSkipper *skipper, void *shared)
 	pg_atomic_init_u64(&skipper->progress->claimed, 0);
 }
 
-/* In a worker: start using it. */
+/* In each process, including the leader: start using that memory. */
 void
 bf_page_skipper_attach(BfPageSkipper *skipper, void *shared)
 {

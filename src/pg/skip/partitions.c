@@ -35,7 +35,10 @@ typedef struct Partition
 	PlanState *scan;		/* NULL if the server has pruned it */
 	ExecProcNodeMtd run;	/* its own function, while it is skipped; otherwise NULL */
 
-	/* An Append starts an asynchronous scan without that function, so it has to be told */
+	/*
+	 * An Append runs an asynchronous scan without ExecProcNode.  Such a scan is skipped by
+	 * taking this branch out of the Append's as_valid_asyncplans.  NULL for any other scan.
+	 */
 	AppendState *append;
 	int branch;
 } Partition;
@@ -179,7 +182,10 @@ skip_partitions(SkipState *state, const BfKeyRanges *ranges)
 	if (state->partitions == NULL)
 		list_partitions(state);
 
-	/* Taking a member out of a set never allocates. */
+	/*
+	 * skip_partition() changes a Bitmapset of the Append's.  That is safe in this short-lived
+	 * context, because removing a member never allocates.
+	 */
 	caller_context = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 	for (Partition *next = state->partitions; next < state->partitions + state->nids; next++)
 	{

@@ -28,7 +28,10 @@
 #define MOST_PASSING 0.5
 #define MOST_PASSING_TO_SKIP 0.9
 
-/* Keys are kept in order only if the target has this many times as many rows, and these pages. */
+/*
+ * Skipping needs the keys sorted.  That pays only if the target has at least this many rows
+ * for each key.  An index is searched only for a table of at least this many pages.
+ */
 #define ROWS_PER_ORDERED_KEY 4
 #define FEWEST_PAGES_TO_SEARCH 32
 
@@ -150,8 +153,10 @@ arrives_in_time(const BfCandidate *candidate)
 }
 
 /*
- * The cost of what reading early would add, if the join ran to its end.  Only a merge join
- * leaves part of a side unread then, and the planner has taken that part off its cost.
+ * The extra cost of reading the source early, if the join runs to its end.  A second scan is
+ * all extra.  Otherwise it is the cost of holding the rows, plus, for a merge join, that of
+ * the rows which it would have left unread.  The planner took those off the join's cost, so
+ * they show as the amount by which its inputs cost more than it does.
  */
 static Cost
 waste_at_end(const BfCandidate *candidate, const BfSourceSize *source)
@@ -175,7 +180,11 @@ choose_timing(const BfStatement *statement, const BfCandidate *candidate,
 					0 :
 					Max(target->cost, bf_without_penalty(target_side->startup_cost));
 
-	/* A second scan is all extra work, so it waits for evidence unless it cannot. */
+	/*
+	 * A second scan is all extra work.  So put it off until the target has done enough work to
+	 * pay for it, if the target can take its filter late, or if it is local and the scan is
+	 * large beside it.
+	 */
 	if (candidate->second_scan != NULL &&
 		((!candidate->target->is_strict && candidate->target->type == BF_TARGET_ROWS &&
 		  candidate->target->streams) ||
@@ -386,7 +395,11 @@ choose(const BfStatement *statement, const BfCandidate *candidate)
 	return choice;
 }
 
-/* Note what a filter is expected to remove, if it will be there when a lower join reads early. */
+/*
+ * Record on the target's nodes the share of rows that this filter should remove, for the
+ * estimates of lower joins.  It counts only if it will be ready from the start, since a lower
+ * join may read those nodes early.
+ */
 static void
 note_rows_removed(const BfChoice *choice)
 {

@@ -30,7 +30,7 @@ bf_target_size(List *nodes)
 	{
 		const BfFilteredNode *filtered = lfirst(cell);
 
-		/* An Append is a target only beside the scans under it. */
+		/* An Append is listed only together with the scans under it, which count its rows. */
 		if (filtered->table == NULL)
 			continue;
 		size.rows += filtered->node->plan->plan_rows;
@@ -54,8 +54,11 @@ selectivity_of(List *conditions)
 }
 
 /*
- * Each way to estimate this can be too high: the planner rounds a table's rows up to one, and
- * takes the two ends of a range together.
+ * The rows that a second scan should return.  We take the smaller of two estimates, since
+ * either can be too high.  Dividing the planner's row count by the selectivity of the omitted
+ * conditions is too high if that count was rounded up to one.  Multiplying the selectivities
+ * of the applied conditions is too high for the two bounds of a range, which are not
+ * independent.
  */
 static double
 rows_of_second_scan(const BfPlannedTable *table)
@@ -145,9 +148,9 @@ distinct_values(const BfPlannedTable *table, AttrNumber column)
 }
 
 /*
- * The distinct values of the filter's first key in the target.  Only the largest partition's
- * statistics are read.  If there are few values to a partition, or each row has its own, the
- * other partitions may well have different ones.  Assuming so errs towards a filter.
+ * The number of distinct values of the filter's first key in the target.  Only the largest
+ * partition's statistics are read, and its count is scaled up to all the rows, as if no two
+ * partitions had a value in common.  That can be too high, which errs towards a filter.
  */
 static double
 keys_in_target(const BfCandidate *candidate)
@@ -173,8 +176,9 @@ keys_in_target(const BfCandidate *candidate)
 }
 
 /*
- * The share of the target's rows that should pass the filter.  A target is taken to have a
- * key for each row of the table that the keys come from, unless it is known to have more.
+ * The share of the target's rows that should pass the filter: the source's rows, divided by
+ * the number of possible keys.  That number is the row count of the table that the source's
+ * keys come from, or the target's number of distinct keys if that is greater.
  */
 double
 bf_share_passing(const BfStatement *statement, const BfCandidate *candidate)

@@ -238,9 +238,9 @@ bf_equality_implies(Oid family, Oid collation, const BfJoin *join, int key)
 }
 
 /*
- * Translate the positions of the keys of "owner" from the output of "join" to one
- * of its sides.  Where every row of the output has a match, a column of the other
- * side can stand for the one that the join equates with it.
+ * Translate key positions from the output of "join" to one of its sides.  The keys belong to
+ * "owner", a join above it.  If "join" is an inner join or semijoin, a key that comes from its
+ * other side can be replaced by the column of this side that "join" equates with it.
  */
 BfKeyColumns
 bf_columns_on_side(const BfKeyColumns *columns, const BfJoin *owner, const BfJoin *join,

@@ -26,8 +26,9 @@ typedef struct BfJoin
 	BfKeyColumns columns[2];   /* in the rows of each side */
 
 	/*
-	 * Each side's expression for each key.  These are given only for the first keys, as far
-	 * as the join computes them for every row, in this order, until one is NULL.
+	 * Each side's expression for each key.  The join computes these in this order for every
+	 * row, and may stop at the first NULL.  The lists cover only the leading hash or merge
+	 * clauses, up to the first that cannot be a key.  They are empty for a nested loop.
 	 */
 	List *expressions[2];
 

@@ -39,10 +39,9 @@ bf_examine_table(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * A table's index in the planner's final range table, or 0.  That table has a
- * shallow copy of its entry, so we recognize it by the address of its "eref".
- * Tables that were planned together are adjacent, so the search starts after the
- * last one found.
+ * A table's index in the planner's final range table, or 0.  The entries there are shallow
+ * copies, so we recognize the table's by the address of its "eref".  Tables that were planned
+ * together are adjacent, so the search starts after the last one found.
  */
 static int
 final_index(const BfPlannedTable *table, int last)

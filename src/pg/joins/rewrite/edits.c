@@ -2,7 +2,7 @@
  * edits.c
  *		What is to be done to each node of a plan, and doing it.
  *
- * Several joins can have business with one node.  So the edits are first collected for
+ * Several joins can each need to change one node.  So the edits are first collected for
  * the whole plan, each at the node as the planner made it.  They are then made in one
  * pass, and in a fixed order at each node.  No step ever has to work out, from the looks
  * of a node, whether an earlier one put it there.
@@ -34,7 +34,7 @@ bf_edits_of(BfNode *node)
 	return node->edits;
 }
 
-/* Put a new node of ours above whatever stands in a node's place by now. */
+/* Put a new node of ours above a plan node, and above any that were already added there. */
 static CustomScan *
 wrap(BfStatement *statement, const BfNode *node, const CustomScanMethods *methods)
 {

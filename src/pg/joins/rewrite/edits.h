@@ -21,14 +21,14 @@ typedef struct BfEdits
 {
 	/* Changes to the node itself */
 	bool becomes_bloom_scan;
-	List *page_filters;	 /* of BfFilterUse, which that applies */
+	List *page_filters;	 /* of BfFilterUse, for the BloomScan to apply */
 	List *remote_probes; /* conditions for a foreign scan to send */
 
 	/* Nodes to put above it, from the bottom up */
 	List *entry_filters; /* of BfFilterUse, for a BloomCheck that tests index entries */
 	List *skips;		 /* of BfSkipData, each for a BloomSkip */
 	List *row_filters;	 /* of BfFilterUse, for a BloomCheck that tests rows */
-	List *second_scans;	 /* of BfBuilder, whose BloomBuilds that BloomCheck holds */
+	List *second_scans;	 /* of BfBuilder, each for a BloomBuild under that BloomCheck */
 	List *sends;		 /* of BfBuilder, each for a BloomSend */
 	List *shares;		 /* of BfBuilder, each for a BloomShare */
 	List *builds;		 /* of BfBuilder, each for a BloomBuild */

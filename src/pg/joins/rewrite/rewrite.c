@@ -53,8 +53,9 @@ number_in_set(int key, int key_set)
 }
 
 /*
- * A BloomBuild reads the keys that are in its filter.  It also reads those that come before
- * an expression, so as not to compute that for a row in which one of them is NULL.
+ * Choose the keys that a BloomBuild evaluates: those in its filter, and every key that
+ * precedes an expression among them.  The join may not evaluate that expression for a row in
+ * which an earlier key is NULL, so the BloomBuild must not either.
  */
 static void
 set_builder_keys(BfBuilder *builder)
@@ -181,7 +182,9 @@ builder_for(Rewriter *rewriter, const BfChoice *choice)
 	return builder;
 }
 
-/* How a node is to use a builder's filter.  If it is under a Gather, that must pass the filter on.
+/*
+ * Describe how a node applies a builder's filter.  If there is a Gather between the node and
+ * the join, also ask for a BloomShare under that Gather.
  */
 static BfFilterUse *
 make_use(const BfChoice *choice, BfBuilder *builder, const BfFilteredNode *filtered)
@@ -256,8 +259,9 @@ filter_rows(const BfChoice *choice, BfBuilder *builder, List *nodes)
 }
 
 /*
- * Below a grouping, a key that is skipped in one partition could pass in another, as a false
- * positive or for want of a filter there.  So the Append's rows are tested as well.
+ * Add a BloomSkip above the Append.  If the Append is below a grouping, test its rows too.
+ * Otherwise a group could lose its rows in a skipped partition and keep those in another,
+ * where they are false positives or are not filtered.
  */
 static void
 skip_partitions(const BfChoice *choice, BfBuilder *builder)
@@ -318,7 +322,7 @@ note_edits(Rewriter *rewriter, const BfChoice *choice)
 	const BfTarget *target = choice->candidate->target;
 	BfBuilder *builder = builder_for(rewriter, choice);
 
-	/* Whichever of a strict target's nodes were thought worth filtering, all of them must be. */
+	/* A strict target must be filtered at all its nodes, even those where it does not pay. */
 	List *nodes = target->is_strict ? target->nodes : choice->nodes;
 
 	builder->data.is_private &= hides_rows(nodes);

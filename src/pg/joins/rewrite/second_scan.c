@@ -42,7 +42,7 @@ key_outputs(const BfSourceTable *source, int key_set, Index table)
 	return entries;
 }
 
-/* Make a BloomScan whose columns are the keys in the set.  It is expected to give these rows. */
+/* Make a BloomScan whose columns are the keys in the set.  "rows" is its row estimate. */
 Plan *
 bf_plan_second_scan(const BfSourceTable *source, int key_set, double rows, int node_id)
 {

@@ -52,12 +52,13 @@ add_second_scans(const BfStatement *statement, BfJoinCandidates *result, BfCandi
 }
 
 /*
- * Why the rows that the join reads cannot give a target its filter, or NULL if they can.
+ * Why a target's filter cannot be filled from the rows that the join reads, or NULL if it can.
  *
- * A node above the target may keep its filtered rows, and return them again when the join
- * is rescanned.  The join must then meet the same source rows as the first time, so this
- * sets keeps_rows.  The BloomBuild of a lower join can be such a node, if this join's source
- * is constant.
+ * A node above the target, such as a Sort, may keep its filtered rows and return them again
+ * when the join is rescanned.  That is right only if the source gives the same rows each time.
+ * So the source must be constant, and this sets keeps_rows to make its BloomBuild replay them.
+ * The BloomBuild of a lower join may keep rows too, but only if this join's source is
+ * constant.  So in that case keeps_rows is also set for a target that is under another join.
  */
 static const char *
 own_rows_obstacle(const BfStatement *statement, BfCandidate *candidate)
@@ -130,9 +131,10 @@ bf_find_candidates(const BfStatement *statement)
 /*
  * Why a candidate's source may not be read before the join asks for it, or NULL if it may.
  *
- * A join whose target turns out to be empty may never read its source, nor meet an error in
- * it.  If the join will read all of the source as soon as the target has given it one row,
- * the filter loses little by waiting for that, and so it does unless no error can arise.
+ * If the target is empty, the join may never read its source, and so never raise an error that
+ * is in it.  A hashed or sorted source is read in full just after the target's first row, so a
+ * target that streams its rows loses little by waiting.  For such a target, the source is read
+ * early only if it cannot fail.
  */
 const char *
 bf_early_obstacle(const BfStatement *statement, const BfCandidate *candidate)

@@ -24,7 +24,10 @@ subplan_has_effects(const BfStatement *statement, int plan_id)
 	return bf_tree_has_effects(statement, list_nth(statement->subplans, plan_id - 1));
 }
 
-/* An uncorrelated subquery is run when its result is first needed, which might be never. */
+/*
+ * Does the expression run a subquery that has effects?  A Param that an InitPlan sets counts,
+ * since the InitPlan runs only when its result is first needed.
+ */
 static bool
 runs_subplan_with_effects(Node *node, void *context)
 {

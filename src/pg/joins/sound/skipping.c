@@ -2,10 +2,10 @@
  * skipping.c
  *		Find what a filter's target can skip, if one of the keys is kept in order.
  *
- * A partition's bounds and an index speak of a column's order, and the join of its
- * equality.  They can be put together only if both are of one B-tree operator family and
- * collation.  Then no value is ever cast: the family compares a key with a column of any
- * of its types, as it does a bigint with an integer.
+ * Partition bounds and indexes rely on a column's sort order, and the join on an equality
+ * operator.  Skipping is sound only if the two belong to one B-tree operator family and use
+ * one collation.  No value is ever cast: the family's own cross-type functions compare a key
+ * with the column, such as a bigint with an integer.
  */
 #include "postgres.h"
 
@@ -72,8 +72,9 @@ can_order(const BfCandidate *candidate, int key)
 }
 
 /*
- * How well an index's column would serve, or 0 if it cannot.  BRIN comes first as it serves
- * any number of keys, and a B-tree last as it is slow to tell of many rows.
+ * Rank an index column for finding pages: higher is better, and 0 is unusable.  BRIN is best,
+ * as it can be searched for any number of keys.  A B-tree is worst, as it is slow when many
+ * rows match.
  */
 static int
 rank_index(const IndexOptInfo *index, int column)
@@ -120,7 +121,10 @@ find_index(const BfStatement *statement, const BfCandidate *candidate, int key, 
 	}
 }
 
-/* A cached plan that does without a constraint is made again once older snapshots are gone. */
+/*
+ * Find what the table's constraints say about the key.  If they are too new for the snapshot,
+ * the plan is marked transient, so that it is made again once older snapshots are gone.
+ */
 static void
 find_constraint(const BfStatement *statement, const BfCandidate *candidate, int key, BfSkip *skip)
 {

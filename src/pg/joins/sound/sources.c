@@ -60,8 +60,9 @@ can_compute_twice(const BfStatement *statement, const BfJoin *join, const BfSour
 }
 
 /*
- * A plain column is always at hand.  An expression is computed only if all the keys before
- * it are, so that it is spared the same rows as in the join.
+ * Find the keys that a BloomBuild can evaluate.  A plain column always qualifies.  An
+ * expression does only if all the earlier keys do, so that the BloomBuild, like the join, can
+ * leave it unevaluated when one of them is NULL.
  */
 static void
 find_computable_keys(const BfStatement *statement, const BfJoin *join, BfSide side,
@@ -162,8 +163,9 @@ side_has_changing_param(const BfStatement *statement, const BfJoin *join, BfSide
 
 /*
  * Can the rows that one side of a join gave on its first run serve for every rescan?  Not if
- * it has side effects, or depends on a parameter that changes.  It also does that through any
- * filter that is applied within it, by this join or one above, from a source that does.
+ * that side has side effects, or depends on a parameter that changes.  This join, or one above
+ * it, may also filter that side by its own other side.  So the same must hold for the other
+ * side of each such join that can be rescanned.
  */
 bool
 bf_source_is_constant(const BfStatement *statement, const BfJoin *join, BfSide side)

@@ -158,10 +158,10 @@ has_target(List *targets, BfTargetType type, int key_set)
 }
 
 /*
- * Below a grouping, a group can have rows in every branch of an Append, and must lose all
- * of them or none.  So a target must have every key, and be in every branch.  A local one
- * that is not can make up for it by testing the Append's own rows too, and a target of
- * partitions always does that.
+ * Below a grouping, a group can have rows in every branch of an Append, and must lose all of
+ * them or none.  So keep only the targets that have every key.  A remote target must also
+ * cover every branch.  A target of rows that does not is extended to test the Append's output.
+ * A target of partitions always tests that output, so it must belong to this Append.
  */
 static List *
 keep_whole_groups(const Descent *descent, List *targets, BfFilteredNode *append, bool all_local,

@@ -29,7 +29,10 @@ typedef struct BfTarget
 	 */
 	bool is_strict;
 
-	/* It is a grouping's sorted input, to use if the scans cannot have the filter from the start */
+	/*
+	 * Is it the sorted input of a grouping?  Such a target is a second choice, for when the
+	 * scans below it cannot have the filter before their first row.
+	 */
 	bool is_fallback;
 
 	/* What its BloomSend or BloomSkip goes above: the topmost Append, or a lone foreign scan */
