@@ -61,6 +61,12 @@ SELECT * FROM filtered('SELECT a.id, b.id FROM indexed a JOIN indexed b USING (k
 SELECT * FROM filtered('SELECT a.id, b.id FROM indexed a LEFT JOIN indexed b USING (k) WHERE a.k % 50 = 0',
                        join_by('merge') || 'enable_material=off enable_sort=off');
 
+-- That needs a Materialize above the source, which must not keep rows that the other side's old keys filtered.
+SELECT same, result FROM filtered($$
+    SELECT (SELECT sum(j.id) FROM (SELECT 1 OFFSET 0) one
+            LEFT JOIN (SELECT b.id FROM indexed a JOIN indexed b USING (k) WHERE a.k % 50 = i AND b.k % 5 = 0 OFFSET 0) j ON true)
+    FROM unnest(ARRAY[0, 5]) i$$, join_by('merge') || 'enable_material=off enable_sort=off');
+
 -- Each side filters the other.
 SELECT method, result.* FROM unnest(ARRAY['hash', 'merge', 'nest']) method,
      filtered('SELECT * FROM (SELECT k, 1 / (count(*) / 10) FROM orders WHERE k % 3 = 0 GROUP BY k) a
@@ -112,6 +118,31 @@ SELECT pg_temp.built(:'merge') AS whole, pg_temp.built(:'merge' || ' LIMIT 1') A
        pg_temp.built(:'merge' || ' LIMIT (SELECT 1)') AS unknown_limit,
        pg_temp.built(:'merge' || ' LIMIT 99999') AS high_limit,
        pg_temp.built('SELECT EXISTS (' || :'merge' || ' AND id > 0)') AS exists;
+
+-- Groups that stream into the join are filtered so that it can still stop at any of them.
+CREATE FUNCTION pg_temp.rows_grouped(query text) RETURNS int
+RETURN jsonb_path_query_first(analyzed(query), 'strict $.** ? (@."Relation Name" == "larger")."Actual Rows"')::numeric;
+VACUUM larger;
+BEGIN;
+CALL set_local(join_by('hash') || 'enable_hashagg=off enable_seqscan=off');
+SELECT pg_temp.rows_grouped('SELECT n FROM (SELECT k, count(*) n FROM larger GROUP BY k) g JOIN one USING (k) LIMIT 1') < 9999 AS at_a_limit,
+       pg_temp.rows_grouped('SELECT n FROM (SELECT k, count(*) n FROM larger GROUP BY k) g JOIN one USING (k) WHERE one.k + 0 < 0') < 9999
+       AS with_no_keys;
+ROLLBACK;
+
+-- One source fills two filters.  One of them is asked for when the join has taken just the first row.
+BEGIN;
+CREATE TABLE pairs AS SELECT 5 + i * 50 AS x, 6 + i * 50 AS y FROM generate_series(0, 19) i;
+CREATE TABLE lefts AS SELECT id, name FROM orders;
+CREATE TABLE rights AS SELECT id, k, batch FROM orders;
+CREATE INDEX ON pairs (x, y);
+CREATE INDEX ON lefts (id);
+CREATE INDEX ON rights (id, k);
+ANALYZE pairs, lefts, rights;
+SELECT tables, result.* FROM unnest(ARRAY['lefts JOIN rights', 'rights JOIN lefts']) tables,
+     filtered(format('SELECT j.* FROM (SELECT * FROM %s USING (id) ORDER BY id OFFSET 0) j JOIN pairs ON id = x AND k = y', tables),
+              'random_page_cost=0.1') result;
+ROLLBACK;
 
 -- The planner is not told how much of a cursor will be fetched.
 CREATE FUNCTION pg_temp.rows_read(fetched text) RETURNS int8 LANGUAGE plpgsql AS $$

@@ -126,6 +126,8 @@ SELECT what, same, calls > 0 OR locked > 0 AS has_effects FROM (VALUES
     ('in a hashed source, when the target has no group left',
      'SELECT FROM (SELECT k, count(*) FROM orders GROUP BY k HAVING min(id) < 0 OR max(id) < 0) o
       JOIN (SELECT k, called(k) c FROM accounts OFFSET 0) f USING (k) WHERE c > 0', 'hash'),
+    ('under DISTINCT, when the source is empty',
+     'SELECT FROM (SELECT DISTINCT k FROM indexed WHERE called(id) >= 0) i JOIN (SELECT * FROM few WHERE k < 0) f USING (k)', :'by_index'),
     ('in a source that is hashed again for each run',
      'SELECT (SELECT count(*) FROM (SELECT * FROM orders ORDER BY id DESC OFFSET 0) o
               JOIN (SELECT k, repeat(name, 99) r FROM accounts WHERE called(k) > 0 OFFSET 0) a USING (k) WHERE id + length(r) > i)

@@ -56,6 +56,11 @@ SELECT method, same, result FROM unnest(ARRAY['hash', 'merge']) method,
      run('SELECT (SELECT sum(v) FROM ranged t JOIN keys s ON t.k = s.k + i), (SELECT sum(v) FROM ranged JOIN keys USING (k) WHERE v > i)
           FROM unnest(ARRAY[0, 500, 5000, 0]) i', join_by(method));
 
+-- Two joins skip the same partitions, and both have new keys for each run.
+SELECT same, result FROM run('SELECT (SELECT sum(v) FROM ranged t JOIN (SELECT k + i AS k FROM keys OFFSET 0) a USING (k)
+                                                          JOIN (SELECT k + i AS k FROM keys OFFSET 0) b USING (k))
+                              FROM unnest(ARRAY[0, 500, 0]) i', 'bloomfilter.debug_all_filters=off join_collapse_limit=1');
+
 -- In parallel: under the join, above it, and with a worker that sees no key or only NULL
 \set parallel 'max_parallel_workers_per_gather=2 parallel_setup_cost=0 parallel_tuple_cost=0 min_parallel_table_scan_size=0 '
 CREATE TABLE sparse AS SELECT CASE WHEN i IN (1, 2000) THEN i / 4 END AS k FROM generate_series(1, 2000) i;

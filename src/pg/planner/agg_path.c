@@ -24,7 +24,7 @@
 
 #include "pg/aggregate/aggregate.h"
 #include "pg/scan/agg.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 #include "pg/scan/scan.h"
 #include "pg/planner/agg_path.h"
 #include "pg/planner/scan_path.h"

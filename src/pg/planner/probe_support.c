@@ -29,7 +29,7 @@
 #include "pg/filter/value.h"
 #include "pg/planner/constants.h"
 #include "pg/planner/usage.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 
 PG_FUNCTION_INFO_V1(bf_contains_support);
 PG_FUNCTION_INFO_V1(bf_guess_support);

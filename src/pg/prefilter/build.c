@@ -50,7 +50,7 @@ typedef enum Phase
 	FILLING,
 	FILLED, /* under a Parallel Hash: with this process's rows, but not yet with the others' */
 	READY,
-	WITHDRAWN /* under a Parallel Hash: the join was over before this process asked */
+	WITHDRAWN /* there is no filter: see needs_keys, or a Parallel Hash's join is already over */
 } Phase;
 
 typedef struct BuildState
@@ -93,14 +93,14 @@ connect_side(JoinState *join, PlanState *top)
 		node = outerPlanState(node);
 
 	/* A source that has several filters has a stack of BloomBuilds. */
-	for (; is_build(node); node = outerPlanState(node))
+	for (const PlanState *topmost = node; is_build(node); node = outerPlanState(node))
 	{
 		BuildState *state = (BuildState *) node;
 
 		state->join = join;
 		state->top = top;
 		if (state->early != NULL)
-			state->early->parent_copies_rows = !is_build(top);
+			state->early->parent_copies_rows = node == topmost && node != top;
 	}
 }
 
@@ -197,7 +197,7 @@ finish_filter(BuildState *state)
 	 */
 	if (counts != NULL && (state->share == NULL || state->phase == FILLED))
 		BF_TOTAL_BYTES(counts) += (double) (state->filter.nwords * sizeof(uint64));
-	bf_join_counts[BF_FILTERS_BUILT] += !state->data.is_private;
+	bf_join_counts[BF_FILTERS_BUILT] += !state->data.is_uncounted;
 	state->phase = READY;
 	state->handle.generation++;
 	bf_offer_to_workers(&state->handle, &state->filter);
@@ -206,14 +206,17 @@ finish_filter(BuildState *state)
 static void
 reach_end(BuildState *state)
 {
-	if (state->share == NULL)
+	if (state->share != NULL)
 	{
-		finish_filter(state);
-		return;
+		if (state->phase == FILLING)
+			bf_share_publish_part(state->share, state->css.ss.ps.state->es_query_dsa,
+								  &state->filter);
+		state->phase = FILLED;
 	}
-	if (state->phase == FILLING)
-		bf_share_publish_part(state->share, state->css.ss.ps.state->es_query_dsa, &state->filter);
-	state->phase = FILLED;
+	else if (state->phase == NOT_STARTED && state->data.needs_keys)
+		state->phase = WITHDRAWN;
+	else
+		finish_filter(state);
 }
 
 /*
@@ -481,15 +484,15 @@ static void
 explain_counts(const BuildState *state, ExplainState *es)
 {
 	const NodeInstrumentation *counts = state->css.ss.ps.instrument;
-	double removed = BF_ROWS_REMOVED(counts);
-	double paused = BF_ROWS_WHILE_PAUSED(counts);
+	double removed = BF_REMOVED_COUNT(counts);
+	double paused = BF_PAUSED_COUNT(counts);
 	ListCell *cell;
 
 	/* Workers that get the filter from a BloomShare count their rows there. */
 	foreach (cell, state->handle.shares)
 	{
-		removed += BF_ROWS_REMOVED(((PlanState *) lfirst(cell))->instrument);
-		paused += BF_ROWS_WHILE_PAUSED(((PlanState *) lfirst(cell))->instrument);
+		removed += BF_REMOVED_COUNT(((PlanState *) lfirst(cell))->instrument);
+		paused += BF_PAUSED_COUNT(((PlanState *) lfirst(cell))->instrument);
 	}
 	if (state->data.is_side)
 		ExplainPropertyBool("Built", BF_TOTAL_BYTES(counts) > 0, es);

@@ -42,12 +42,12 @@ struct BfPrefilter
 };
 
 /* Only a node's instrumentation comes back from workers, so its spare counters are used. */
-#define BF_ROWS_REMOVED(counts) ((counts)->nfiltered1)
-#define BF_ROWS_WHILE_PAUSED(counts) ((counts)->nfiltered2)
+#define BF_REMOVED_COUNT(counts) ((counts)->nfiltered1)
+#define BF_PAUSED_COUNT(counts) ((counts)->nfiltered2)
 #define BF_TOTAL_BYTES(counts) ((counts)->ntuples2) /* over all loops */
 
 /* In the instrumentation of a BloomScan, its pages; in that of a BloomSkip, its partitions. */
-#define BF_SKIPPED(counts) ((counts)->ntuples2)
+#define BF_SKIP_COUNT(counts) ((counts)->ntuples2)
 
 /*
  * Find the filter whose handle is in this parameter.  All nodes must be set up.

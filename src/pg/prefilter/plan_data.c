@@ -53,7 +53,7 @@ transfer_filter_use(Codec *codec, BfFilterUse *use)
 	FIELD(use->untested);
 	FIELD(use->comes_last);
 	FIELD(use->never_pauses);
-	FIELD(use->is_private);
+	FIELD(use->is_uncounted);
 	FIELD(use->ordered_key);
 	FIELD(use->index);
 	FIELD(use->index_column);
@@ -101,7 +101,8 @@ transfer_build(Codec *codec, BfBuildData *data)
 	FIELD(data->keeps_rows);
 	FIELD(data->widens_locks);
 	FIELD(data->is_shared);
-	FIELD(data->is_private);
+	FIELD(data->needs_keys);
+	FIELD(data->is_uncounted);
 	FIELD(data->most_sent_rows);
 	FIELD(data->first_parameter);
 }

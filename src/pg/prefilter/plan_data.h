@@ -56,7 +56,7 @@ typedef struct BfFilterUse
 	BfUntestedRows untested;
 	bool comes_last;   /* it may see only the rows that met all of the scan's conditions */
 	bool never_pauses; /* it is applied even while it removes too few rows to pay */
-	bool is_private;   /* the table has row-level security, so bf_stat_joins leaves it out */
+	bool is_uncounted; /* the table has row-level security, so bf_stat_joins leaves it out */
 
 	/* For skipping, which uses the ranges of one of the keys */
 	int ordered_key;	/* its number in "keys", or BF_NO_KEY */
@@ -116,7 +116,8 @@ typedef struct BfBuildData
 	bool keeps_rows;	 /* after a rescan it returns the same rows again, and keeps its filter */
 	bool widens_locks;	 /* under SERIALIZABLE, reading early could lock more than the plan does */
 	bool is_shared;		 /* a BloomShare copies the filter to workers */
-	bool is_private;	 /* every table that it filters has row-level security */
+	bool needs_keys; /* it is not given out while empty, as its target would then be read in vain */
+	bool is_uncounted; /* every table that it filters has row-level security */
 
 	/* For remote servers, which are sent a bloomfilter value for each key */
 	int most_sent_rows;	 /* with more source rows than this, none is sent; 0 if none is wanted */

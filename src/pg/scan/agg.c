@@ -26,7 +26,7 @@
 #include "pg/aggregate/arguments.h"
 #include "pg/filter/value.h"
 #include "pg/scan/agg.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 #include "pg/scan/scan.h"
 
 typedef struct Call

@@ -21,7 +21,7 @@
 
 #include "pg/base/varlena.h"
 #include "pg/scan/comparison.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 
 /* The server looks a value up in a longer list by hashing, which is quicker than this. */
 #define LONGEST_LIST 8

@@ -104,8 +104,8 @@ count_for_explain(JoinPredicate *self, size_t removed, size_t while_paused)
 
 	if (counts == NULL)
 		return;
-	BF_ROWS_REMOVED(counts) += (double) removed;
-	BF_ROWS_WHILE_PAUSED(counts) += (double) while_paused;
+	BF_REMOVED_COUNT(counts) += (double) removed;
+	BF_PAUSED_COUNT(counts) += (double) while_paused;
 }
 
 /* Is the filter paused?  If so, count this many rows against the pause. */
@@ -141,10 +141,10 @@ record(JoinPredicate *self, size_t tested, size_t passed, double break_even)
 	if (!self->counts_rows)
 		return;
 	count_for_explain(self, tested - passed, 0);
-	if (!self->use->is_private)
+	if (!self->use->is_uncounted)
 	{
 		bf_join_counts[BF_ROWS_TESTED] += tested;
-		bf_join_counts[BF_ROWS_DROPPED] += tested - passed;
+		bf_join_counts[BF_ROWS_REMOVED] += tested - passed;
 	}
 	self->removed += tested - passed;
 	self->sampled += tested;
@@ -175,7 +175,7 @@ prepare(BfPredicate *predicate, size_t nrows)
 
 	Assert(self->use->untested != BF_MAY_PASS_RUNS);
 	if (!find_prefilter(self) || is_paused(self, nrows))
-		return BF_SKIPPED;
+		return BF_ALL_PASS;
 	if (self->use->comes_last || ready_filter(self) == NULL || must_pass_a_row(self))
 		return BF_BY_ROW;
 	return BF_BY_PAGE;

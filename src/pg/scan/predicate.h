@@ -18,7 +18,7 @@ typedef enum BfApproach
 	BF_BY_PAGE,	  /* all rows at once, which cannot fail */
 	BF_BY_ROW,	  /* one at a time */
 	BF_NOT_READY, /* one at a time; it may raise an error, so later conditions must wait for it */
-	BF_SKIPPED	  /* every row passes */
+	BF_ALL_PASS	  /* every row passes */
 } BfApproach;
 
 typedef struct BfPredicate BfPredicate;

@@ -213,7 +213,7 @@ arrange(BfPredicates *predicates, size_t nrows)
 		cost_behind = spent + left * (predicate->cost + OPERATOR_COST);
 		if (approach == BF_BY_PAGE && cost_ahead <= cost_behind)
 			insert_by_rank(predicates->ranked, nranked++, predicate);
-		else if (approach != BF_SKIPPED)
+		else if (approach != BF_ALL_PASS)
 		{
 			predicates->pending[predicates->npending++] = predicate;
 			spent += left * predicate->cost;

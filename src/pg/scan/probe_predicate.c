@@ -16,7 +16,7 @@
 
 #include "pg/filter/contains.h"
 #include "pg/filter/probe.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 #include "pg/scan/probe_predicate.h"
 
 /* See bf_probe_is_cheap().  The worst case, a filter that is read by slices, is far above both. */

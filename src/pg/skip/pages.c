@@ -226,7 +226,7 @@ bf_next_page_run(BfPageSkipper *skipper, BlockNumber *first)
 		*first = first_wanted_page(skipper, skipper->next);
 		bf_join_counts[BF_PAGES_SKIPPED] += *first - skipper->next;
 		if (counts != NULL)
-			BF_SKIPPED(counts) += *first - skipper->next;
+			BF_SKIP_COUNT(counts) += *first - skipper->next;
 		skipper->next = end_of_run(skipper, *first);
 		if (skipper->next > *first)
 			return skipper->next - *first;
@@ -245,5 +245,5 @@ bf_page_skipper_explain(const BfPageSkipper *skipper, ExplainState *es)
 		names = lappend(names, get_rel_name(skipper->guides[i].use->index));
 	ExplainPropertyList("Skips by Index", names, es);
 	if (es->analyze && counts != NULL)
-		ExplainPropertyFloat("Pages Skipped", NULL, BF_SKIPPED(counts), 0, es);
+		ExplainPropertyFloat("Pages Skipped", NULL, BF_SKIP_COUNT(counts), 0, es);
 }

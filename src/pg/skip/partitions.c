@@ -127,6 +127,7 @@ list_partitions(SkipState *state)
 }
 
 /*
+ * A scan that another join's BloomSkip has stopped is left to that one, which will restore it.
  * An asynchronous scan can be left out only before its Append has launched it, and
  * only if the Append does not work out anew, by pruning, which ones to launch.
  */
@@ -136,6 +137,7 @@ can_skip(const Partition *partition)
 	const AppendState *append = partition->append;
 
 	return partition->constraint != NIL && partition->scan != NULL &&
+		   !bf_is_skipped(partition->scan) &&
 		   (append == NULL || (!append->as_begun && (append->as_prune_state == NULL ||
 													 !append->as_prune_state->do_exec_prune)));
 }
@@ -216,11 +218,11 @@ settle(SkipState *state)
 	if (state->generation == 0)
 		skip_partitions(state, ranges);
 	state->is_settled = true;
-	if (state->data.use.is_private)
+	if (state->data.use.is_uncounted)
 		return;
 	bf_join_counts[BF_PARTITIONS_SKIPPED] += (uint64) state->nskipped;
 	if (self->instrument != NULL)
-		BF_SKIPPED(self->instrument) += state->nskipped;
+		BF_SKIP_COUNT(self->instrument) += state->nskipped;
 }
 
 static TupleTableSlot *
@@ -260,9 +262,9 @@ explain_skip(CustomScanState *node, List *ancestors, ExplainState *es)
 	const NodeInstrumentation *counts = node->ss.ps.instrument;
 
 	ExplainPropertyInteger("Skips by Prefilter", NULL, use->id, es);
-	if (es->analyze && counts != NULL && !use->is_private)
+	if (es->analyze && counts != NULL && !use->is_uncounted)
 		ExplainPropertyFloat("Partitions Skipped", NULL,
-							 BF_SKIPPED(counts) / Max(1, counts->nloops), 0, es);
+							 BF_SKIP_COUNT(counts) / Max(1, counts->nloops), 0, es);
 }
 
 static const CustomExecMethods exec_methods = {

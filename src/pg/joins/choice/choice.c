@@ -106,6 +106,24 @@ remote_obstacle(const BfFilteredNode *scan)
 	return NULL;
 }
 
+/*
+ * A scan that streams its rows into a grouping must apply the filter to all of them, so it
+ * cannot let one through to show the join that it may stop.  The grouping's input can, and is
+ * filtered instead.  That saves little if the scan is in parallel workers.  So there the scan is
+ * filtered after all, provided that the join is expected to read it to its end.
+ */
+static bool
+could_delay_stop(const BfCandidate *candidate, const BfFilteredNode *filtered)
+{
+	const BfNode *join = candidate->join->node;
+
+	if (filtered->untested != BF_MAY_PASS_NONE || (filtered->path & BF_PATH_BLOCKED) != 0)
+		return false;
+	return filtered->gather == NULL || join->run_length == BF_MAY_STOP_EARLY ||
+		   bf_total_cost(join->plan) <
+			   bf_total_cost(bf_side_of(candidate->join, candidate->side)->plan) / 2;
+}
+
 static const char *
 node_obstacle(const BfCandidate *candidate, const BfFilteredNode *filtered)
 {
@@ -115,6 +133,8 @@ node_obstacle(const BfCandidate *candidate, const BfFilteredNode *filtered)
 		return NULL;
 	if (target->type == BF_TARGET_REMOTE)
 		return remote_obstacle(filtered);
+	if (could_delay_stop(candidate, filtered))
+		return "the rows are read in order, and a filter could keep the join from stopping early";
 	if (target->is_fallback &&
 		(IsA(filtered->node->parent->plan, Unique) || IsA(filtered->node->parent->plan, Group)))
 		return "the rows are read in order, and a filter would save little";
@@ -132,6 +152,9 @@ choose_nodes(BfChoice *choice)
 	foreach (cell, choice->candidate->target->nodes)
 		if ((obstacle = node_obstacle(choice->candidate, lfirst(cell))) == NULL)
 			choice->nodes = lappend(choice->nodes, lfirst(cell));
+		else if (choice->candidate->target->type == BF_TARGET_ROWS &&
+				 could_delay_stop(choice->candidate, lfirst(cell)))
+			return obstacle;
 	return choice->nodes == NIL ? obstacle : NULL;
 }
 
@@ -148,7 +171,7 @@ arrives_in_time(const BfCandidate *candidate)
 		return true;
 	return candidate->second_scan == NULL && candidate->side == BF_OUTER &&
 		   (candidate->source->is_blocked || IsA(candidate->join->plan, NestLoop)) &&
-		   (target->path & BF_PATH_BLOCKED) == 0 && !target->is_strict &&
+		   (target->path & BF_PATH_BLOCKED) == 0 && !target->is_all_or_none &&
 		   target->type != BF_TARGET_REMOTE;
 }
 
@@ -186,7 +209,7 @@ choose_timing(const BfStatement *statement, const BfCandidate *candidate,
 	 * large beside it.
 	 */
 	if (candidate->second_scan != NULL &&
-		((!candidate->target->is_strict && candidate->target->type == BF_TARGET_ROWS &&
+		((!candidate->target->is_all_or_none && candidate->target->type == BF_TARGET_ROWS &&
 		  candidate->target->streams) ||
 		 (candidate->target->type != BF_TARGET_REMOTE &&
 		  bf_source_pages(statement, candidate) > SHARE_OF_SURE_COST * target->pages)))
@@ -238,7 +261,7 @@ choose_budget(const BfStatement *statement, BfChoice *choice, const BfTargetSize
 		return obstacle;
 	budget.timing = choose_timing(statement, candidate, target, source);
 	if (budget.timing == BF_READ_WHEN_PAID &&
-		(candidate->target->is_strict || candidate->target->type == BF_TARGET_REMOTE ||
+		(candidate->target->is_all_or_none || candidate->target->type == BF_TARGET_REMOTE ||
 		 rows_to_wait > target->rows / 2))
 		return candidate->second_scan != NULL ?
 				   "scanning the other side's table again could cost more than it saves" :

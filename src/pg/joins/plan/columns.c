@@ -14,7 +14,7 @@
 
 #include "pg/joins/plan/columns.h"
 #include "pg/planner/safety.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 
 /* The position of a plain column of the given relation, or 0 for any other expression. */
 AttrNumber

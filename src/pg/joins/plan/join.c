@@ -15,7 +15,7 @@
 #include "pg/joins/plan/join.h"
 #include "pg/planner/safety.h"
 #include "pg/prefilter/join_keys.h"
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 
 /* Older minor releases of the server take every range to be hashable, whatever its subtype. */
 static bool

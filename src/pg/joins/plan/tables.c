@@ -34,6 +34,7 @@ bf_examine_table(PlannerInfo *root, RelOptInfo *rel)
 		table->parents = lappend_oid(table->parents, child->parent_reloid);
 	}
 	table->in_flattened_barrier = bf_may_be_in_flattened_barrier(root, rel);
+	table->is_heap = bf_is_heap(table->relid);
 	table->hides_rows = bf_has_hidden_rows(root, rel);
 	return table;
 }
@@ -99,7 +100,7 @@ bf_table_obstacle(const BfPlannedTable *table)
 		return "another extension has planned the query";
 	if (bf_is_behind_barrier(table))
 		return "the table is inside a security-barrier view";
-	if (!bf_is_heap(table->relid))
+	if (!table->is_heap)
 		return "the table is not stored as a heap";
 	return NULL;
 }

@@ -16,7 +16,8 @@ typedef struct BfPlannedTable
 	Oid named_relid; /* for a partition, the table that the query names */
 	List *parents;	 /* the OIDs of the tables above it, as far as that one */
 	bool in_flattened_barrier;
-	bool hides_rows;
+	bool hides_rows; /* do its conditions include row-level security? */
+	bool is_heap;
 
 	/* For a postgres_fdw table, what its scan was planned from; see bf_prepare_remote_probes() */
 	ForeignPath *foreign_path;

@@ -66,7 +66,7 @@ add_check(BfStatement *statement, const BfNode *node, List *filters)
 }
 
 static Plan *
-make_second_scan(BfStatement *statement, const BfBuilder *builder)
+make_second_scan(BfStatement *statement, const BfPlannedBuild *builder)
 {
 	const BfCandidate *candidate = builder->candidate;
 	Plan *scan = bf_plan_second_scan(candidate->second_scan, candidate->key_set, builder->rows,
@@ -92,7 +92,7 @@ as_outer_columns(Node *node, void *context)
 }
 
 static void
-add_build(BfStatement *statement, const BfNode *node, const BfBuilder *builder)
+add_build(BfStatement *statement, const BfNode *node, const BfPlannedBuild *builder)
 {
 	const BfCandidate *candidate = builder->candidate;
 	const BfSource *source = candidate->source;
@@ -164,13 +164,13 @@ edit_node(const BfNode *node, void *context)
 	}
 	foreach (cell, edits->sends)
 		bf_pack_build_data(wrap(statement, node, &bf_send_methods),
-						   &((BfBuilder *) lfirst(cell))->data);
+						   &((BfPlannedBuild *) lfirst(cell))->data);
 	foreach (cell, edits->shares)
 	{
 		CustomScan *share = wrap(statement, node, &bf_share_methods);
 
 		share->scan.plan.parallel_aware = true;
-		bf_pack_build_data(share, &((BfBuilder *) lfirst(cell))->data);
+		bf_pack_build_data(share, &((BfPlannedBuild *) lfirst(cell))->data);
 	}
 	foreach (cell, edits->builds)
 		add_build(statement, node, lfirst(cell));

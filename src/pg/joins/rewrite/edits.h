@@ -8,13 +8,13 @@
 #include "pg/joins/choice/choice.h"
 
 /* A filter that is to be built.  It may serve several choices. */
-typedef struct BfBuilder
+typedef struct BfPlannedBuild
 {
 	const BfCandidate *candidate; /* one that it serves */
 	int computed_keys;			  /* the set of the join's keys that are in data.keys */
 	BfBuildData data;
 	double rows;
-} BfBuilder;
+} BfPlannedBuild;
 
 /* All that is to happen at one node of the plan. */
 typedef struct BfEdits
@@ -28,10 +28,10 @@ typedef struct BfEdits
 	List *entry_filters; /* of BfFilterUse, for a BloomCheck that tests index entries */
 	List *skips;		 /* of BfSkipData, each for a BloomSkip */
 	List *row_filters;	 /* of BfFilterUse, for a BloomCheck that tests rows */
-	List *second_scans;	 /* of BfBuilder, each for a BloomBuild under that BloomCheck */
-	List *sends;		 /* of BfBuilder, each for a BloomSend */
-	List *shares;		 /* of BfBuilder, each for a BloomShare */
-	List *builds;		 /* of BfBuilder, each for a BloomBuild */
+	List *second_scans;	 /* of BfPlannedBuild, each for a BloomBuild under that BloomCheck */
+	List *sends;		 /* of BfPlannedBuild, each for a BloomSend */
+	List *shares;		 /* of BfPlannedBuild, each for a BloomShare */
+	List *builds;		 /* of BfPlannedBuild, each for a BloomBuild */
 } BfEdits;
 
 extern BfEdits *bf_edits_of(BfNode *node);

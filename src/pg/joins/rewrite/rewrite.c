@@ -58,7 +58,7 @@ number_in_set(int key, int key_set)
  * which an earlier key is NULL, so the BloomBuild must not either.
  */
 static void
-set_builder_keys(BfBuilder *builder)
+set_builder_keys(BfPlannedBuild *builder)
 {
 	const BfCandidate *candidate = builder->candidate;
 	BfBuildData *data = &builder->data;
@@ -100,11 +100,11 @@ batch_source(const BfStatement *statement, const BfCandidate *candidate)
 	}
 }
 
-static BfBuilder *
+static BfPlannedBuild *
 new_builder(Rewriter *rewriter, const BfChoice *choice)
 {
 	const BfCandidate *candidate = choice->candidate;
-	BfBuilder *builder = palloc0(sizeof(BfBuilder));
+	BfPlannedBuild *builder = palloc0(sizeof(BfPlannedBuild));
 	BfEdits *edits;
 
 	builder->candidate = candidate;
@@ -114,7 +114,7 @@ new_builder(Rewriter *rewriter, const BfChoice *choice)
 								  .expected_rows = (int) Min(choice->rows, PG_INT32_MAX),
 								  .ordered_key = BF_NO_KEY,
 								  .is_second_scan = candidate->second_scan != NULL,
-								  .is_private = true};
+								  .is_uncounted = true};
 	set_builder_keys(builder);
 	rewriter->builders = lappend(rewriter->builders, builder);
 
@@ -133,7 +133,7 @@ new_builder(Rewriter *rewriter, const BfChoice *choice)
 }
 
 static bool
-can_serve(const BfBuilder *builder, const BfChoice *choice)
+can_serve(const BfPlannedBuild *builder, const BfChoice *choice)
 {
 	const BfCandidate *first = builder->candidate;
 	const BfCandidate *second = choice->candidate;
@@ -162,10 +162,11 @@ widen_budget(BfBudget *budget, const BfBudget *other)
 }
 
 /* Find or make the builder for a choice, and add what the choice needs to it. */
-static BfBuilder *
+static BfPlannedBuild *
 builder_for(Rewriter *rewriter, const BfChoice *choice)
 {
-	BfBuilder *builder = NULL;
+	const BfTarget *target = choice->candidate->target;
+	BfPlannedBuild *builder = NULL;
 	ListCell *cell;
 
 	foreach (cell, rewriter->builders)
@@ -175,6 +176,8 @@ builder_for(Rewriter *rewriter, const BfChoice *choice)
 		builder = new_builder(rewriter, choice);
 
 	widen_budget(&builder->data.budget, &choice->budget);
+	builder->data.needs_keys |=
+		target->type == BF_TARGET_ROWS && target->is_all_or_none && target->streams;
 	builder->data.is_side |= choice->is_side;
 	builder->data.keeps_rows |= choice->candidate->keeps_rows;
 	if (choice->skipping.key != BF_NO_KEY)
@@ -187,7 +190,7 @@ builder_for(Rewriter *rewriter, const BfChoice *choice)
  * the join, also ask for a BloomShare under that Gather.
  */
 static BfFilterUse *
-make_use(const BfChoice *choice, BfBuilder *builder, const BfFilteredNode *filtered)
+make_use(const BfChoice *choice, BfPlannedBuild *builder, const BfFilteredNode *filtered)
 {
 	int key_set = choice->candidate->key_set;
 	const BfKeyColumns *columns = filtered->by_page ? &filtered->table_columns : &filtered->columns;
@@ -228,9 +231,9 @@ hides_rows(List *nodes)
 }
 
 static void
-filter_rows(const BfChoice *choice, BfBuilder *builder, List *nodes)
+filter_rows(const BfChoice *choice, BfPlannedBuild *builder, List *nodes)
 {
-	bool is_private = hides_rows(nodes);
+	bool is_uncounted = hides_rows(nodes);
 	int next_skip = 0;
 	ListCell *cell;
 
@@ -246,7 +249,7 @@ filter_rows(const BfChoice *choice, BfBuilder *builder, List *nodes)
 						 filtered->in_index ? &edits->entry_filters :
 											  &edits->row_filters;
 
-		use->is_private = is_private;
+		use->is_uncounted = is_uncounted;
 		if (skip != NULL && skip->scan == filtered)
 		{
 			use->index = skip->index->indexoid;
@@ -264,7 +267,7 @@ filter_rows(const BfChoice *choice, BfBuilder *builder, List *nodes)
  * where they are false positives or are not filtered.
  */
 static void
-skip_partitions(const BfChoice *choice, BfBuilder *builder)
+skip_partitions(const BfChoice *choice, BfPlannedBuild *builder)
 {
 	const BfTarget *target = choice->candidate->target;
 	BfEdits *edits = bf_edits_of(target->holder->node);
@@ -272,11 +275,11 @@ skip_partitions(const BfChoice *choice, BfBuilder *builder)
 	BfSkipData *data = palloc0(sizeof(BfSkipData));
 	ListCell *cell;
 
-	use->is_private = hides_rows(target->nodes);
+	use->is_uncounted = hides_rows(target->nodes);
 	if (use->untested == BF_MAY_PASS_NONE)
 		edits->row_filters = lappend(edits->row_filters, use);
 	data->use = *use;
-	data->use.untested = target->is_strict ? BF_MAY_PASS_NONE : BF_MAY_PASS_ANY;
+	data->use.untested = target->is_all_or_none ? BF_MAY_PASS_NONE : BF_MAY_PASS_ANY;
 	foreach (cell, choice->skipping.skips)
 	{
 		const BfSkip *skip = lfirst(cell);
@@ -288,7 +291,7 @@ skip_partitions(const BfChoice *choice, BfBuilder *builder)
 }
 
 static void
-send_filter(BfStatement *statement, const BfChoice *choice, BfBuilder *builder, List *nodes)
+send_filter(BfStatement *statement, const BfChoice *choice, BfPlannedBuild *builder, List *nodes)
 {
 	BfEdits *edits = bf_edits_of(choice->candidate->target->holder->node);
 	BfBuildData *data = &builder->data;
@@ -320,12 +323,12 @@ static void
 note_edits(Rewriter *rewriter, const BfChoice *choice)
 {
 	const BfTarget *target = choice->candidate->target;
-	BfBuilder *builder = builder_for(rewriter, choice);
+	BfPlannedBuild *builder = builder_for(rewriter, choice);
 
-	/* A strict target must be filtered at all its nodes, even those where it does not pay. */
-	List *nodes = target->is_strict ? target->nodes : choice->nodes;
+	/* An all-or-none target must be filtered at all its nodes, even those where it does not pay. */
+	List *nodes = target->is_all_or_none ? target->nodes : choice->nodes;
 
-	builder->data.is_private &= hides_rows(nodes);
+	builder->data.is_uncounted &= hides_rows(nodes);
 	if (target->type == BF_TARGET_ROWS)
 		filter_rows(choice, builder, nodes);
 	else if (target->type == BF_TARGET_PARTITIONS)

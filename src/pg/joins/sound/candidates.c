@@ -142,6 +142,11 @@ bf_early_obstacle(const BfStatement *statement, const BfCandidate *candidate)
 	const BfSource *source = candidate->source;
 	const BfTarget *target = candidate->target;
 
+	/* With the filter, such a target reads on to its first match, where the join might have
+	 * stopped. */
+	if (target->streams &&
+		bf_tree_has_effects(statement, bf_side_of(candidate->join, candidate->side)))
+		return BF_EFFECTS_OBSTACLE;
 	if (candidate->second_scan != NULL)
 		return NULL;
 	if (source->has_effects)

@@ -76,9 +76,9 @@ add_to_target(BfTarget *target, BfFilteredNode *node)
 	target->nodes = lappend(target->nodes, node);
 	target->path |= node->path;
 	target->streams |= (node->path & BF_PATH_BLOCKED) == 0;
-	target->is_strict |= target->type == BF_TARGET_PARTITIONS ?
-							 (node->path & BF_PATH_GROUPED) != 0 :
-							 node->untested == BF_MAY_PASS_NONE;
+	target->is_all_or_none |= target->type == BF_TARGET_PARTITIONS ?
+								  (node->path & BF_PATH_GROUPED) != 0 :
+								  node->untested == BF_MAY_PASS_NONE;
 }
 
 static BfTarget *
@@ -310,7 +310,7 @@ add_fallback(const Descent *descent, const BfNode *grouping, List *targets)
 		const BfTarget *target = lfirst(cell);
 		BfFilteredNode *input;
 
-		if (target->type != BF_TARGET_ROWS || !target->is_strict || !target->streams)
+		if (target->type != BF_TARGET_ROWS || !target->is_all_or_none || !target->streams)
 			continue;
 		input = reach(descent, bf_outer_input(grouping));
 		input->untested = BF_MAY_PASS_RUNS;
@@ -350,11 +350,18 @@ descend_grouping(Descent descent, BfNode *node)
 	return is_topmost ? add_fallback(&descent, node, targets) : targets;
 }
 
+/*
+ * A nested loop reads its inner side many times, and a merge join may go back over parts of its
+ * own.  In that case it needs a Materialize above any BloomBuild there, which can keep rows.
+ */
 static List *
 enter_side(Descent descent, const BfJoin *join, BfSide side)
 {
 	if (IsA(join->plan, NestLoop) && side == BF_INNER)
 		descent.path |= BF_PATH_SPLIT;
+	if (IsA(join->plan, MergeJoin) && side == BF_INNER &&
+		!((MergeJoin *) join->plan)->skip_mark_restore)
+		descent.path |= BF_PATH_SPLIT | BF_PATH_KEPT;
 	return descend(descent, bf_side_of(join, side));
 }
 

@@ -27,7 +27,7 @@ typedef struct BfTarget
 	 * Is any of them BF_MAY_PASS_NONE?  Then the filter must be applied to all of them
 	 * or to none, since a group can have rows in each.
 	 */
-	bool is_strict;
+	bool is_all_or_none;
 
 	/*
 	 * Is it the sorted input of a grouping?  Such a target is a second choice, for when the

@@ -1,9 +1,9 @@
 /*
- * key_source.h
+ * key_columns.h
  *		A key that is a bare column or a ROW() of them, read for a page's rows at once.
  */
-#ifndef BF_KEY_SOURCE_H
-#define BF_KEY_SOURCE_H
+#ifndef BF_KEY_COLUMNS_H
+#define BF_KEY_COLUMNS_H
 
 #include "executor/tuptable.h"
 #include "nodes/primnodes.h"

@@ -1,5 +1,5 @@
 /*
- * key_source.c
+ * key_columns.c
  *		A key that is a bare column or a ROW() of them, read for a page's rows at once.
  *
  * For a ROW(), no composite value is formed: its bytes are built straight from
@@ -13,7 +13,7 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 
-#include "pg/scan/key_source.h"
+#include "pg/scan/key_columns.h"
 #include "pg/keys/read.h"
 #include "pg/keys/rows.h"
 
