@@ -11,10 +11,10 @@
  */
 #include "core/index/automaton.h"
 
-/* Bounds the time that one attempt takes. */
+/* Limits one walk over the automaton.  Any further arcs rule nothing out. */
 #define MAX_ARCS_FOLLOWED 4096
 
-/* The term for the rest of a pattern, from one state and with certain bytes just read */
+/* A cached result of term_from(), for one state and one window of preceding bytes */
 typedef struct Known
 {
 	BfNgramWindow window;
@@ -50,8 +50,9 @@ typedef struct Walk
 } Walk;
 
 /*
- * Add an arc, unless it repeats one but for the case of an ASCII letter.  Arcs must be added
- * in order of "from", and those that have the same "to" one after another.
+ * Add an arc, unless it duplicates one, ignoring ASCII case, or the two states already have so
+ * many arcs between them that they match any text.  Arcs must be added in order of "from", and
+ * those that have the same "to" one after another.
  */
 void
 bf_add_arc(BfAutomaton *automaton, int from, int to, BfCharacter character)
@@ -199,8 +200,9 @@ term_from(Walk *walk, int number, BfNgramWindow window)
 /*
  * Add to the automaton's tree the n-grams that a matching text must have, and return the term.
  *
- * Each choice of characters multiplies the paths.  If they are too many, we try again with
- * the wider choices taken as any text, so that the pattern's plain literals still count.
+ * Each set of alternative characters, such as [abc], multiplies the paths.  If the paths are too
+ * many, we try again with the larger sets taken as wildcards, so that the pattern's plain
+ * literals still count.
  */
 BfTerm
 bf_automaton_term(const BfAutomaton *automaton, const BfNgrams *ngrams)

@@ -10,7 +10,7 @@
 
 #define BF_MAX_STATES 1024
 
-/* With more arcs than this from one state to another, they count as one for any text. */
+/* More arcs than this between the same two states are treated as one arc that matches any text. */
 #define BF_MAX_PARALLEL_ARCS 4
 
 /* A character's bytes.  With a length of 0, it stands for any text, even an empty one. */

@@ -70,7 +70,10 @@ bf_grid_marked(const BfGrid *grid, BfGroupShape shape, unsigned row)
 	return ranges_from(load_row(grid, row), shape, 0);
 }
 
-/* Store a bit's position in *bits.  Returns 1 if the bit is clear, for the caller to keep it. */
+/*
+ * Store a bit's position in *bits.  Returns 1 if the bit is clear and 0 if it is set, so that the
+ * caller can add the result to its count without a branch.
+ */
 static inline size_t
 list_if_clear(const BfGrid *grid, unsigned row, unsigned lane, uint16_t *bits)
 {

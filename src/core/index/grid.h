@@ -22,7 +22,7 @@ typedef struct BfGrid
 	uint8_t rows[BF_GRID_ROWS][BF_GRID_LANES / 8];
 } BfGrid;
 
-/* A key's hash, whose lowest bits say in how many of a grid's rows it sets a bit. */
+/* A key's hash.  Its lowest 5 bits are replaced by the number of filter bits that the key sets. */
 typedef uint64_t BfIndexKey;
 
 #define BF_MAX_INDEX_HASHES 31

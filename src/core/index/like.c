@@ -17,14 +17,17 @@
 /* A code point for a wildcard, or for a character whose other cases we do not know */
 #define ANY_TEXT 0
 
-/* Letters that have several spellings make the tree large.  Past this many, they are ignored. */
+/*
+ * Each letter outside ASCII that has two cases adds branches to the tree.  After this many, the
+ * rest of them are taken as wildcards.
+ */
 #define MOST_LETTERS_WITH_CHOICES 32
 
 /* clang-format off */
 
 /*
- * Capitals from "first" to "last", whose small letters are "distance" further on.  If that is
- * 1, capitals and small letters alternate.
+ * Runs of upper-case code points, from "first" to "last".  Adding "distance" to one gives its
+ * lower case.  If "distance" is 1, upper and lower case alternate within the run.
  */
 static const struct
 {
@@ -45,7 +48,10 @@ static const struct
 	{0x4c1, 0x4cd, 1}, {0x4d0, 0x52e, 1}, {0x531, 0x556, 48},
 };
 
-/* Characters that no collation changes or makes: punctuation, and scripts that have no case */
+/*
+ * Characters that no collation's case mapping changes or produces: punctuation, and scripts that
+ * have no case
+ */
 static const struct
 {
 	uint32_t first;
@@ -54,7 +60,10 @@ static const struct
 	{0xa0, 0xb4}, {0xb6, 0xbf}, {0x5c0, 0xfff}, {0x2000, 0x206f}, {0x3000, 0x9fff}, {0xac00, 0xd7ff},
 };
 
-/* Letters that have a third spelling.  "letter" is the small one. */
+/*
+ * Further characters that match a letter, besides its two usual cases.  Under "change", the
+ * character "spelling" can match "letter", which is given in lower case.
+ */
 static const struct
 {
 	BfCaseChange change;
@@ -168,8 +177,9 @@ cases_of(uint32_t code, BfCaseChange change)
 
 /*
  * Read the next letter of a pattern whose case is ignored, in an encoding other than UTF-8.
- * Only ASCII is known there, less the letters that another character's case can give.  ICU
- * puts a control character in place of one that the encoding lacks.
+ * Everything outside ASCII is taken as a wildcard.  So are the ASCII letters that changing the
+ * case of some other character can produce.  So are control characters, since ICU produces one
+ * when the result of a change of case is not in the encoding.
  */
 static Letter
 read_ascii(const uint8_t **next, BfCaseChange change)

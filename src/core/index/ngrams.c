@@ -11,7 +11,7 @@
  */
 #include "core/index/ngrams.h"
 
-/* Characters that some locale's lower-casing turns into ASCII, makes from ASCII, or drops */
+/* Characters that lower(), in some locale, turns into ASCII, produces from ASCII, or drops */
 static const struct
 {
 	const char *letter;

@@ -20,7 +20,7 @@
  */
 #define MOST_WASTE 2.5
 
-/* A group is split into up to this many without trying wider ranges first. */
+/* If splitting a group gives no more pieces than this, we split it and do not try wider ranges. */
 #define FEW_PIECES 4
 
 /* With fewer non-empty ranges than this, none is treated as an outlier. */
@@ -28,7 +28,7 @@
 
 /*
  * A look-up reads one index page for each group and all the table pages of one range.  The
- * sum is least if a range has about the square root of the table's pages divided by this.
+ * sum is least if a range has about sqrt(table pages / TABLE_PAGES_PER_SQUARE) pages.
  */
 #define TABLE_PAGES_PER_SQUARE 128.0
 
@@ -246,8 +246,8 @@ bf_ranges_to_keep(const double *loads, size_t n, double headroom, BfIndexRate ra
 }
 
 /*
- * For ranges that may not all share a group, return by what factor to widen them so that they
- * may.  Returns 1 if it is better to split the group.
+ * Given ranges whose loads are too uneven for one group, return a factor by which to widen them
+ * so that the loads become even enough.  Returns 1 if it is better to split the group.
  *
  * Where large values are scattered, splitting makes many small groups, and every look-up reads
  * a page of each.  Wider ranges even the loads out, and cost more only where a key is found.

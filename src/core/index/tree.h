@@ -15,7 +15,7 @@ typedef int32_t BfTerm;
 #define BF_ANY_ROW (-1) /* rules nothing out */
 #define BF_NO_ROW (-2)
 
-/* Start with no nodes.  Nothing is ever freed. */
+/* To start a tree, set "resize" and "root", and zero the rest.  The caller frees its memory. */
 typedef struct BfTree
 {
 	uint8_t *(*resize)(uint8_t *old, size_t size); /* like realloc(), but never returns NULL */

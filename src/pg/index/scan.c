@@ -68,7 +68,10 @@ add_pages(TIDBitmap *bitmap, BlockNumber first_block, BlockNumber end)
 	return end - first_block;
 }
 
-/* Add the table pages of the ranges of one group that match all the trees, and count them. */
+/*
+ * Find the ranges of a group that match every scan key's tree, and add their table pages to the
+ * bitmap.  Returns the number of pages added.
+ */
 static int64
 add_group(IndexScanDesc scan, const BfGroup *group, BfTree *trees, BlockNumber nblocks,
 		  TIDBitmap *bitmap)

@@ -33,8 +33,8 @@ typedef enum BfStrategy
 
 	/*
 	 * upper(column) LIKE pattern.  An index condition must be an operator on the bare column,
-	 * and the server has none that means this.  So the planner writes it with the ILIKE of
-	 * type "name", which is free because no n-gram column has that type.
+	 * and the server has none that means this.  So we borrow the operator "name ILIKE text" to
+	 * stand for it.  No query can match that to an n-gram column, which never has type "name".
 	 */
 	BF_UPPER_LIKE,
 
@@ -83,7 +83,7 @@ struct BfIndexColumn
 	bool is_varlena;
 	Oid collation;
 	uint64 seed;
-	unsigned hashes;		/* the bits that each key sets, other than an n-gram */
+	unsigned hashes;		/* bits set by each key; n-grams use ngrams.hashes instead */
 	BfKeyReader reader;		/* of a scalar, or of an array's elements */
 	ArrayMetaState element; /* how those elements are stored */
 	BfNgrams ngrams;		/* its "length" is 0 in any other class */

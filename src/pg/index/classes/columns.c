@@ -22,8 +22,8 @@
 #define MAX_VALUE_BYTES ((size_t) 8 * 1024 * 1024)
 
 /*
- * A pattern has several n-grams, so each sets only a share of the bits that another key does.
- * With a third, a word that is one n-gram is a false positive in 3% of ranges by default.
+ * A pattern usually has several n-grams, so this many n-grams together set as many bits as one
+ * ordinary key.  With 3, a search for a single n-gram has a false positive rate of 3% by default.
  */
 #define NGRAMS_PER_KEY(format_version) ((format_version) == 1 ? 6U : 3U)
 

@@ -27,7 +27,7 @@
 #define FALSE_HASH 3
 #define TRUE_HASH 4
 
-/* Where a jsonpath has led, once its object keys are no longer known */
+/* Stands for a path's hash when we cannot tell which object keys lead there, as after ".*" */
 #define UNKNOWN_PATH 0
 
 static void
@@ -110,8 +110,8 @@ static BfTerm predicate_term(const BfIndexColumn *column, JsonPathItem *item, ui
 
 /*
  * Return a term for the documents in which a jsonpath expression yields any item.  Only the
- * expression's filters rule documents out.  *path is set to where the items are.  "current" is
- * the path that @ stands for.
+ * expression's filters rule documents out.  *path is set to the hash of the object keys that
+ * lead to those items, or to UNKNOWN_PATH.  "current" is that hash for the item that @ stands for.
  *
  * Arrays add nothing to a path.  So subscripts can be passed over, and it does not matter
  * whether lax mode unwraps an array.

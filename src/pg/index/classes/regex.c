@@ -22,7 +22,10 @@
 /* A pattern whose automaton has more arcs than this matches everything. */
 #define MAX_ARCS 16384
 
-/* The two cases of an ASCII letter will make only one arc. */
+/*
+ * The most characters that we list for a color.  This is twice the limit on parallel arcs,
+ * because the two cases of an ASCII letter share one arc.
+ */
 #define MAX_MEMBERS (2 * BF_MAX_PARALLEL_ARCS)
 
 typedef struct Color
@@ -74,8 +77,8 @@ row_has_color(const struct colormap *map, int row, int number)
  * List a color's characters, if they are few.
  *
  * pg_reg_getnumcharacters() gives up on characters above U+07FF, which include all of Chinese,
- * so we read the server's table.  It has a row for each range of those that the pattern names,
- * and row 0 for all the others.
+ * so we read the server's color map ourselves.  It has a row for each range of such characters
+ * that the pattern names.  Row 0 is for all the other characters above U+07FF.
  */
 static Color
 read_color(const regex_t *regex, int number)

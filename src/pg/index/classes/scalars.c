@@ -104,8 +104,8 @@ condition_term(const BfIndexColumn *column, BfStrategy strategy, Oid type, Datum
 
 /*
  * Return a term for the rows that have a key equal to any of an array's elements, or with
- * "needs_all", to each of them.  NULL elements are left out.  The column's "reader" and "type"
- * must describe its keys.
+ * "needs_all", to each of them.  NULL elements are left out.  The column's "reader" must be set
+ * up for the type of its keys, which for jsonb is text.
  */
 BfTerm
 bf_elements_term(const BfIndexColumn *column, Datum array, bool needs_all, BfTree *tree)

@@ -35,10 +35,16 @@
  */
 #define HOPED_SHARE 0.02
 
-/* For patterns, arrays and documents, the server's estimates up to this may be mere defaults. */
+/*
+ * For a pattern, array or jsonb condition, a selectivity up to this may be just the server's
+ * default, and so tells us nothing about the key.
+ */
 #define LARGEST_DEFAULT 0.01
 
-/* We never lower a table's estimated rows below this, as the plan may outlive the key's absence. */
+/*
+ * We never lower a table's row estimate below this.  A key that is absent now may have been
+ * inserted by the time that a cached plan runs.
+ */
 #define FEWEST_ROWS 100
 
 typedef struct Estimate
@@ -51,8 +57,8 @@ typedef struct Estimate
 	double rows_wanted; /* from bf_rows_wanted_in_order() */
 
 	double share;		/* of the table's pages that the scan reads */
-	double index_pages; /* that it reads */
-	double likely_rows; /* that match */
+	double index_pages; /* index pages that the scan reads */
+	double likely_rows; /* rows expected to meet the conditions */
 } Estimate;
 
 /* What statistics say of an index column */
@@ -60,7 +66,7 @@ typedef struct ColumnStatistics
 {
 	bool exist;
 	double commonest; /* the share of rows that have its commonest key, or 0 if none is common */
-	double order;	  /* 1 if the table is in its order, and near 0 unless it nearly is */
+	double order;	  /* correlation to the 16th power: near 0 unless almost sorted */
 } ColumnStatistics;
 
 /* Return the largest of the numbers in one slot of a column's statistics, ignoring signs. */
@@ -126,7 +132,10 @@ add_from_statistics(Estimate *estimate, const IndexClause *condition, bool is_co
 					   1;
 	double share;
 
-	/* Without the index, a join on any other condition tests every row for each outer one. */
+	/*
+	 * A join that cannot be hashed or merged would otherwise scan the whole table for each outer
+	 * row.  We cannot do much worse than that, so we ignore the statistics.
+	 */
 	if (is_join && !is_equijoin(condition->rinfo))
 		statistics.exist = false;
 	else if (is_constant && !is_equality)
@@ -174,8 +183,8 @@ scale_paths(List *paths, double factor, double most_rows)
  *
  * For a rare tag, the server expects thousands of rows.  It would then answer ORDER BY with
  * LIMIT by reading another index in order, expecting to stop soon, and read all of it.  In such
- * a query we go by a guess at the rows.  Elsewhere we go by the most that there can be, since
- * too low an estimate spoils joins.
+ * a query we use twice our guess at the matching rows.  Elsewhere we count every row of the
+ * ranges that are expected to match, since too low an estimate leads to bad join plans.
  */
 static void
 limit_rows(const Estimate *estimate, const BfIndexSample *sample)
@@ -225,7 +234,10 @@ add_constants(Estimate *estimate, List *clauses, List *known)
 		limits_rows &= list_member_ptr(rel->baserestrictinfo, llast(restrictions));
 	}
 
-	/* The rows may all be in groups that were not asked.  Statistics know of a large cluster. */
+	/*
+	 * The matching rows may all be in groups that the sample skipped.  If they are many, the
+	 * table's statistics will show it, so use those when they give a larger share.
+	 */
 	if (!sample.is_complete)
 	{
 		Selectivity rows = clauselist_selectivity(estimate->root, restrictions, (int) rel->relid,
@@ -278,7 +290,10 @@ add_conditions(Estimate *estimate, List *conditions)
 		add_constants(estimate, constant_clauses, known);
 }
 
-/* Return by how much to multiply a path's cost, where the planner may overprice its rival. */
+/*
+ * Return a factor of at least 1 by which to raise a path's cost.  It is above 1 where a row
+ * estimate that is too low would make this path look better than a hash join or an ordered scan.
+ */
 static double
 handicap(const Estimate *estimate, const IndexPath *path)
 {
@@ -287,7 +302,7 @@ handicap(const Estimate *estimate, const IndexPath *path)
 
 	/*
 	 * A hash join's cost hardly depends on the number of outer rows, and ours grows with it.  So
-	 * we must be the cheaper even if there are as many as there could be.
+	 * we cost this path for the most outer rows that are plausible, rather than the estimate.
 	 */
 	foreach (cell, path->indexclauses)
 		if (path->path.param_info != NULL && is_equijoin(lfirst_node(IndexClause, cell)->rinfo))

@@ -347,7 +347,10 @@ derive_for_document(const Target *target, Call call)
 						  make_call(function, JSONPATHOID, list_make2(path, values)), false);
 }
 
-/* Test whether a comparison with an integer constant is false for a left side of 0. */
+/*
+ * Test whether a comparison such as "strpos(...) > 0" is false when its left operand is 0.  If
+ * so, a row can match only if the substring is found.
+ */
 static bool
 excludes_zero(Call call)
 {
@@ -370,8 +373,9 @@ excludes_zero(Call call)
 }
 
 /*
- * Make the right side of an equality into that of a LIKE.  Returns NULL for ANY of an array
- * that is not a constant, since SQL has no simple way to change each of its elements.
+ * Turn the right operand of an equality into a LIKE pattern that matches just that string, or
+ * for "= ANY", into an array of such patterns.  Returns NULL if the array is not a constant,
+ * since SQL has no simple way to escape each of its elements.
  */
 static Expr *
 equality_as_pattern(Call call)
@@ -400,7 +404,10 @@ equality_as_pattern(Call call)
 	return (Expr *) eval_const_expressions(NULL, (Node *) patterns);
 }
 
-/* Make the condition that the column, lowered or else raised, matches a LIKE pattern. */
+/*
+ * Make the index condition for "lower(column) LIKE pattern", or if "is_lowered" is false, for
+ * "upper(column) LIKE pattern".  Returns NULL if "pattern" is NULL.
+ */
 static Expr *
 make_caseless(const Target *target, bool is_lowered, Expr *pattern, bool is_any)
 {
@@ -451,13 +458,16 @@ derive_for_ngrams(const Target *target, Call call)
 	if (strategy == BF_EQUAL)
 		return make_caseless(target, true, equality_as_pattern(call), call.is_any);
 
-	/* Which letters a regular expression takes for the same depends on the collation. */
+	/* Case folding in a regular expression depends on the collation.  We use the index's. */
 	if (strategy == BF_IREGEX && call.collation != target->index->indexcollations[target->column])
 		return NULL;
 	return make_condition(target, strategy, TEXTOID, TEXTOID, call.right, call.is_any);
 }
 
-/* Serve "column" and "NOT column", as which the planner writes any comparison with a constant. */
+/*
+ * Serve a bare "column", "NOT column", IS TRUE and IS FALSE.  The planner simplifies
+ * "column = true" and "column = false" to the first two, so we turn them back into equalities.
+ */
 static Expr *
 derive_for_boolean(const Target *target, Expr *clause)
 {

@@ -196,7 +196,10 @@ our_indexes(const RelOptInfo *rel)
 	return indexes;
 }
 
-/* Test whether another extension reads the table its own way, so that its rows may be elsewhere. */
+/*
+ * Test whether the table has a custom scan path.  The extension that added it may keep some rows
+ * outside the heap, where a bitmap scan would miss them.
+ */
 static bool
 has_custom_path(const RelOptInfo *rel)
 {
@@ -209,8 +212,8 @@ has_custom_path(const RelOptInfo *rel)
 }
 
 /*
- * A partitioned table's rows were added up before our indexes lowered those of its partitions
- * (see cost.c).  Its Append path was made after, so take the rows from that.
+ * Correct a parent table's row estimate.  The planner summed its children's estimates before
+ * cost.c lowered them.  The Append path was built afterwards, so it has the right sum.
  */
 static void
 update_parent_rows(RelOptInfo *rel)

@@ -20,7 +20,7 @@
 
 #include "pg/index/planner/rivals.h"
 
-/* How many times too low we fear an estimate of rows to be, when nothing bounds it */
+/* With no upper bound on the outer rows, we allow for this many times the planner's estimate. */
 #define UNBOUNDED_MARGIN 30
 
 static bool
@@ -115,8 +115,9 @@ gives_query_order(PlannerInfo *root, IndexOptInfo *index, ScanDirection directio
 }
 
 /*
- * If the query could read the table in some index's order and stop early, return after how
- * many rows.  Otherwise return 0.  That is so for ORDER BY with LIMIT, and for min() and max().
+ * If the query could read the table in some index's order and stop early, return the number of
+ * rows that it needs.  Otherwise return 0.  ORDER BY with LIMIT can stop early, and so can min()
+ * and max().
  */
 double
 bf_rows_wanted_in_order(PlannerInfo *root, RelOptInfo *rel)
@@ -155,8 +156,8 @@ compared_column(Expr *clause)
 
 /*
  * Return the most rows that a table's conditions are likely to keep.  Estimates go wrong by
- * guessing at expressions, and by taking columns to be independent.  So we go only by the
- * simple conditions on one column, whichever keeps the fewest.
+ * guessing at expressions, and by taking columns to be independent.  So we estimate each
+ * column's comparisons with constants separately, and use only the most selective column.
  */
 static double
 most_rows(PlannerInfo *root, const RelOptInfo *rel)

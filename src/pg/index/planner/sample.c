@@ -44,7 +44,7 @@ typedef struct Sampler
 	BfIndexColumns *columns;
 	BfTree tree;
 	double list_factor; /* how many times longer the IN lists are than what is in the tree */
-	double nranges;		/* that have been asked */
+	double nranges;		/* ranges in the groups asked so far */
 } Sampler;
 
 /*
@@ -179,7 +179,7 @@ ask_groups(Sampler *sampler, const BfDirectory *directory, int count, BfIndexSam
 	}
 }
 
-/* Do the work of bf_sample_index(), unless the directory sets *damaged. */
+/* Do the work of bf_sample_index().  On meeting a damaged page, set *damaged, without an error. */
 static void
 take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *conditions,
 			BfIndexSample *sample, bool *damaged)

@@ -19,9 +19,9 @@ typedef struct BfKnownCondition
 typedef struct BfIndexSample
 {
 	double share;		/* of the table's pages that a scan reads; never 0 */
-	double index_pages; /* that it reads */
-	double likely_rows; /* a guess at the matching rows, from how the matching ranges lie */
-	bool is_complete;	/* was every group asked? */
+	double index_pages; /* index pages that a scan reads */
+	double likely_rows; /* a guess: a row per matching range, more where they are adjacent */
+	bool is_complete;	/* was every group asked, about every value of each IN list? */
 } BfIndexSample;
 
 /* Return the operator of an OpExpr or ScalarArrayOpExpr. */

@@ -15,9 +15,9 @@ typedef struct BfGroup
 {
 	BlockNumber first_block; /* of the table */
 	uint32 nblocks;			 /* less than its ranges have room for, if it was ended early */
-	BfGroupShape shape;		 /* with no pages if it has never had a key */
+	BfGroupShape shape;		 /* "npages" is 0 if the group has never had a key */
 	BlockNumber first_page;	 /* of the index */
-	uint32 settled_bits;	 /* the bits that a survey found set after its last refresh */
+	uint32 settled_bits;	 /* bits set in its sampled pages just after its last refresh */
 } BfGroup;
 
 /* A copy of the directory, from bf_read_directory(). */

@@ -4,8 +4,8 @@
  *
  * An insert must size a group before it has seen its keys, so it goes by the group before.  If
  * the filters turn out far too small, the group is ended early, and VACUUM later moves it to
- * more pages.  If they turn out too large, the space is lost.  So a new group may take only as
- * many pages as the keys just before it have earned.
+ * more pages.  If they turn out too large, the space is lost.  So a new group's pages are limited
+ * by the number of keys in the few groups before it.
  */
 #include "postgres.h"
 
@@ -136,7 +136,7 @@ load_after(const BfGroup *group, const BfGroupSurvey *survey, BfIndexRate rate)
 	while (last > 0 && survey->loads[last] == 0)
 		last--;
 
-	/* Sizing for scattered large values would take more pages than the keys have earned. */
+	/* Cap the typical load at twice the mean, or a few large values would inflate every filter. */
 	return Max(Min(load, 2 * mean), recent_load(survey, last)) / group->shape.range_pages;
 }
 
@@ -169,13 +169,13 @@ forecast(Relation index, const BfDirectory *directory, int nbefore, double row_l
 			continue;
 		survey = bf_survey_group(index, group);
 		total_load += survey.total_load;
-		pages_taken += group->shape.npages - 1; /* no group can do without its first */
+		pages_taken += group->shape.npages - 1; /* every group needs one, so that is free */
 		if (i == nbefore - 1)
 			load_per_page = load_after(group, &survey, directory->rate);
 	}
 	pages = ceil(PAGES_EARNED * bf_pages_for_load(total_load, directory->rate)) - pages_taken;
 
-	/* If this row is much smaller than expected, the data may be changing, so risk less. */
+	/* If this row has far fewer keys than expected, later rows may too, so allow fewer pages. */
 	if (load_per_page > 16 * row_load * MaxHeapTuplesPerPage)
 		pages = ceil(pages / 16);
 	return (Forecast){load_per_page > 0 ? load_per_page : row_load * ROWS_PER_PAGE, Max(1, pages)};

@@ -32,7 +32,7 @@ typedef struct Inserter
 	bool is_last_group;
 	uint64 changes;
 
-	/* How many keys the statement has had, and a hash table of those that it set lately */
+	/* A count of the keys in rows that have 4 or more, and a cache of recently added keys */
 	size_t nkeys;
 	uint64 *remembered;
 } Inserter;

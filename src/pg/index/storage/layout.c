@@ -15,7 +15,10 @@
 
 #include "pg/index/storage/layout.h"
 
-/* A group is planned for a little more than its expected load, and may turn out larger still. */
+/*
+ * A group is sized for PLANNED_SPARE times its expected load.  It is filled again if it proves to
+ * have more pages than MOST_SPARE times its measured load needs.
+ */
 #define PLANNED_SPARE 1.01
 #define MOST_SPARE 1.08
 

@@ -11,7 +11,7 @@ typedef struct BfLayout
 {
 	const BfIndexColumns *columns;
 	double headroom;	  /* groups are sized for this multiple of their load */
-	double load_per_page; /* a first guess, which may be 0; then as last measured */
+	double load_per_page; /* the caller's guess, or 0; updated as each group is filled */
 
 	/* Add the rows of the filler's group.  May be called several times for the same pages. */
 	void (*fill)(BfFiller *filler, void *state);

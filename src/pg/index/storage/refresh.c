@@ -34,15 +34,17 @@
 #define UNSETTLED 1.02
 
 /*
- * A move leaves its old pages unused.  So a group that has grown steadily is moved to
- * LEAST_GROWTH times its pages, and any group to LEAST_HEADROOM times what it needs.
+ * A move leaves the group's old pages unused, so moves must be rare.  The new groups are sized
+ * for LEAST_GROWTH times the load that the old one was sized for, or for LEAST_HEADROOM times
+ * its present load, whichever is more.
  */
 #define LEAST_GROWTH 1.5
 #define LEAST_HEADROOM 1.05
 
 /*
- * A move that enlarges a group by less must leave the index within MOST_PAGES_TAKEN times the
- * pages that its keys need, plus SPARE_PAGES.  At the default rate, that is 14 bytes a key.
+ * A move that enlarges a group by less than LEAST_GROWTH is made only if the index then stays
+ * within MOST_PAGES_TAKEN times the pages that its keys need, plus SPARE_PAGES.  At the default
+ * rate, that is 14 bytes a key.
  */
 #define MOST_PAGES_TAKEN 4.5
 #define SPARE_PAGES 14
@@ -125,7 +127,10 @@ refill(const Refresher *refresher, const BfGroup *group, BfRanges ranges)
 	bf_end_filler(&filler);
 }
 
-/* Return those of the given overflowed ranges that no longer have a row with too many keys. */
+/*
+ * Return those of the given overflowed ranges whose rows can now all be indexed: none has too
+ * many keys or too large a value, and none makes an index expression fail.
+ */
 static BfRanges
 no_longer_overflowed(const Refresher *refresher, const BfGroup *group, BfRanges ranges)
 {
@@ -293,7 +298,7 @@ refresh_group(Refresher *refresher, BfGroup *group)
 	announce(refresher, group);
 	refill(refresher, group, ranges);
 
-	/* The group is settled last, so that a move that is interrupted will be tried again. */
+	/* Store "settled_bits" last, so that the next refresh retries a move that was interrupted. */
 	survey = bf_survey_group(refresher->index, group);
 	how_full = fullness(refresher, group, &survey);
 	if (how_full <= TOO_FULL || !move_group(refresher, group, how_full))

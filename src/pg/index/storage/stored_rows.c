@@ -151,9 +151,10 @@ read_row(const Reader *reader, HeapTuple row)
 }
 
 /*
- * Like read_row(), for a version on which the index's expressions may fail: one that was
- * replaced before the index was created, or whose insert is about to fail in them.  If they do
- * fail, its range matches everything until a later refresh finds the version gone.
+ * Like read_row(), but in a subtransaction, for a row version that is not live.  The index's
+ * expressions may fail on it: it may have been updated or deleted before the index was created,
+ * or its insert may be about to hit the same error.  If they do fail, its range matches
+ * everything until a later refresh finds the version gone.
  */
 static void
 read_doubtful_row(const Reader *reader, HeapTuple row)

@@ -5,9 +5,9 @@
  * ANALYZE does it too, because a table that gets only HOT updates may never be vacuumed:
  * pruning keeps its dead rows few, while their keys fill the index.
  *
- * A refresh evaluates the index's expressions, and starts subtransactions to do so.  Neither
- * may be allowed while a VACUUM is in parallel mode for the sake of other indexes.  The
- * refresh then waits until that VACUUM is about to commit, when it still has its locks.
+ * A refresh evaluates the index's expressions, and starts subtransactions to do so.  Parallel
+ * mode may forbid both, and VACUUM enters it to process other indexes.  In that case the refresh
+ * is postponed until just before VACUUM commits, when it still has its locks.
  */
 #include "postgres.h"
 
