@@ -23,6 +23,7 @@
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
+#include "utils/memutils.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
@@ -128,6 +129,15 @@ fetch_toasted_values(const Reader *reader)
 	return true;
 }
 
+/* Give the reader an executor state in which no expression has run yet. */
+static void
+start_executor(Reader *reader)
+{
+	reader->estate = CreateExecutorState();
+	reader->predicate = ExecPrepareQual(reader->info->ii_Predicate, reader->estate);
+	reader->info->ii_ExpressionsState = NIL; /* FormIndexDatum() prepares them */
+}
+
 static void
 read_row(const Reader *reader, HeapTuple row)
 {
@@ -157,7 +167,7 @@ read_row(const Reader *reader, HeapTuple row)
  * everything until a later refresh finds the version gone.
  */
 static void
-read_doubtful_row(const Reader *reader, HeapTuple row)
+read_doubtful_row(Reader *reader, HeapTuple row)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -184,6 +194,12 @@ read_doubtful_row(const Reader *reader, HeapTuple row)
 		bf_ranges_add(&filler->draft.overflowed,
 					  bf_range_of(&filler->group, ItemPointerGetBlockNumber(&row->t_self)));
 		filler->has_keys = true;
+
+		/* A function that failed may have cached state that the rollback has freed. */
+		MemoryContextSwitchTo(context);
+		CurrentResourceOwner = owner;
+		FreeExecutorState(reader->estate);
+		start_executor(reader);
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(context);
@@ -198,7 +214,7 @@ read_doubtful_row(const Reader *reader, HeapTuple row)
  * an error in one of the index's expressions.
  */
 static void
-read_page(const Reader *reader, BlockNumber block, BufferAccessStrategy strategy)
+read_page(Reader *reader, BlockNumber block, BufferAccessStrategy strategy)
 {
 	Buffer buffer = ReadBufferExtended(reader->table, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
 	Page page = BufferGetPage(buffer);
@@ -230,7 +246,12 @@ read_page(const Reader *reader, BlockNumber block, BufferAccessStrategy strategy
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 
 	for (int i = 0; i < nrows; i++)
-		(is_live[i] || !has_expressions ? read_row : read_doubtful_row)(reader, &rows[i]);
+	{
+		if (is_live[i] || !has_expressions)
+			read_row(reader, &rows[i]);
+		else
+			read_doubtful_row(reader, &rows[i]);
+	}
 	ReleaseBuffer(buffer);
 }
 
@@ -245,12 +266,14 @@ void
 bf_fill_with_stored_rows(BfFiller *filler, Relation table, Relation index, BfRanges ranges,
 						 BufferAccessStrategy strategy)
 {
-	Reader reader = {filler, table, .estate = CreateExecutorState()};
-	MemoryContext caller_context = MemoryContextSwitchTo(reader.estate->es_query_cxt);
+	Reader reader = {filler, table};
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter rows", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(context);
 	BlockNumber nblocks = RelationGetNumberOfBlocks(table);
 
 	reader.info = BuildIndexInfo(index);
-	reader.predicate = ExecPrepareQual(reader.info->ii_Predicate, reader.estate);
+	start_executor(&reader);
 	reader.slot = MakeSingleTupleTableSlot(RelationGetDescr(table), &TTSOpsVirtual);
 	pull_varattnos((Node *) list_make2(reader.info->ii_Expressions, reader.info->ii_Predicate), 1,
 				   &reader.computed);
@@ -267,6 +290,7 @@ bf_fill_with_stored_rows(BfFiller *filler, Relation table, Relation index, BfRan
 		}
 	}
 	ExecDropSingleTupleTableSlot(reader.slot);
-	MemoryContextSwitchTo(caller_context);
 	FreeExecutorState(reader.estate);
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(context);
 }
