@@ -251,13 +251,18 @@ move_group(Refresher *refresher, BfGroup *group, double how_full)
 	if (group->nblocks == 1 && group->shape.npages == BF_MAX_GROUP_PAGES)
 		return false;
 
+	/*
+	 * A group that starts beyond the table's end cannot be ended.  Test that first: the table
+	 * may grow at any time, but our lock keeps it from shrinking.
+	 */
+	if (group->first_block >= RelationGetNumberOfBlocks(refresher->table))
+		return false;
+
 	/* After this, no insert can change the group's length. */
 	bf_lock_directory(index);
 	bf_end_last_group(index, refresher->table, group->first_block);
 	update_length(refresher, group);
 	bf_unlock_directory(index);
-	if (group->first_block >= RelationGetNumberOfBlocks(refresher->table))
-		return false;
 
 	refresher->new_groups = palloc(group->nblocks * sizeof(BfGroup));
 	refresher->nnew = 0;
