@@ -179,7 +179,7 @@ ask_groups(Sampler *sampler, const BfDirectory *directory, int count, BfIndexSam
 	}
 }
 
-/* Do the work of bf_sample_index().  On meeting a damaged page, set *damaged, without an error. */
+/* Do the work of bf_sample_index().  If our checks find a page damaged, set *damaged. */
 static void
 take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *conditions,
 			BfIndexSample *sample, bool *damaged)
@@ -216,8 +216,9 @@ take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *con
 
 /*
  * Estimate a scan for the rows that meet all of a list of BfKnownConditions.  Returns false if
- * the index may not or cannot be asked.  A damaged index is left for the scan to report, since
- * the query may not need it.
+ * the index may not or cannot be asked.  Damage that our own checks find is left for the scan
+ * to report, since the query may not need the index.  A page that the server itself cannot read,
+ * as when its data checksum is wrong, raises an error here.
  */
 bool
 bf_sample_index(PlannerInfo *root, IndexOptInfo *index, List *conditions, BfIndexSample *sample)
@@ -226,12 +227,13 @@ bf_sample_index(PlannerInfo *root, IndexOptInfo *index, List *conditions, BfInde
 	MemoryContext caller_context;
 	Relation relation;
 	bool unreadable;
-	ListCell *cell;
 
 	if (index->hypothetical)
 		return false;
-	foreach (cell, conditions)
-		if (!may_read_column(root, index, ((BfKnownCondition *) lfirst(cell))->column))
+
+	/* The columns share their filters, so the keys of each affect the answers about the others. */
+	for (int column = 0; column < index->nkeycolumns; column++)
+		if (!may_read_column(root, index, column))
 			return false;
 
 	context =
