@@ -101,6 +101,47 @@ SELECT left(condition, 40) AS condition, used, same, result FROM unnest(ARRAY[
     format($$doc ->> 'k' = ANY (%L)$$, ARRAY(SELECT 'v' || generate_series(2700, 1400, -1)))
 ]) condition, by_index('SELECT * FROM t WHERE ' || condition);
 
+-- A path or a value may be huge, and a path's subscripts may start anywhere.
+SELECT bf_jsonb_text_path(ARRAY[repeat('k', 1100000)], ARRAY(SELECT 'v' || generate_series(1, 1000))) AS huge_key;
+SELECT bf_jsonb_text_path(array_fill('0'::text, '{9}'), ARRAY[repeat('v', 2200000)]) AS huge_value;
+SELECT same, result FROM by_index($$SELECT * FROM t WHERE doc #> '[2147483646:2147483646]={n}' ->> 'm' = '1.50'$$);
+
+-- No condition is derived with a function that the user may not call, nor kept in a plan that another user made.
+BEGIN;
+CREATE ROLE regress_bf_searcher;
+GRANT SELECT ON t TO regress_bf_searcher;
+SET LOCAL enable_seqscan = off;
+CREATE FUNCTION pg_temp.search_without(revoked text, condition text, OUT result text) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', revoked);
+    SET LOCAL ROLE regress_bf_searcher;
+    EXECUTE format('SELECT count(*) FROM t WHERE %s', condition) INTO result;
+    RESET ROLE;
+    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', revoked);
+EXCEPTION WHEN insufficient_privilege THEN
+    result := SQLERRM;
+END $$;
+SELECT revoked, condition, s.* FROM (VALUES
+    ('bf_jsonb_text_path', $$doc ->> 'k' = 'v77'$$), ('array_cat', $$doc -> 'n' ->> 'm' = '1.50'$$),
+    ('replace', $$lower(line) = 'request 77'$$), ('replace', $$strpos(line, 'quorum') > 0$$), ('textcat', $$strpos(line, 'quorum') > 0$$)
+) v (revoked, condition), pg_temp.search_without(revoked, condition) s;
+REVOKE EXECUTE ON FUNCTION bf_jsonb_text_path FROM PUBLIC;
+PREPARE by_key AS SELECT line FROM t WHERE doc ->> 'k' = (SELECT 'v77');
+EXECUTE by_key;
+SET LOCAL ROLE regress_bf_searcher;
+EXECUTE by_key;
+DEALLOCATE by_key;
+ROLLBACK;
+
+-- A derived condition does not stand in for one of the query's own.  Only Turkish lowers I to a dotless i.
+CREATE TABLE turkish AS SELECT 'IIIII' AS c;
+CREATE INDEX ON turkish USING bloomfilter (c bf_ngram_ops);
+SELECT collname AS gives_other_rows FROM pg_collation
+WHERE CASE WHEN collname = 'tr-x-icu' THEN (SELECT NOT same FROM by_index($$
+    SELECT * FROM turkish WHERE (lower(c COLLATE "tr-x-icu") LIKE '%ııııı%' OR lower(c) LIKE '%other%')
+                            AND (c ILIKE '%ııııı%' OR c ILIKE '%other%' OR length(c) = 1)$$)) END;
+DROP TABLE turkish;
+
 -- A user's own function or operator is not taken for the server's.
 BEGIN;
 CREATE SCHEMA own;

@@ -22,6 +22,8 @@
 #define MAX_STEPS 100
 #define MAX_COMPARISONS 1000
 #define MAX_NUMBER_LENGTH 1000
+#define MAX_PATH_BYTES 2000
+#define MAX_VALUE_BYTES 1000000 /* of all the values, counted once for each path */
 
 #define ANY_DOCUMENT "exists($)"
 
@@ -37,15 +39,27 @@ quoted(const char *string)
 	return result.data;
 }
 
+static size_t
+total_bytes(const BfKeyArray *texts)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < texts->nvalues; i++)
+		bytes += VARSIZE_ANY_EXHDR(DatumGetPointer(texts->values[i]));
+	return bytes;
+}
+
 /*
- * Return the jsonpaths to which the steps may lead, or NIL if there are too many.  A step that
- * is an integer may be an object's key or an array's index.
+ * Return the jsonpaths to which the steps may lead, or NIL if they are too many or too long.  A
+ * step that is an integer may be an object's key or an array's index.
  */
 static List *
 paths_of(const BfKeyArray *steps)
 {
 	List *paths = list_make1("$");
 
+	if (total_bytes(steps) > MAX_PATH_BYTES)
+		return NIL;
 	for (size_t i = 0; i < steps->nvalues; i++)
 	{
 		char *step = TextDatumGetCString(steps->values[i]);
@@ -100,15 +114,16 @@ bf_jsonb_text_path(PG_FUNCTION_ARGS)
 	BfKeyArray steps = bf_key_array(PG_GETARG_DATUM(0));
 	BfKeyArray values = bf_key_array(PG_GETARG_DATUM(1));
 	List *paths = paths_of(&steps);
-	List *scalars = scalars_of(&values);
+	List *scalars = NIL;
 	StringInfoData result;
 	ListCell *path;
 	ListCell *scalar;
 
 	if (steps.nvalues < steps.nelements || values.nvalues == 0)
 		PG_RETURN_NULL();
-	if (paths == NIL || scalars == NIL ||
-		list_length(paths) * list_length(scalars) > MAX_COMPARISONS)
+	if (paths != NIL && total_bytes(&values) <= MAX_VALUE_BYTES / (size_t) list_length(paths))
+		scalars = scalars_of(&values);
+	if (scalars == NIL || list_length(paths) * list_length(scalars) > MAX_COMPARISONS)
 		return DirectFunctionCall1(jsonpath_in, CStringGetDatum(ANY_DOCUMENT));
 
 	initStringInfo(&result);

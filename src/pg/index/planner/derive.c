@@ -19,10 +19,12 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -140,6 +142,10 @@ is_text_column(const Target *target, Expr *expression)
  * Make "column op operand", or with "is_any", "column op ANY (operand)".  The operator is the
  * one that the column's family has for the strategy and types.  Returns NULL if there is none,
  * or if the operand cannot be computed before the scan.
+ *
+ * The condition has no collation, and the index needs none.  The planner drops any of the
+ * query's conditions that the index conditions imply, and a derived ILIKE does not mean quite
+ * what the query's ILIKE does.  With different collations, neither implies the other.
  */
 static Expr *
 make_condition(const Target *target, BfStrategy strategy, Oid left_type, Oid right_type,
@@ -149,7 +155,6 @@ make_condition(const Target *target, BfStrategy strategy, Oid left_type, Oid rig
 	Oid operator=
 		get_opfamily_member(index->opfamily[target->column], left_type, right_type, strategy);
 	Expr *column = list_nth_node(TargetEntry, index->indextlist, target->column)->expr;
-	Oid collation = index->indexcollations[target->column];
 	ScalarArrayOpExpr *any;
 
 	if (!OidIsValid(operator) || contain_volatile_functions((Node *) operand) ||
@@ -157,12 +162,11 @@ make_condition(const Target *target, BfStrategy strategy, Oid left_type, Oid rig
 		return NULL;
 	if (!is_any)
 		return make_opclause(operator, BOOLOID, false, copyObjectImpl(column), operand, InvalidOid,
-							 collation);
+							 InvalidOid);
 
 	any = makeNode(ScalarArrayOpExpr);
 	any->opno = operator;
 	any->useOr = true;
-	any->inputcollid = collation;
 	any->args = list_make2(copyObjectImpl(column), operand);
 	any->location = -1;
 	return (Expr *) any;
@@ -175,7 +179,18 @@ make_text(const char *string)
 							  false, false);
 }
 
-/* Make a call of a function, or its result if the arguments are constants. */
+/* Test whether the user may call a function that the query itself does not. */
+static bool
+may_call(const Target *target, Oid function)
+{
+	target->root->glob->dependsOnRole = true;
+	return bf_function_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+}
+
+/*
+ * Make a call of a function, or its result if the arguments are constants.  The function must
+ * have passed may_call().
+ */
 static Expr *
 make_call(Oid function, Oid type, List *arguments)
 {
@@ -205,7 +220,7 @@ make_array(Expr *element)
 								 (Expr *) array;
 }
 
-/* Make the LIKE pattern that matches just this string. */
+/* Make the LIKE pattern that matches just this string.  It calls replace(). */
 static Expr *
 make_literal_pattern(Expr *string)
 {
@@ -276,15 +291,24 @@ derive_for_array(const Target *target, Call call)
 	return make_condition(target, BF_CONTAINS, ANYARRAYOID, ANYARRAYOID, array, false);
 }
 
-/* Test whether an array is sure to have at most one dimension, so that || cannot fail on it. */
+/*
+ * Test whether an array is sure to be empty, or to have one dimension that starts at 1, so that
+ * || cannot fail on it.
+ */
 static bool
 is_flat(Expr *array)
 {
 	Call call = call_of(array);
 
 	if (IsA(array, Const))
-		return ((Const *) array)->constisnull ||
-			   ARR_NDIM(DatumGetArrayTypeP(((Const *) array)->constvalue)) <= 1;
+	{
+		const ArrayType *value;
+
+		if (((Const *) array)->constisnull)
+			return true;
+		value = DatumGetArrayTypeP(((Const *) array)->constvalue);
+		return ARR_NDIM(value) == 0 || (ARR_NDIM(value) == 1 && ARR_LBOUND(value)[0] == 1);
+	}
 	if (IsA(array, ArrayExpr))
 		return !((ArrayExpr *) array)->multidims;
 	return call.function == F_ARRAY_CAT && is_flat(call.left) && is_flat(call.right);
@@ -318,12 +342,12 @@ path_from_column(const Target *target, Expr *expression)
 		default:
 			return NULL;
 	}
-	if (steps == NULL || exprType((Node *) steps) != TEXTARRAYOID)
+	if (exprType((Node *) steps) != TEXTARRAYOID)
 		return NULL;
 	if (is_column(target, call.left))
 		return steps;
 	if ((before = path_from_column(target, call.left)) == NULL || !is_flat(before) ||
-		!is_flat(steps))
+		!is_flat(steps) || !may_call(target, F_ARRAY_CAT))
 		return NULL;
 	return make_call(F_ARRAY_CAT, TEXTARRAYOID, list_make2(before, steps));
 }
@@ -340,9 +364,9 @@ derive_for_document(const Target *target, Call call)
 		return NULL;
 	function = get_opfamily_proc(target->index->opfamily[target->column], JSONBOID, JSONBOID,
 								 BF_JSON_PATH_PROC);
-	values = call.is_any ? call.right : make_array(call.right);
-	if (!OidIsValid(function) || values == NULL)
+	if (!OidIsValid(function) || !may_call(target, function))
 		return NULL;
+	values = call.is_any ? call.right : make_array(call.right);
 	return make_condition(target, BF_PATH_IS_TRUE, JSONBOID, JSONPATHOID,
 						  make_call(function, JSONPATHOID, list_make2(path, values)), false);
 }
@@ -356,7 +380,7 @@ excludes_zero(Call call)
 {
 	const Const *bound = (Const *) call.right;
 
-	if (call.is_any || !IsA(bound, Const) || bound->consttype != INT4OID || bound->constisnull)
+	if (!IsA(bound, Const) || bound->consttype != INT4OID || bound->constisnull)
 		return false;
 	switch (call.function)
 	{
@@ -375,10 +399,11 @@ excludes_zero(Call call)
 /*
  * Turn the right operand of an equality into a LIKE pattern that matches just that string, or
  * for "= ANY", into an array of such patterns.  Returns NULL if the array is not a constant,
- * since SQL has no simple way to escape each of its elements.
+ * since SQL has no simple way to escape each of its elements, or if the user may not call
+ * replace().
  */
 static Expr *
-equality_as_pattern(Call call)
+equality_as_pattern(const Target *target, Call call)
 {
 	const Const *list = (Const *) call.right;
 	ArrayExpr *patterns;
@@ -386,6 +411,8 @@ equality_as_pattern(Call call)
 	bool *nulls;
 	int count;
 
+	if (!may_call(target, F_REPLACE))
+		return NULL;
 	if (!call.is_any)
 		return make_literal_pattern(call.right);
 	if (!IsA(list, Const) || list->constisnull)
@@ -425,7 +452,8 @@ make_substring(const Target *target, Expr *haystack, Expr *needle)
 	bool changes_case = change.function == F_LOWER_TEXT || change.function == F_UPPER_TEXT;
 	Expr *pattern;
 
-	if (!is_text_column(target, changes_case ? change.left : haystack))
+	if (!is_text_column(target, changes_case ? change.left : haystack) ||
+		!may_call(target, F_REPLACE) || !may_call(target, F_TEXTCAT))
 		return NULL;
 	pattern =
 		make_call(F_TEXTCAT, TEXTOID, list_make2(make_text("%"), make_literal_pattern(needle)));
@@ -449,14 +477,15 @@ derive_for_ngrams(const Target *target, Call call)
 		(call.function == F_TEXTLIKE || call.function == F_TEXTEQ) &&
 		is_text_column(target, inner.left))
 		return make_caseless(target, inner.function == F_LOWER_TEXT,
-							 call.function == F_TEXTEQ ? equality_as_pattern(call) : call.right,
+							 call.function == F_TEXTEQ ? equality_as_pattern(target, call) :
+														 call.right,
 							 call.is_any);
 
 	if (!is_column(target, call.left))
 		return NULL;
 	strategy = contrib_strategy(call);
 	if (strategy == BF_EQUAL)
-		return make_caseless(target, true, equality_as_pattern(call), call.is_any);
+		return make_caseless(target, true, equality_as_pattern(target, call), call.is_any);
 
 	/* Case folding in a regular expression depends on the collation.  We use the index's. */
 	if (strategy == BF_IREGEX && call.collation != target->index->indexcollations[target->column])
