@@ -18,7 +18,7 @@
 #include "pg/index/storage/search.h"
 
 /* amgetbitmap must return a number of rows, which we do not know.  This is BRIN's guess. */
-#define ROWS_PER_PAGE 10
+#define REPORTED_ROWS_PER_PAGE 10
 
 typedef struct Scanner
 {
@@ -143,5 +143,5 @@ bf_index_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 	if (!needs_a_key && covered < nblocks)
 		npages += add_pages(bitmap, covered, nblocks);
 	MemoryContextReset(scanner->context);
-	return npages * ROWS_PER_PAGE;
+	return npages * REPORTED_ROWS_PER_PAGE;
 }

@@ -28,7 +28,7 @@
 #define NGRAMS_PER_KEY(format_version) ((format_version) == 1 ? 6U : 3U)
 
 /* An arbitrary number that stands for NULL. */
-#define NULL_HASH UINT64CONST(0x6e756c6c6e756c6c)
+#define SQL_NULL_HASH UINT64CONST(0x6e756c6c6e756c6c)
 
 /*
  * Return the implementation of an operator class, given its input type and whether it has an
@@ -148,7 +148,7 @@ bf_row_keys(const BfIndexColumns *columns, const Datum *values, const bool *null
 		const BfIndexColumn *column = &columns->column[i];
 
 		if (nulls[i])
-			bf_add_hash(column, NULL_HASH, &keys);
+			bf_add_hash(column, SQL_NULL_HASH, &keys);
 		else if (column->is_varlena && bf_is_too_large(values[i]))
 			keys.overflowed = true;
 		else
@@ -177,7 +177,7 @@ bf_condition_term(const BfIndexColumns *columns, const ScanKeyData *condition, B
 	const BfIndexColumn *column = &columns->column[condition->sk_attno - 1];
 
 	if ((condition->sk_flags & SK_SEARCHNULL) != 0)
-		return bf_hash_term(column, NULL_HASH, tree);
+		return bf_hash_term(column, SQL_NULL_HASH, tree);
 	if ((condition->sk_flags & SK_ISNULL) != 0)
 		return (condition->sk_flags & SK_SEARCHNOTNULL) != 0 ? BF_ANY_ROW : BF_NO_ROW;
 	if (!bf_class_serves(column->class, condition->sk_strategy))

@@ -23,9 +23,9 @@
 
 /* Arbitrary numbers that keep values of different types apart.  They are part of stored keys. */
 #define ROOT_PATH 1
-#define NULL_HASH 2
-#define FALSE_HASH 3
-#define TRUE_HASH 4
+#define JSON_NULL_HASH 2
+#define JSON_FALSE_HASH 3
+#define JSON_TRUE_HASH 4
 
 /* Stands for a path's hash when we cannot tell which object keys lead there, as after ".*" */
 #define UNKNOWN_PATH 0
@@ -50,9 +50,9 @@ hash_value(const JsonbValue *value)
 	if (value->type == jbvString)
 		return hash_string(value);
 	if (value->type == jbvNull)
-		return NULL_HASH;
+		return JSON_NULL_HASH;
 	if (value->type == jbvBool)
-		return value->val.boolean ? TRUE_HASH : FALSE_HASH;
+		return value->val.boolean ? JSON_TRUE_HASH : JSON_FALSE_HASH;
 	Assert(value->type == jbvNumeric);
 	bf_init_scalar_reader(&reader, NUMERICOID);
 	return bf_hash_scalar(&reader, NumericGetDatum(value->val.numeric));

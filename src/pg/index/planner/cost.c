@@ -215,7 +215,7 @@ static void
 add_constants(Estimate *estimate, List *clauses, List *known)
 {
 	RelOptInfo *rel = estimate->index->rel;
-	bool limits_rows = estimate->index->indpred == NIL || estimate->index->predOK;
+	bool limits_rows = bf_index_is_usable(estimate->index);
 	List *restrictions = NIL;
 	BfIndexSample sample;
 	ListCell *cell;

@@ -28,8 +28,7 @@ static set_rel_pathlist_hook_type next_pathlist_hook = NULL;
 static bool
 is_ours(const IndexOptInfo *index)
 {
-	return index->amcostestimate == bf_index_estimate_cost &&
-		   (index->indpred == NIL || index->predOK);
+	return index->amcostestimate == bf_index_estimate_cost && bf_index_is_usable(index);
 }
 
 /* Test whether a clause is "column op operand" with an operator of the column's own class. */

@@ -23,8 +23,9 @@
 /* With no upper bound on the outer rows, we allow for this many times the planner's estimate. */
 #define UNBOUNDED_MARGIN 30
 
-static bool
-is_usable(const IndexOptInfo *index)
+/* Test whether an index has every row that the query wants.  A partial index may not. */
+bool
+bf_index_is_usable(const IndexOptInfo *index)
 {
 	return index->indpred == NIL || index->predOK;
 }
@@ -75,7 +76,7 @@ bf_exact_index_serves(const RelOptInfo *rel, Expr *clause)
 		/* GIN searches by any of its columns equally well. */
 		if (other->relam == GIN_AM_OID)
 			ncolumns = other->nkeycolumns;
-		for (int i = 0; i < ncolumns && is_usable(other); i++)
+		for (int i = 0; i < ncolumns && bf_index_is_usable(other); i++)
 			if (bf_column_serves(other, i, clause, true))
 				return true;
 	}
@@ -98,7 +99,7 @@ bf_other_index_may_serve(const IndexOptInfo *index)
 	{
 		const IndexOptInfo *other = lfirst(cell);
 
-		if (other->relam != index->relam && is_usable(other) &&
+		if (other->relam != index->relam && bf_index_is_usable(other) &&
 			(rel->has_eclass_joins || other->indpred != NIL || other->indexkeys[0] == 0 ||
 			 bms_is_member(other->indexkeys[0] - FirstLowInvalidHeapAttributeNumber, columns)))
 			return true;
@@ -130,7 +131,7 @@ bf_rows_wanted_in_order(PlannerInfo *root, RelOptInfo *rel)
 	if (wanted <= 0)
 		return 0;
 	foreach (cell, rel->indexlist)
-		if (is_usable(lfirst(cell)) &&
+		if (bf_index_is_usable(lfirst(cell)) &&
 			(gives_query_order(root, lfirst(cell), ForwardScanDirection) ||
 			 gives_query_order(root, lfirst(cell), BackwardScanDirection)))
 			return Max(1, wanted);

@@ -7,6 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
+extern bool bf_index_is_usable(const IndexOptInfo *index);
 extern bool bf_column_serves(IndexOptInfo *index, int column, Expr *clause, bool may_commute);
 extern bool bf_exact_index_serves(const RelOptInfo *rel, Expr *clause);
 extern bool bf_other_index_may_serve(const IndexOptInfo *index);

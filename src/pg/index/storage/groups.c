@@ -26,7 +26,7 @@
 #define SAMPLE_PAGES 32
 
 /* Assumed when the group before has no keys, and only the row being inserted is known. */
-#define ROWS_PER_PAGE 100
+#define ASSUMED_ROWS_PER_PAGE 100
 
 /*
  * A group is ended early if RECENT_RANGES consecutive ranges have more than FAR_TOO_FULL
@@ -178,7 +178,8 @@ forecast(Relation index, const BfDirectory *directory, int nbefore, double row_l
 	/* If this row has far fewer keys than expected, later rows may too, so allow fewer pages. */
 	if (load_per_page > 16 * row_load * MaxHeapTuplesPerPage)
 		pages = ceil(pages / 16);
-	return (Forecast){load_per_page > 0 ? load_per_page : row_load * ROWS_PER_PAGE, Max(1, pages)};
+	return (Forecast){load_per_page > 0 ? load_per_page : row_load * ASSUMED_ROWS_PER_PAGE,
+					  Max(1, pages)};
 }
 
 /*
