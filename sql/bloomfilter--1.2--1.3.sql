@@ -82,6 +82,7 @@ COMMENT ON FUNCTION bf_stat_get_joins() IS 'the row of bf_stat_joins';
 
 CREATE VIEW bf_stat_joins AS SELECT * FROM bf_stat_get_joins();
 COMMENT ON VIEW bf_stat_joins IS 'what prefiltering has done for the joins of the whole server';
+COMMENT ON TYPE bf_stat_joins IS 'the row of the view bf_stat_joins';
 
 CREATE FUNCTION bf_stat_reset_joins() RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;

@@ -76,7 +76,7 @@ SELECT removed, same, result FROM unnest(ARRAY[
     'SELECT p.k FROM (SELECT k, generate_series(k, least(k, 899)) FROM p) p JOIN b ON p.k === b.k'
 ]) query, prefiltered(query);
 
--- Nor in an index's entries, nor in a side scan
+-- Nor in an index's entries, nor in a side filter
 CREATE TABLE indexed AS SELECT i % 1000 AS k, i FROM generate_series(0, 4999) i;
 CREATE INDEX ON indexed (k);
 ANALYZE indexed;
