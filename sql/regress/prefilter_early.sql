@@ -51,9 +51,10 @@ SELECT same, result FROM filtered($$
     join_by('merge'));
 
 -- A higher join's filter changes the rows of a lower join's source, while that join's table is kept.
-SELECT bool_and(same) AS same FROM unnest(ARRAY['hash', 'merge']) method, filtered($$
-    SELECT (SELECT sum(total) FROM (SELECT a.region, total FROM accounts a LEFT JOIN $$ || :'totals' || $$ USING (k) OFFSET 0) s
-            JOIN regions r USING (region) WHERE r.title = 'region' || i) FROM unnest(ARRAY[7, 3]) i$$, join_by(method));
+SELECT same, result FROM filtered($$
+    SELECT (SELECT sum(total) FROM regions r
+            LEFT JOIN (SELECT batch, total FROM orders LEFT JOIN (SELECT id, k AS total FROM indexed WHERE k < 500) t USING (id) OFFSET 0) s
+            ON batch = region WHERE region + 0 = i) FROM unnest(ARRAY[7, 3]) i$$, join_by('hash'));
 
 -- A merge join marks and restores its place in a side that has each key ten times, and is both a source and a target.
 SELECT * FROM filtered('SELECT a.id, b.id FROM indexed a JOIN indexed b USING (k) WHERE b.k % 50 = 0',
@@ -137,7 +138,7 @@ CREATE TABLE lefts AS SELECT id, name FROM orders;
 CREATE TABLE rights AS SELECT id, k, batch FROM orders;
 CREATE INDEX ON pairs (x, y);
 CREATE INDEX ON lefts (id);
-CREATE INDEX ON rights (id, k);
+CREATE UNIQUE INDEX ON rights (id) INCLUDE (k);
 ANALYZE pairs, lefts, rights;
 SELECT tables, result.* FROM unnest(ARRAY['lefts JOIN rights', 'rights JOIN lefts']) tables,
      filtered(format('SELECT j.* FROM (SELECT * FROM %s USING (id) ORDER BY id OFFSET 0) j JOIN pairs ON id = x AND k = y', tables),

@@ -103,12 +103,6 @@ source_obstacle(const BfJoin *join, BfSide side, const BfSource *source)
 {
 	bool is_hashed = IsA(source->top->plan, Hash);
 
-	/*
-	 * With fewer rows in the target, the join may read less of its source.  But a filter from
-	 * a Hash is ready only when all of that has been read.
-	 */
-	if (source->has_effects && !is_hashed)
-		return BF_EFFECTS_OBSTACLE;
 	if (side == BF_INNER && IsA(join->plan, NestLoop) &&
 		(((NestLoop *) join->plan)->nestParams != NIL || !IsA(source->top->plan, Material)))
 		return "the other side is read anew for each row";
