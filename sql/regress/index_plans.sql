@@ -58,8 +58,12 @@ CREATE INDEX lowered ON skewed (lower(line));
 SELECT * FROM pg_temp.chosen('SELECT * FROM skewed WHERE $1 = lower(line)', 'no such phrase');
 ROLLBACK;
 
--- The index lowers an estimate, but not to nothing, nor for one arm of an OR.
-SELECT planned_rows($$SELECT FROM skewed WHERE tags @> '{absent}'$$) AS absent,
+-- The index lowers an estimate, but not to nothing, nor for one arm of an OR.  PostgreSQL 19's own is lower already.
+BEGIN;
+DROP INDEX ours;
+SELECT planned_rows($$SELECT FROM skewed WHERE tags @> '{absent}'$$) AS unaided \gset
+ROLLBACK;
+SELECT planned_rows($$SELECT FROM skewed WHERE tags @> '{absent}'$$) = least(100, :unaided) AS absent,
        planned_rows($$SELECT FROM skewed WHERE tags @> '{absent}' OR k = 7$$) > 1500 AS one_arm;
 
 -- A derived condition is not counted beside the original.
