@@ -7,7 +7,7 @@ check_readme() {
 	run_psql -c 'CREATE ROLE reader LOGIN' -c 'GRANT CREATE ON DATABASE postgres TO reader' \
 		-c 'GRANT CREATE ON SCHEMA public TO reader'
 	(
-		cd "$sandbox/sources"
+		cd "$sandbox/sources" || exit
 		check_page README.md -U reader
 		check_updated check_page README.md
 	)
