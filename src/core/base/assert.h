@@ -8,7 +8,7 @@
 #ifndef BF_ASSERT_H
 #define BF_ASSERT_H
 
-/* A file that has included postgres.h keeps the server's. */
+/* A file that has included postgres.h keeps the server's definition. */
 #ifndef Assert
 #ifdef USE_ASSERT_CHECKING
 #include <assert.h>

@@ -7,7 +7,7 @@
 #include "core/base/cpu.h"
 #include "core/base/error.h"
 
-/* Poll, and return where the next stretch of a loop over [start, size) ends. */
+/* Check for interrupts, and return where the next stretch of a loop over [start, size) ends. */
 static inline size_t
 stretch_end(size_t start, size_t size)
 {

@@ -39,7 +39,7 @@ typedef uint8_t *(*BfResize)(uint8_t *old, size_t size);
  */
 typedef const uint8_t *(*BfFetch)(void *value, size_t offset, size_t len);
 
-/* A BfFetch for a value that is in memory after all, at this address. */
+/* A BfFetch for a value that is already in memory.  "value" is its address. */
 static inline const uint8_t *
 bf_fetch_in_place(void *value, size_t offset, size_t len)
 {

@@ -52,7 +52,7 @@ bf_poll(void)
 		bf_interrupt_hook();
 }
 
-/* For loops that advance through a buffer by a power of two. */
+/* Poll once every BF_POLL_BYTES of a loop whose offset advances by a power of two. */
 static inline void
 bf_poll_at(size_t offset)
 {

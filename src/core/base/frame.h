@@ -16,22 +16,25 @@
 #define BF_MAGIC_SIZE 4
 #define BF_CHECKSUM_SIZE 8
 
-/* Serialized.  In hex, this still fits the 1 GB line that pg_dump writes. */
+/*
+ * The largest size of a serialized value.  In hex, it still fits the 1 GB limit on a line
+ * that pg_dump writes.
+ */
 #define BF_MAX_BYTES (UINT64_C(500) * 1024 * 1024)
 
-/* One sort of stored thing. */
+/* Describes one sort of stored value, such as a filter or a sketch. */
 typedef struct BfFrame
 {
 	uint8_t magic[BF_MAGIC_SIZE];
 	uint8_t version;  /* the newest that this release reads */
 	const char *name; /* for messages: "Bloom filter" */
 
-	/* The rest is for those that are SQL types. */
+	/* The remaining fields are only for values that have an SQL type. */
 	const char *type_name;
 	const char *foreign_hint; /* for bytes that lack the magic number, or NULL */
 	size_t header_size;
 
-	/* Check everything else about stored bytes, which are at least a header. */
+	/* Check all but the magic number, version and checksum.  size is at least header_size. */
 	bool (*validate)(const uint8_t *data, size_t size, BfError *error);
 } BfFrame;
 

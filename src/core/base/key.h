@@ -45,7 +45,7 @@ bf_key_type_is_whole_number(BfKeyType type)
 	return type == BF_KEY_INT4 || type == BF_KEY_INT8;
 }
 
-/* Is it passed in BfKey.integer? */
+/* Is a key of this type passed in BfKey.integer? */
 static inline bool
 bf_key_type_is_integer(BfKeyType type)
 {
@@ -54,7 +54,7 @@ bf_key_type_is_integer(BfKeyType type)
 		   type == BF_KEY_TIME;
 }
 
-/* Is it passed in BfKey.real? */
+/* Is a key of this type passed in BfKey.real? */
 static inline bool
 bf_key_type_is_real(BfKeyType type)
 {
@@ -72,7 +72,7 @@ typedef struct BfKey
 	size_t len; /* of bytes */
 } BfKey;
 
-/* These numbers are stored. */
+/* What a filter's keys are.  These numbers are stored, so they must never change. */
 typedef enum BfKind
 {
 	BF_KIND_NONE = 0,

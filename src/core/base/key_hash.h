@@ -15,8 +15,9 @@
 extern void bf_hash_canonical(BfKeyType type, const BfKey *keys, size_t n, BfHash *hashes);
 
 /*
- * The low half goes in word 0, and the high half in word 1.  They are stored one
- * by one: a BfHash that is built and then copied stalls on its own stores.
+ * Hash one key, with the low half in word 0 and the high half in word 1.  The words are
+ * stored one by one, because copying a BfHash that was just built would stall on its
+ * stores.
  */
 BF_INLINE void
 bf_hash_one(BfKeyType type, const BfKey *key, BfHash *out)

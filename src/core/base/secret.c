@@ -156,7 +156,7 @@ hash_keys_avx2(const BfSecret *secret, BfKeyType type, const BfKey *keys, size_t
 	start_state(secret, start);
 	for (; i + GROUP <= n; i += GROUP)
 	{
-		/* With a constant type, each call compiles to code without the others' branches. */
+		/* The first call passes a constant type, so it compiles without other types' branches. */
 		if (bf_key_type_is_whole_number(type))
 			hash_group(start, BF_KEY_INT8, keys + i, hashes + i);
 		else

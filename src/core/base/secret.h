@@ -10,7 +10,7 @@
 
 #define BF_SECRET_SIZE 16
 
-/* A zeroed one stands for no secret, and so for the public hash of key_hash.h. */
+/* A zeroed BfSecret means no secret: keys then get the public hash of key_hash.h. */
 typedef struct BfSecret
 {
 	bool is_set;

@@ -44,9 +44,9 @@ shared_bits(const uint64_t *values, size_t n)
 }
 
 /*
- * With more bins than values, one distribution leaves little for an insertion sort
- * to do.  Returns false, having done nothing, if the values are too bunched for
- * that.
+ * Sort up to SMALL values by distributing them once into more bins than there are values,
+ * which leaves little for an insertion sort to do.  Returns false, having changed
+ * nothing, if a bin would get more than FEW.
  */
 static BF_NOINLINE bool
 sort_small(uint64_t *values, size_t n, int shared)
@@ -78,8 +78,9 @@ sort_small(uint64_t *values, size_t n, int shared)
 }
 
 /*
- * Each swap puts one value in its bin for good.  What it displaces is left for
- * the next sweep, not followed at once, so that no swap waits for the one before.
+ * Move the values into their bins, and record where each bin ends in ends[], which must
+ * start zeroed.  Each swap puts one value in its bin for good.  The value that it
+ * displaces is left for the next sweep, so that no swap waits for the one before.
  */
 static void
 distribute_in_place(uint64_t *values, size_t n, int shared, int shift, size_t *ends)

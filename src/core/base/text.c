@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Classes of character.  That of a hex digit has its value in the low bits. */
+/* Classes of character.  A hex digit's entry also has the digit's value in its low bits. */
 #define DIGIT 0x10
 #define SPACE 0x20
 
@@ -54,7 +54,9 @@ skip_space(const uint8_t *p)
 	return p;
 }
 
-/* Find the first digit, after any prefix, and count the digits.  Leaves the message to the caller.
+/*
+ * Find the first digit, after any \x prefix, and count the digits.  On failure, the
+ * caller must fill in the error's message.
  */
 static bool
 measure_text(const uint8_t *text, const uint8_t **first, size_t *ndigits, BfError *error)

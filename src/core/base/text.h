@@ -7,7 +7,7 @@
 
 #include "core/base/frame.h"
 
-/* For this many stored bytes, with the terminating zero. */
+/* The size of the text form of this many stored bytes, including the terminating zero. */
 static inline size_t
 bf_text_size(size_t size)
 {

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* These systems hash strings of bytes, and do not know what the bytes mean. */
+/* BfKeyRules.kind_for for systems that hash only byte strings, so text and bytea are alike. */
 BfKind
 bf_classic_kind_for(BfKeyType type, BfKind held)
 {
@@ -39,8 +39,8 @@ bf_classic_test_by_fetch(BfSequence sequence, uint64_t modulus, const BfLayer *l
 }
 
 /*
- * Estimate a layer's count and rate.  The operations are in the libraries' order,
- * to round alike.
+ * Estimate a layer's count and rate.  The arithmetic is done in the same order as in the
+ * other systems' libraries, so that it rounds as theirs does.
  */
 BfEstimate
 bf_classic_estimate(const BfLayer *layer, const uint8_t *bits)
@@ -54,8 +54,8 @@ bf_classic_estimate(const BfLayer *layer, const uint8_t *bits)
 }
 
 /*
- * Make a filter for an import that states only m and k.  Returns its bit
- * array, or NULL if they are absurd or too large.
+ * Make a filter for an import that states only its numbers of bits (m) and hashes (k).
+ * Returns its bit array, or NULL if those are invalid or too large.
  */
 uint8_t *
 bf_classic_allocate(BfFilter *filter, const BfScheme *scheme, uint64_t bits, uint64_t hashes,

@@ -18,7 +18,7 @@
 #define BF_CLASSIC_KEY_HINT \
 	"Encode the key as the other system does, for example with key::text or int8send(key)."
 
-/* A key's i-th number. */
+/* Return the i-th number of a key's sequence, before it is reduced to a bit position. */
 typedef uint64_t (*BfSequence)(const BfHash *hash, uint32_t i);
 
 extern BfKind bf_classic_kind_for(BfKeyType type, BfKind held);

@@ -46,7 +46,7 @@ cuckoo_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, vo
 	return bf_cuckoo_count(layer, hash, fetch, value) > 0;
 }
 
-/* To a power of two.  0 stays 0. */
+/* Round up to a power of two.  0 stays 0. */
 static uint64_t
 round_up(uint64_t number)
 {
@@ -110,7 +110,7 @@ cuckoo_clear(BfLayer *layer)
 	layer->extra = 0;
 }
 
-/* CF.RESERVE */
+/* Check the options and shape the first layer, as Redis's CF.RESERVE does. */
 static bool
 reserve(BfHeader *header, BfLayer *layer, int64_t bucket_size, int64_t max_iterations,
 		BfError *error)
@@ -186,7 +186,7 @@ read_dump_header(const uint8_t *data, size_t size, BfHeader *header, BfError *er
 	return true;
 }
 
-/* Check the sub-filters against the header, and add up their sizes here. */
+/* Check the sub-filters against the header, and add their padded sizes to *array_bytes. */
 static bool
 check_dump(const uint8_t *data, size_t size, const BfHeader *header, uint64_t *array_bytes,
 		   BfError *error)

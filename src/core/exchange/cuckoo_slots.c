@@ -82,7 +82,10 @@ find_slot(Table table, Entry entry, uint8_t value)
 						  memchr(bucket_of(table, alternate(entry)), value, table.bucket_size);
 }
 
-/* The same in the newest layer that has one.  Each layer's size follows from the next's. */
+/*
+ * Like find_slot(), but search all the layers, newest first.  Each older layer is smaller
+ * by the growth factor, so it can be located without reading its descriptor.
+ */
 static uint8_t *
 find_newest_slot(const BfFilter *filter, Entry entry, uint8_t value)
 {
@@ -126,7 +129,10 @@ bf_cuckoo_test(const BfLayer *layer, const uint8_t *bits, const BfHash *hashes, 
 	}
 }
 
-/* As in Redis, a slot counts twice if the key's two buckets are the same one. */
+/*
+ * Count a key's copies in a layer.  As in Redis, a slot counts twice if the key's two
+ * buckets are the same one.
+ */
 uint64_t
 bf_cuckoo_count(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *value)
 {
@@ -193,7 +199,10 @@ swap_with_slot(Table table, Entry *hand, uint32_t iteration)
 	hand->fingerprint = evicted;
 }
 
-/* Make room by moving others to their other buckets.  If that fails, all are moved back. */
+/*
+ * Place an entry by evicting others to their alternate buckets.  If no free slot turns
+ * up, undo the moves and return false.
+ */
 static bool
 place_by_evicting(Table table, Entry hand, uint32_t max_iterations)
 {
@@ -255,7 +264,10 @@ add_layer(BfFilter *filter, BfResize resize, BfError *error)
 	return true;
 }
 
-/* Opening a stored value does not check its count against its slots, so damage can show up here. */
+/*
+ * Report a count that disagrees with the slots.  Opening a stored value does not check
+ * for that, so an add or a removal may be the first to notice.
+ */
 static bool
 fail_damaged(BfError *error)
 {
@@ -280,7 +292,10 @@ add_entry(BfFilter *filter, Entry entry, BfResize resize, BfError *error)
 	return true;
 }
 
-/* CF.INSERT, which checks the number of layers only before its first key. */
+/*
+ * Add keys as Redis's CF.INSERT does.  Like that command, check the number of layers
+ * against MAX_EXPANSIONS only before the first key.
+ */
 bool
 bf_cuckoo_add(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error)
 {
@@ -344,7 +359,10 @@ compact(BfFilter *filter)
 	filter->newest.extra = 0;
 }
 
-/* CF.DEL for each, which compacts once the removals pass a tenth of the keys. */
+/*
+ * Remove one copy of each key, as Redis's CF.DEL does.  Once the removals exceed a tenth
+ * of the remaining keys, compact the filter by moving entries into older layers.
+ */
 bool
 bf_cuckoo_remove(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error)
 {

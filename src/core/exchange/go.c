@@ -22,7 +22,7 @@
 
 extern const BfScheme bf_scheme_go;
 
-/* A bit set that is being imported.  Its words are in one of the two places. */
+/* A bit set that is being imported.  It is read from "binary" if that is set, else "base64". */
 typedef struct BitSet
 {
 	const uint8_t *binary;
@@ -77,7 +77,7 @@ go_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, void *
 	return bf_classic_test_by_fetch(go_sequence, layer->bits, layer, hash, fetch, value);
 }
 
-/* NewWithEstimates */
+/* Size a filter as the library's NewWithEstimates() does. */
 static bool
 go_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
@@ -99,9 +99,10 @@ read_bit_set(const BitSet *set, size_t offset, uint8_t *out, size_t size)
 }
 
 /*
- * FromWithM() allows a bit set of another length than m: missing bits count as
- * 0, and surplus ones are never consulted.  bitset.LittleEndian() swaps the
- * bit set but not m and k, and the only sign of it is which length fits.
+ * Make a filter from m, k and a bit set.  The library's FromWithM() allows a bit set of
+ * another length than m: missing bits count as 0, and surplus ones are never consulted.
+ * Its bitset.LittleEndian() changes the byte order of the bit set but not of m and k, so
+ * we take the order in which the stated length fits the data.
  */
 static bool
 import_bit_set(BfFilter *filter, uint64_t m, uint64_t k, const BitSet *set, BfResize resize,

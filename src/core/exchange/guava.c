@@ -81,7 +81,10 @@ guava_complete(BfHeader *header, BfLayer *layer)
 	layer->options = BF_JVM_MASKED_64;
 }
 
-/* BloomFilter.create(), as of release 33.4.8.  Older ones took k from the bits, as Spark does. */
+/*
+ * Size a filter as BloomFilter.create() does in Guava 33.4.8.  Older releases derived k
+ * from the number of bits, as Spark does.
+ */
 static bool
 guava_size(BfHeader *header, BfLayer *layer, BfError *error)
 {

@@ -97,7 +97,10 @@ read_escape(BfJson *contents)
 	return 0;
 }
 
-/* Either alphabet is taken: they differ only in characters the other lacks. */
+/*
+ * Read the next base64 digit.  Both the standard and the URL-safe alphabet are accepted,
+ * since no character has different values in the two.
+ */
 static unsigned
 next_digit(BfJson *contents)
 {
@@ -160,8 +163,8 @@ bf_base64_decode(BfJson contents, size_t skip, uint8_t *out, size_t size)
 }
 
 /*
- * Write the URL-safe alphabet, padded.  Each group is read before it is
- * written, so the bytes may lie at the end of the output.
+ * Encode bytes as padded base64 in the URL-safe alphabet.  Each group of three is read
+ * before its digits are written, so the input may lie at the end of the output buffer.
  */
 void
 bf_base64_encode(const uint8_t *bytes, size_t size, uint8_t *out)

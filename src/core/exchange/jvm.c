@@ -15,7 +15,10 @@
 
 #define COUNT_SIZE 4
 
-/* Java has no unsigned numbers, so each rule has a way to be rid of the sign. */
+/*
+ * These are the BfSequence functions for the three BfJvmRules.  Java has no unsigned
+ * numbers, so each either inverts a negative sum or masks off its sign bit.
+ */
 BF_INLINE uint64_t
 signed_32(const BfHash *hash, uint32_t i)
 {
@@ -70,7 +73,11 @@ bf_jvm_test_by_fetch(const BfLayer *layer, const BfHash *hash, BfFetch fetch, vo
 		   WITH_RULE(layer, bf_classic_test_by_fetch, layer, hash, fetch, value);
 }
 
-/* The 32-bit rule reaches only 2^31 bits.  Counting the rest would hide how full those are. */
+/*
+ * Estimate a layer's count and rate.  The 32-bit rule reaches only the first 2^31 bits,
+ * so any others are left out: counting them would make the filter look emptier than it
+ * is.
+ */
 BfEstimate
 bf_jvm_estimate(const BfLayer *layer, const uint8_t *bits)
 {
@@ -81,7 +88,7 @@ bf_jvm_estimate(const BfLayer *layer, const uint8_t *bits)
 	return bf_classic_estimate(&reached, bits);
 }
 
-/* Give a layer its bits, and tell how many they were before rounding up to whole words. */
+/* Set layer->bits for the capacity and rate.  *unrounded gets that before rounding to words. */
 bool
 bf_jvm_size(const BfHeader *header, BfLayer *layer, uint64_t *unrounded, BfError *error)
 {

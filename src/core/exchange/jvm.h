@@ -18,7 +18,7 @@ typedef enum BfJvmRule
 	BF_JVM_SIGNED_64 = 3  /* Spark's version 2 */
 } BfJvmRule;
 
-/* The words of a BfHash.  A hash serves both of its scheme's rules. */
+/* The words of a BfHash.  A scheme fills them in for both of its rules, whichever is in use. */
 enum
 {
 	BF_JVM_PAIR,	/* the 32-bit rule's start, with its step in the upper half */

@@ -25,10 +25,13 @@
 /* Arrow's writer stops at 128 MiB. */
 #define MAX_SIZED_BITS (UINT64_C(1) << 30)
 
-/* From 1970, where Parquet counts from, to 2000 */
+/* The days from Parquet's epoch, 1970, to PostgreSQL's, 2000. */
 #define EPOCH_DAYS 10957
 
-/* Thrift's compact protocol: the byte that opens numBytes, and all that follows it. */
+/*
+ * A filter's header is in Thrift's compact protocol: the byte SIZE_FIELD, the field
+ * numBytes as a varint, and then header_tail, which never varies.
+ */
 #define SIZE_FIELD 0x15
 #define MAX_VARINT_SIZE 5
 static const uint8_t header_tail[] = {0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0};
@@ -197,7 +200,7 @@ parquet_set(const BfLayer *layer, uint8_t *bits, const BfHash *hashes, size_t n)
 	}
 }
 
-/* Apply a key's rule, to the blocks that fetch() finds at the layer's start plus an offset. */
+/* Probe for a key as its RULE word says.  fetch() finds the layer's blocks from "start" on. */
 BF_INLINE bool
 test_key(const BfLayer *layer, size_t start, const BfHash *hash, BfFetch fetch, void *value)
 {
@@ -299,7 +302,7 @@ parquet_estimate(const BfLayer *layer, const uint8_t *bits)
 	return estimate;
 }
 
-/* Arrow's rule.  Its reader insists on the power of two. */
+/* Size a filter as Arrow's writer does.  Arrow's reader requires the size to be a power of two. */
 static bool
 parquet_size(BfHeader *header, BfLayer *layer, BfError *error)
 {

@@ -19,7 +19,7 @@
 #include "core/base/assert.h"
 #include "core/exchange/classic.h"
 
-/* Redis's own 15 digits, which decide k when the rate is a power of two. */
+/* These have only Redis's 15 digits, because the rounding decides k at a rate of a power of two. */
 #define LN2 0.693147180559945
 #define LN2_SQUARED 0.480453013918201
 
@@ -32,7 +32,7 @@
 #define OPTION_HASH64 4U
 #define OPTION_NONSCALING 8U
 
-/* Ours are the inverse of those two, so that they are usually 0. */
+/* Our flags are the inverses of Redis's first two, so that header.options is usually 0. */
 #define LEGACY_ROUNDING OPTION_NO_ROUNDING
 #define LEGACY_HASH32 OPTION_HASH64
 #define LEGACY_MASK (LEGACY_ROUNDING | LEGACY_HASH32)
@@ -63,7 +63,7 @@ enum
 
 extern const BfScheme bf_scheme_redis;
 
-/* MurmurHash2 */
+/* MurmurHash2, the 32-bit hash of filters that have LEGACY_HASH32. */
 static uint32_t
 murmur32(const uint8_t *p, size_t len, uint32_t seed)
 {
@@ -165,7 +165,7 @@ bf_redis_check_capacity(const BfHeader *header, BfError *error)
 				   header->scheme->name, BF_REDIS_MAX_CAPACITY);
 }
 
-/* BF.RESERVE */
+/* Size the first layer as Redis's BF.RESERVE does. */
 static bool
 redis_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
@@ -207,7 +207,10 @@ redis_grow(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *
 	return true;
 }
 
-/* Redis refuses to load a link that fails these, so none may ever be held here. */
+/*
+ * Check a link's shape.  Redis refuses to load a link that fails these checks, so we
+ * refuse it too, and every filter that we hold can be exported.
+ */
 static const char *
 redis_fault(const BfHeader *header, const BfLayer *layer)
 {
@@ -306,7 +309,7 @@ read_chain_header(const uint8_t *data, size_t size, BfHeader *header, BfError *e
 	return true;
 }
 
-/* Check the links against each other and the data, and add up their sizes here. */
+/* Check the links against the header and the data, and add their sizes to *array_bytes. */
 static bool
 check_links(const uint8_t *data, size_t size, const BfHeader *header, uint64_t *array_bytes,
 			BfError *error)

@@ -115,7 +115,7 @@ spark_complete(BfHeader *header, BfLayer *layer)
 	layer->options = BF_JVM_SIGNED_32;
 }
 
-/* BloomFilter.create() */
+/* Size a filter as Spark's BloomFilter.create() does. */
 static bool
 spark_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
@@ -128,7 +128,7 @@ spark_size(BfHeader *header, BfLayer *layer, BfError *error)
 	return true;
 }
 
-/* The default seed is 0. */
+/* Make the shape that of a version 2 spark filter.  The seed stays at Spark's default of 0. */
 static void
 v2_complete(BfHeader *header, BfLayer *layer)
 {
@@ -136,7 +136,10 @@ v2_complete(BfHeader *header, BfLayer *layer)
 	layer->options = BF_JVM_SIGNED_64;
 }
 
-/* Spark 4.1's DataFrame.stat.bloomFilter(), which limits the keys and bits before it derives k. */
+/*
+ * Size a filter as Spark 4.1's DataFrame.stat.bloomFilter() does.  That caps the numbers
+ * of keys and bits before it derives k from them.
+ */
 static bool
 v2_size(BfHeader *header, BfLayer *layer, BfError *error)
 {
@@ -152,7 +155,7 @@ v2_size(BfHeader *header, BfLayer *layer, BfError *error)
 	return true;
 }
 
-/* No filter that we write has a variant's id. */
+/* Refuse a stored filter that has this variant's id, since we never write one. */
 static const char *
 v2_fault(const BfHeader *header, const BfLayer *layer)
 {

@@ -75,7 +75,7 @@ subms_size(BfHeader *header, BfLayer *layer, BfError *error)
 	return true;
 }
 
-/* The crate holds m in 32 bits, which the limit on a value's size ensures. */
+/* The crate holds m in 32 bits.  Our limit on a value's size ensures that it fits. */
 _Static_assert(BF_MAX_BYTES * 8 <= UINT32_MAX, "a subms filter's m must fit 32 bits");
 
 static bool

@@ -52,8 +52,8 @@ bf_filter_create_like(BfFilter *filter, const BfFilter *model, BfResize resize, 
 }
 
 /*
- * For a scheme that sets bits: set those of up to BF_BATCH keys in the newest
- * layer, however full it is, and count nothing.
+ * Set the bits of up to BF_BATCH keys in the newest layer, however full it is, without
+ * counting the keys.  The scheme must be one that sets bits.
  */
 void
 bf_filter_set_bits(BfFilter *filter, const BfHash *hashes, size_t n)
@@ -95,8 +95,8 @@ make_room(BfFilter *filter, BfResize resize, BfError *error)
 }
 
 /*
- * Add up to BF_BATCH keys in order.  Where bits are set and keys are counted, one
- * that seems to be present already changes nothing, and so uses up no capacity.
+ * Add up to BF_BATCH keys in order.  In a filter that sets bits and counts its keys, a
+ * key that seems to be present already is skipped, and so uses up no capacity.
  *
  * The filter may move.  After a failure it holds only some of the keys.
  */
@@ -200,7 +200,7 @@ bf_require_copies(const BfScheme *scheme, const char *message, BfError *error)
 				   "A %s filter does not record which keys set a bit, or how often.", scheme->name);
 }
 
-/* The copies of a key in a filter that keeps them.  Only its metadata need be in memory. */
+/* Count a key's copies, in a scheme that keeps them.  Only the metadata need be in memory. */
 uint64_t
 bf_filter_count(const BfFilter *filter, const BfHash *hash, BfFetch fetch, void *value)
 {

@@ -92,7 +92,7 @@ bf_write_header(uint8_t *p, const BfHeader *header)
 	}
 }
 
-/* The descriptor that has this many others before it. */
+/* The address of a layer's descriptor.  The index counts from 0. */
 static uint8_t *
 descriptor_at(const BfFilter *filter, uint32_t index)
 {
@@ -180,7 +180,7 @@ bf_check_size(const BfHeader *header, uint64_t array_bytes, BfError *error)
 				   header->scheme->name, size, BF_MAX_BYTES);
 }
 
-/* Make the filter that has no shape. */
+/* Make the empty filter, which has no scheme and no layers. */
 void
 bf_filter_make_empty(BfFilter *filter, BfResize resize)
 {

@@ -86,7 +86,7 @@ same_shape(const BfFilter *a, const BfFilter *b)
 		   a->newest.segments == b->newest.segments && a->newest.hashes == b->newest.hashes;
 }
 
-/* How to come by filters of one shape, in place of these. */
+/* Choose the error hint for two filters whose shapes differ. */
 static const char *
 shape_hint(const BfFilter *a, const BfFilter *b)
 {

@@ -26,7 +26,7 @@ typedef enum BfMergeOp
 	BF_INTERSECTION
 } BfMergeOp;
 
-/* What a layer's bits say about it, or a filter's. */
+/* The number of keys and false positive rate of a layer or filter, estimated from its bits. */
 typedef struct BfEstimate
 {
 	uint64_t bits_set;
@@ -42,7 +42,7 @@ typedef struct BfChunk
 	size_t size;
 } BfChunk;
 
-/* Which keys it takes, and how it hashes them. */
+/* Which keys a scheme takes, and how it hashes them. */
 typedef struct BfKeyRules
 {
 	/*
@@ -62,7 +62,7 @@ typedef struct BfKeyRules
 				 BfHash *hashes);
 } BfKeyRules;
 
-/* Which shapes it has. */
+/* How a scheme chooses and checks a filter's shape: its bits, hashes, segments and options. */
 typedef struct BfShapeRules
 {
 	/* Shape the first layer from the header's capacity, rate and growth. */
@@ -96,7 +96,7 @@ typedef struct BfSingleKeyProbing
 {
 	bool (*test_key)(const BfFilter *filter, BfKeyType type, BfKey key); /* hashes it too */
 
-	/* For two or more layers. */
+	/* Probe for a hashed key in a filter that has two or more layers. */
 	bool (*test_layers)(const BfFilter *filter, const BfHash *hash);
 } BfSingleKeyProbing;
 
@@ -118,8 +118,9 @@ typedef struct BfBitSetting
 typedef struct BfCopyKeeping
 {
 	/*
-	 * These take any number of digests, and may reorder them.  A call can cost as
-	 * much as the filter's size, so give it all that there are.  The filter may move.
+	 * add() and remove() take any number of digests, and may reorder them.  A call can
+	 * take time in proportion to the filter's size, so pass all the digests at once.  The
+	 * filter may move.
 	 */
 	bool (*add)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
 	bool (*remove)(BfFilter *filter, uint64_t *digests, size_t n, BfResize resize, BfError *error);
@@ -168,7 +169,7 @@ typedef struct BfGrowth
 	uint32_t min_factor;
 	uint32_t max_factor;
 
-	/* If it sets bits: shape the layer after a full one, given its capacity. */
+	/* Only for schemes that set bits: shape the layer after a full one, given next->capacity. */
 	bool (*grow)(const BfHeader *header, const BfLayer *full, BfLayer *next, BfError *error);
 } BfGrowth;
 
@@ -221,14 +222,14 @@ bf_digest(const BfHash *hash)
 	return hash->word[1];
 }
 
-/* Can its filters be built in parts, and so by an aggregate? */
+/* Can this scheme's filters be built in parts and merged, as an aggregate requires? */
 static inline bool
 bf_scheme_merges(const BfScheme *scheme)
 {
 	return scheme->bits != NULL || scheme->tallies != NULL;
 }
 
-/* Is a layer's count in use? */
+/* Does a filter with this header maintain BfLayer.count? */
 static inline bool
 bf_counts_keys(const BfHeader *header)
 {

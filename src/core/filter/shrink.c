@@ -42,14 +42,17 @@ kept_segments(const BfFilter *filter)
 	return 1;
 }
 
-/* The factor that leaves one block in each segment.  The others are its divisors. */
+/* The factor that leaves one block in each kept segment.  Every valid factor divides it. */
 static uint64_t
 greatest_factor(const BfFilter *filter)
 {
 	return filter->newest.bits / filter->header.scheme->folding->block_bits / kept_segments(filter);
 }
 
-/* The capacity falls with the size, so that the rate still goes with it.  0 stays unknown. */
+/*
+ * Scale the capacity down with the size, so that the stated rate still applies at
+ * capacity.  A capacity of 0 means unknown, and stays 0.
+ */
 static uint64_t
 folded_capacity(uint64_t capacity, uint64_t factor)
 {
@@ -163,7 +166,7 @@ bf_filter_shrink(BfFilter *result, const BfFilter *filter, double fpp, BfResize 
 	return best == 1 || fold(result, filter, best, resize, error);
 }
 
-/* The least factor that leaves no more than these bits, or else the greatest. */
+/* The least valid factor that leaves at most this many bits, or the greatest if none does. */
 static uint64_t
 factor_for(const BfFilter *filter, uint64_t bits)
 {

@@ -25,7 +25,7 @@ bf_summary_add_layer(BfSummary *summary, const BfLayer *layer, BfEstimate estima
 	summary->hashes = layer->hashes;
 	summary->estimate.bits_set += estimate.bits_set;
 
-	/* A scheme with a counter answers as its own system would. */
+	/* If the scheme always counts keys, as Redis does, report that count and not the estimate. */
 	summary->estimate.count +=
 		setting != NULL && setting->counts_keys ? (double) layer->count : estimate.count;
 

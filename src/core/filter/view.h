@@ -12,7 +12,7 @@
 #define BF_MAX_CAPACITY UINT64_C(100000000000000)
 #define BF_MAX_BITS (UINT64_C(1) << 60)
 
-/* Redis can reach 1,075 of each before its error rate underflows. */
+/* A Redis filter can reach 1,075 layers or hashes before its error rate underflows. */
 #define BF_MAX_LAYERS 2048
 #define BF_MAX_HASHES 2048
 

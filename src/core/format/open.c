@@ -11,7 +11,7 @@
 #include "core/base/bits.h"
 #include "core/format/scheme_list.h"
 
-/* In [0, 1), and not -0, which would give one filter two spellings. */
+/* Is the rate in [0, 1)?  -0 is refused, since it would give one filter two encodings. */
 static bool
 is_rate_or_zero(double fpp)
 {
@@ -99,7 +99,7 @@ bf_filter_open(BfFilter *filter, const uint8_t *data, size_t size, BfError *erro
 		return bf_frame_fail(&bf_filter_frame, error, "Extra bytes follow the last layer.");
 	filter->newest = layer;
 
-	/* A caller may have only this much in memory. */
+	/* A caller may have fetched only bf_peek_metadata_size() bytes, so we must read no more. */
 	Assert(bf_peek_metadata_size(data, size) == bf_metadata_size(&filter->header));
 	return true;
 }

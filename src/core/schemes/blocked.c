@@ -22,7 +22,7 @@
 #include "core/schemes/blocked_kernels.h"
 #include "core/schemes/blocked_model.h"
 
-/* Where a key's walk through its blocks has got to. */
+/* One step of the walk through a key's blocks: the block, and the bit positions within it. */
 typedef struct Visit
 {
 	uint64_t positions;
@@ -140,7 +140,7 @@ test_hash(const Geometry *geometry, const uint8_t *bits, const BfHash *hash, Blo
 	return pass;
 }
 
-/* Most absent keys fail in their first block, so only that one is prefetched. */
+/* Probe for a batch.  Most absent keys fail in their first block, so only that is prefetched. */
 BF_INLINE void
 test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t n, bool *found,
 		   BlockTest test)
@@ -153,9 +153,9 @@ test_batch(Geometry geometry, const uint8_t *bits, const BfHash *hashes, size_t 
 }
 
 /*
- * Taken one after another, the layers would each wait for memory, and a filter
- * with more of them is also far too large for the processor's caches.  So ask
- * for every layer's first block before looking at any.
+ * Probe all the layers for one key.  A filter with many layers is far too large for the
+ * processor's caches, so probing them in turn would wait for memory at each.  Instead,
+ * prefetch every layer's first block before looking at any.
  */
 BF_INLINE bool
 test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
@@ -193,7 +193,10 @@ test_layers(const BfFilter *filter, const BfHash *hash, BlockTest test)
 
 static bool test_key_general(const BfFilter *filter, BfKeyType type, BfKey key);
 
-/* The usual probe, a short key in one simple layer with no secret, makes no call. */
+/*
+ * Hash and probe for one key.  The usual case, a short key in one simple layer with no
+ * secret, is handled inline, without a function call.
+ */
 BF_INLINE bool
 test_key(const BfFilter *filter, BfKeyType type, BfKey key, BlockTest test)
 {
@@ -339,9 +342,9 @@ power(double base, uint32_t exponent)
 }
 
 /*
- * The rate is exact for these very bits.  The count is the number of keys that
- * would be expected to set as many, taken a segment at a time because those of
- * a filter table's later layers fill unevenly.
+ * Estimate a layer's rate and count.  The rate is exact for the bits that are set.  The
+ * count is the number of keys that would be expected to set as many bits.  It is taken a
+ * segment at a time, because the segments of a filter table's later layers fill unevenly.
  */
 static BfEstimate
 blocked_estimate(const BfLayer *layer, const uint8_t *bits)

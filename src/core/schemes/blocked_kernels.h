@@ -16,7 +16,7 @@
 
 #define BF_POSITION_BITS 9
 
-/* A value that the server allocated is not aligned, and its blocks span two lines. */
+/* Prefetch a block.  The server's values are not aligned, so it may span two cache lines. */
 BF_INLINE void
 bf_prefetch_block(const uint8_t *block)
 {
@@ -36,7 +36,10 @@ bf_set_in_block(uint8_t *block, uint64_t positions, uint32_t count)
 	}
 }
 
-/* No early exit: half of all bits are set, so each branch would be a coin toss. */
+/*
+ * Are all of a key's bits set in this block?  The loop has no early exit: about half of
+ * all bits are set, so that branch would be unpredictable.
+ */
 BF_INLINE bool
 bf_test_in_block(const uint8_t *block, uint64_t positions, uint32_t count)
 {
@@ -48,7 +51,7 @@ bf_test_in_block(const uint8_t *block, uint64_t positions, uint32_t count)
 }
 
 #ifdef BF_HAVE_AVX2
-/* A shift by 64 or more gives zero, so each position lands only in its own word. */
+/* Set a key's bits.  A shift by 64 or more gives 0, so each position affects only its word. */
 BF_TARGET_AVX2 BF_INLINE void
 bf_set_in_block_avx2(uint8_t *block, uint64_t positions, uint32_t count)
 {

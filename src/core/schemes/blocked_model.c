@@ -89,8 +89,9 @@ bf_blocked_layer_fpp(const BfHeader *header, uint32_t number)
 }
 
 /*
- * Inclusion and exclusion would give hit[] in closed form, but its alternating
- * sums cancel to nothing at low rates.  These recurrences only ever add.
+ * Fill in the model for a number of hashes.  Inclusion-exclusion would give hit[] in
+ * closed form, but its alternating sums lose all precision at low rates.  These
+ * recurrences only add.
  */
 static void
 build_model(Model *model, uint32_t hashes)
@@ -199,8 +200,8 @@ moments_of_sum(const Moments *a, const Moments *b, uint32_t order)
 }
 
 /*
- * A given filter's rate is its blocks' mean chance of passing a visit, to the
- * power of the visits a key.  Return the expectation of that.
+ * The expected rate with this many keys and blocks.  The rate of any one filter is its
+ * blocks' mean chance of passing a visit, raised to the number of visits per key.
  */
 static double
 expected_fpp(const Model *model, uint64_t keys, uint64_t blocks)

@@ -20,7 +20,7 @@
 /* Each layer at least doubles the capacity, so a filter reaches its size limit before this. */
 #define BF_BLOCKED_MAX_LAYERS 48
 
-/* The two words of a BfHash that this scheme uses, for keeping many. */
+/* The two words of a BfHash that this scheme uses.  It halves the memory for many hashes. */
 typedef struct BfShortHash
 {
 	uint64_t low;
@@ -47,8 +47,9 @@ bf_blocks_per_key(uint32_t hashes)
 }
 
 /*
- * Return a key's segment, and leave in *selector what then picks its block.
- * When the number of segments is multiplied, each splits into neighbours.
+ * Return a key's segment, and leave in *selector the value that picks its block there.
+ * Multiplying the number of segments by n splits each segment's keys among n adjacent
+ * ones.
  */
 static inline uint64_t
 bf_pick_segment(uint64_t *selector, uint64_t segments)

@@ -20,7 +20,7 @@
 #include "core/filter/filter.h"
 #include "core/schemes/counting_edit.h"
 
-/* The number of possible fingerprints, or 0 if the header's capacity and rate give none allowed. */
+/* The number of possible fingerprints, or 0 if the rate is 0 or that exceeds BF_MAX_RANGE. */
 uint64_t
 bf_counting_range(const BfHeader *header)
 {
@@ -29,7 +29,7 @@ bf_counting_range(const BfHeader *header)
 	return range <= (double) BF_MAX_RANGE ? (uint64_t) range : 0;
 }
 
-/* One group without bytes, and so a directory of two offsets that are 0. */
+/* Describe a layer with no keys.  It has one empty group, so its body is just two offsets of 0. */
 static void
 counting_clear(BfLayer *layer)
 {

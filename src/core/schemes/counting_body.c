@@ -16,7 +16,7 @@
 /* A group has about a hundred fingerprints, but nothing bounds that. */
 #define POLL_STEPS 65536
 
-/* The position of the 1 that has rank 1s below it, which must exist. */
+/* Return the position of the set bit that has "rank" set bits below it.  It must exist. */
 typedef uint64_t (*Select)(uint64_t word, uint64_t rank);
 
 /*
@@ -123,7 +123,7 @@ next_repeat(BfGroup *group)
 		   group->copies <= BF_MAX_COPIES;
 }
 
-/* Returns false if the group is damaged.  One with no fingerprints has no bytes. */
+/* Start reading a group, or return false if it is damaged.  An empty group has no bytes. */
 static bool
 open_group(BfGroup *group, const BfLayer *layer, const uint8_t *data, size_t size)
 {
@@ -153,7 +153,10 @@ bf_body_find_group(const BfLayer *layer, const uint8_t *offsets, size_t *start, 
 	return first <= end && end <= bf_layer_size(layer);
 }
 
-/* The copies of a fingerprint.  A damaged group answers 1 for all, so that no key is denied. */
+/*
+ * Count the copies of a fingerprint.  If its group is found to be damaged, return 1, so
+ * that the damage does not make a key test as absent.
+ */
 uint64_t
 bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *value)
 {
@@ -193,7 +196,7 @@ bf_body_count(const BfLayer *layer, uint64_t fingerprint, BfFetch fetch, void *v
 	return group.repeated == index + 1 ? group.copies : 1;
 }
 
-/* For comparing at once as many lows as a window holds. */
+/* Divides BF_WINDOW bits into lanes, to compare several fingerprints' low bits at once. */
 typedef struct Lanes
 {
 	uint64_t width;
@@ -202,8 +205,9 @@ typedef struct Lanes
 } Lanes;
 
 /*
- * Probe a usual group without a branch that depends on the key, and return false
- * for any other.  It has at least 8 bytes, and OVERREAD more may be loaded.
+ * Probe a group with few branches, and set *found.  Returns false, without an answer, if
+ * the group is too crowded for this method or is damaged.  The group must have at least 8
+ * bytes, and OVERREAD more must be readable after it.
  */
 BF_INLINE bool
 test_quickly(Select select, Lanes lanes, const uint8_t *group, uint64_t size, uint64_t fingerprint,
@@ -257,7 +261,10 @@ test_slowly(const BfLayer *layer, const uint8_t *body, uint64_t fingerprint)
 		   0;
 }
 
-/* All the keys' offsets are read before any group, so that each kind of cache miss overlaps. */
+/*
+ * Probe for a batch.  All the keys' offsets are read before any group, so that the cache
+ * misses in the directory overlap, and then those in the groups.
+ */
 BF_INLINE void
 test_batch(Select select, const BfLayer *layer, const uint8_t *body, const BfHash *hashes, size_t n,
 		   bool *found)
@@ -325,7 +332,7 @@ bf_body_test(const BfLayer *layer, const uint8_t *body, const BfHash *hashes, si
 	BF_KERNEL(test)(layer, body, hashes, n, found);
 }
 
-/* Read from the first group up to the one numbered end_group. */
+/* Make a reader for the groups from first_group up to, but not including, end_group. */
 BfBodyReader
 bf_body_reader(const BfLayer *layer, const uint8_t *body, uint64_t first_group, uint64_t end_group)
 {

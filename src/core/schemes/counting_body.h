@@ -33,7 +33,7 @@
 /* The bits that one load is sure to give, wherever in a byte they start. */
 #define BF_WINDOW 56
 
-/* With the most low bits, one group covers this. */
+/* The largest range of fingerprints: what one group covers with the most low bits. */
 #define BF_MAX_RANGE (UINT64_C(1) << (BF_WINDOW + BF_BUCKET_BITS))
 
 /* Follows the last tally of a sequence, and sorts after any. */

@@ -2,10 +2,13 @@
  * counting_edit.c
  *		Change the tallies of a counting filter.
  *
- * Every change merges two ascending sequences, the filter's and an operand's,
- * into a new body.  It takes two passes, since the number of low bits depends
- * on how many fingerprints there will be.  A change that is small next to the
- * filter finds that out by look-ups, and copies the groups that it leaves alone.
+ * A tally is a fingerprint and its count.  The body is the bit array that encodes the
+ * tallies, in groups that each cover a range of fingerprints; see counting_body.h.
+ *
+ * Every change merges two ascending sequences of tallies, the filter's and an operand's,
+ * into a new body.  It takes two passes, since the encoding depends on how many
+ * fingerprints there will be.  A change that is small next to the filter finds that
+ * number by look-ups instead, and copies the groups that it leaves alone.
  */
 #include "core/schemes/counting_edit.h"
 
@@ -19,7 +22,10 @@
 /* A change is small if the filter has this many fingerprints for each of the operand's. */
 #define SMALL_CHANGE 64
 
-/* The most that one tally can add: a new group's buckets, its lows, a count and two steps. */
+/*
+ * The most bytes that one tally can add to a body: a new group's buckets, the low bits, a
+ * count, and two of the gaps that say which fingerprints have a count above 1.
+ */
 #define MAX_TALLY_SIZE 48
 
 /* put_bits() touches this many bytes past the bits that it sets. */
@@ -40,7 +46,7 @@ typedef struct Merger
 	bool overflowed;
 } Merger;
 
-/* What some consecutive tallies take, besides their buckets and lows. */
+/* The length of a run of tallies, and the bits needed to encode its counts above 1. */
 typedef struct Measure
 {
 	uint64_t n;
@@ -162,7 +168,7 @@ check_merger(const Merger *merger, BfError *error)
 	return true;
 }
 
-/* The bits below the leading 1.  A number's gamma code has as many 0s, a 1, and those bits. */
+/* How many bits follow a number's leading 1.  Its gamma code is as many 0s, a 1, and those bits. */
 static inline uint64_t
 trailing_bits(uint64_t number)
 {
@@ -170,7 +176,7 @@ trailing_bits(uint64_t number)
 	return 63 - (uint64_t) __builtin_clzll(number);
 }
 
-/* Measure the merged tallies below the limit.  If there are under CHUNK, the chunk has them. */
+/* Measure the merged tallies below the limit.  If fewer than CHUNK, they are left in chunk[]. */
 static Measure
 measure_up_to(Merger *merger, uint64_t limit, BfTally *chunk)
 {
@@ -258,7 +264,7 @@ write_group(Writer *writer, Merger *merger, uint64_t limit)
 	return true;
 }
 
-/* Returns false if the group is out of bounds, or there is no room. */
+/* Copy a group without decoding it.  Returns false if it is out of bounds or does not fit. */
 static bool
 copy_group(Writer *writer, const BfFilter *filter, uint64_t number)
 {

@@ -7,7 +7,7 @@
 
 #include "core/filter/layout.h"
 
-/* So that a count is an int8. */
+/* The most copies of one fingerprint.  A count must fit in SQL's int8. */
 #define BF_MAX_COPIES ((uint64_t) INT64_MAX)
 
 /* A fingerprint, and how many copies of it are held. */
