@@ -28,7 +28,10 @@
 static const uint64_t max_counters =
 	(BF_MAX_BYTES - BF_SKETCH_HEADER_SIZE - BF_CHECKSUM_SIZE) / COUNTER_SIZE;
 
-/* The width is a double because a tiny error asks for more than any integer holds. */
+/*
+ * Make a header of this shape, or fail if the sketch would be too large.  The width is a double
+ * because a tiny error rate can need a width that no integer type holds.
+ */
 static bool
 plan(BfSketchHeader *header, double width, uint32_t depth, BfError *error)
 {
@@ -43,8 +46,8 @@ plan(BfSketchHeader *header, double width, uint32_t depth, BfError *error)
 }
 
 /*
- * Make the header of a sketch with no keys, from its error and confidence.  Shards
- * must get the same shape on any machine, so no logarithm is taken from libm.
+ * Make the header of a sketch with no keys, from its error and confidence.  Sketches made on
+ * different machines must get the same width and depth to merge, so this avoids libm's log().
  */
 bool
 bf_cms_plan(BfSketchHeader *header, double rate, double confidence, BfError *error)
@@ -75,14 +78,14 @@ bf_cms_plan_exact(BfSketchHeader *header, int32_t width, int32_t depth, BfError 
 	return plan(header, width, (uint32_t) depth, error);
 }
 
-/* The bytes of the counters of a sketch that has a shape. */
+/* The number of bytes that a sketch's counters take. */
 size_t
 bf_cms_body_size(const BfSketchHeader *header)
 {
 	return (size_t) header->width * header->depth * COUNTER_SIZE;
 }
 
-/* The bound on an estimate's error, for a sketch that has a shape.  It is rounded down. */
+/* The bound on an estimate's error: e / width of the total, rounded down, and at most the total. */
 uint64_t
 bf_cms_max_error(const BfSketchHeader *header)
 {
@@ -91,7 +94,7 @@ bf_cms_max_error(const BfSketchHeader *header)
 	return (uint64_t) (EULER / header->width * (double) header->total);
 }
 
-/* Make a sketch with all counters 0.  The header must have a shape. */
+/* Make a sketch with all counters 0.  The header must have a nonzero width and depth. */
 BfSketch
 bf_cms_allocate(const BfSketchHeader *header, BfResize resize)
 {
@@ -103,8 +106,8 @@ bf_cms_allocate(const BfSketchHeader *header, BfResize resize)
 }
 
 /*
- * Where a key's counter in a row is.  Without the mixing, two keys that met in
- * two rows would tend to meet in all, and further rows would gain little.
+ * Return the offset of a key's counter in a row.  Without bf_mix(), two keys that collided in two
+ * rows would tend to collide in all, and further rows would gain little.
  */
 static inline size_t
 counter_offset(const BfHash *hash, uint32_t width, uint32_t row)

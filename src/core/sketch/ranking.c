@@ -7,7 +7,7 @@
  */
 #include "core/sketch/ranking.h"
 
-/* Sorted by its value, and then by its key if that is asked for. */
+/* A key to be sorted.  Items sort by value, and then by key if the sort is given the builder. */
 typedef struct Item
 {
 	uint64_t value;
@@ -24,7 +24,7 @@ precedes(const Item *a, const Item *b, const BfTopkBuilder *keys)
 						   bf_topk_builder_key(keys, &keys->held[b->counter])) < 0;
 }
 
-/* Merge the sorted runs before and from the middle, with spare room for the first. */
+/* Merge the two sorted runs that meet at "middle".  "spare" must have room for the first run. */
 BF_INLINE void
 merge_runs(Item *items, size_t middle, size_t n, Item *spare, const BfTopkBuilder *keys)
 {
@@ -143,15 +143,15 @@ bf_topk_builder_to_sketch(const BfTopkBuilder *builder, BfSketch *sketch, BfResi
 		bf_topk_put_index(sketch, items[rank].position, rank);
 	}
 
-	/* This holds the counts to the invariant in topk_builder.c. */
+	/* Among other things, this checks the counts against the invariant in topk_builder.c. */
 	Assert(bf_topk_type.frame.validate(sketch->data, sketch->size, error));
 	return true;
 }
 
 /*
- * Merge two sketches that have shapes.  The result has the smaller k, and the
- * smaller number of counters.  No key is dropped until all of both have been
- * counted, or the result would depend on which came first.
+ * Merge two sketches, neither of which is the empty sketch.  The result has the smaller k, and
+ * the smaller number of counters.  No key is dropped until the keys of both have been counted, or
+ * the result would depend on which came first.
  */
 bool
 bf_topk_merge_sketches(BfSketch *result, const BfSketch *a, const BfSketch *b, BfResize work_space,

@@ -61,7 +61,7 @@ bf_sketch_open(const BfSketchType *type, BfSketch *sketch, const uint8_t *data, 
 	return true;
 }
 
-/* Call after changing a view's header. */
+/* Write a view's header to its stored bytes.  Call this after changing the header. */
 void
 bf_sketch_store_header(BfSketch *sketch)
 {
@@ -100,7 +100,7 @@ bf_sketch_fail_total(const BfSketchHeader *header, uint64_t weight, BfError *err
 				   weight);
 }
 
-/* The header of a sketch with no keys, which has the smaller of each size. */
+/* The header of a sketch with no keys, and the smaller width and depth of the two given. */
 BfSketchHeader
 bf_sketch_merged_shape(const BfSketchHeader *a, const BfSketchHeader *b)
 {

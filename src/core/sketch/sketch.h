@@ -21,7 +21,7 @@ typedef struct BfSketchHeader
 	uint64_t row_signature; /* for BF_KIND_ROW, a hash of the kinds of the fields */
 	uint64_t total;			/* of all weights; at most INT64_MAX */
 
-	/* The shape, as count-min and top-k each name it */
+	/* The shape is two sizes: width and depth for count-min, k and counters for top-k. */
 	union
 	{
 		uint32_t width;
@@ -70,7 +70,10 @@ bf_sketch_has_shape(const BfSketchHeader *header)
 	return header->width != 0;
 }
 
-/* No counter is greater than the total, so this is the only check for overflow that is needed. */
+/*
+ * Add a weight to the total, or fail if that would overflow.  No counter is greater than the
+ * total, so the counters need no check of their own.
+ */
 static inline bool
 bf_sketch_add_to_total(BfSketchHeader *header, uint64_t weight, BfError *error)
 {
@@ -81,7 +84,7 @@ bf_sketch_add_to_total(BfSketchHeader *header, uint64_t weight, BfError *error)
 	return true;
 }
 
-/* Call in step i of a loop over keys or counters. */
+/* Check for interrupts now and then.  Call this in step i of a loop over keys or counters. */
 static inline void
 bf_sketch_poll(size_t i)
 {

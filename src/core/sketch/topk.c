@@ -95,7 +95,7 @@ refuse(BfError *error, const char *detail)
 	return false;
 }
 
-/* The entry's key lasts until the next fetch. */
+/* Read and check the entry with this rank.  Its key lasts until the next fetch. */
 BF_INLINE bool
 fetch_entry(const BfSketch *sketch, BfFetch fetch, void *value, uint32_t rank, BfTopkEntry *entry,
 			BfError *error)
@@ -158,7 +158,10 @@ bf_topk_entry_by_key(const BfSketch *sketch, uint32_t position, BfTopkEntry *ent
 	return bf_topk_entry(sketch, *rank, entry, error);
 }
 
-/* A key that is not held may have been dropped, so its count is the most that it can have had. */
+/*
+ * Find a key by binary search of the index.  A key that is not held may have been dropped, so it
+ * gets max_error, the greatest count that it can have had.
+ */
 BF_INLINE bool
 search(const BfSketch *sketch, BfFetch fetch, void *value, BfKey key, uint32_t *rank,
 	   uint64_t *count, BfError *error)
@@ -324,7 +327,10 @@ bf_topk_put_index(BfSketch *sketch, uint32_t position, uint32_t rank)
 	bf_store32(sketch->data + index_offset(&sketch->header, position), rank);
 }
 
-/* A sketch has an error only once it has dropped a key, and it drops none while it has room. */
+/*
+ * Check a header.  max_error can be above 0 only if the sketch has dropped a key, and it drops
+ * none until all its counters are in use.
+ */
 static bool
 allows(const BfSketchHeader *header, size_t body_size)
 {
@@ -338,7 +344,10 @@ allows(const BfSketchHeader *header, size_t body_size)
 		   BF_SKETCH_HEADER_SIZE + body_size >= keys_offset(header);
 }
 
-/* The counts must keep the invariant in topk_builder.c, or later merges could break the bound. */
+/*
+ * Check the entries' order and counts.  The counts must keep the invariant in topk_builder.c, or
+ * later merges could break the bound on the error.
+ */
 static bool
 validate_entries(const BfSketch *sketch, BfError *error)
 {

@@ -65,9 +65,9 @@ bf_topk_takes(BfKeyType type)
 }
 
 /*
- * The bytes that a key is kept as.  Text is whole, unlike its canonical bytes.
- * An integer is big-endian with its sign bit flipped, so that keys of every
- * kind sort as their bytes do.
+ * Return the bytes that a top-k sketch stores for a key.  Text keeps its trailing spaces, which
+ * its canonical bytes drop.  An integer is big-endian with its sign bit flipped, so that keys of
+ * every kind sort as their bytes do.
  */
 static inline BfKey
 bf_topk_key(BfKeyType type, BfKey key, uint8_t scratch[8])

@@ -13,7 +13,7 @@
  * count, and only the first m stay.  That is a few passes over an array for
  * every m new keys, with no heap to keep in order, and a weight costs nothing.
  *
- * Raising the floor by d takes d from the lead of at least m + 1 keys.  Hence
+ * Raising the floor by d reduces (count - max_error) by d for at least m + 1 keys.  Hence
  *
  *		(m + 1) * max_error + the sum of (count - max_error) <= total
  *
@@ -25,14 +25,14 @@
 #include "core/base/bits.h"
 #include "core/base/hash.h"
 
-/* A small group of an aggregate should take little. */
+/* A builder starts small, since an aggregate may have many groups with few keys each. */
 #define FIRST_CAPACITY 4
 #define FIRST_KEYS_SIZE 56
 
 /* At this load, few searches look at a second slot. */
 #define SLOTS_PER_KEY 4
 
-/* Twice as many keys are held as will be stored. */
+/* A builder holds up to twice as many keys as it will store, so it may need twice the bytes. */
 #define MAX_KEYS_SIZE ((size_t) (2 * BF_MAX_BYTES))
 
 static void
@@ -87,7 +87,10 @@ bf_topk_builder_init(BfTopkBuilder *builder, const BfSketchHeader *shape, BfResi
 	grow(builder, FIRST_CAPACITY);
 }
 
-/* The most bytes for this many distinct keys of this average length.  Arrays can be half empty. */
+/*
+ * Estimate the most memory that a builder needs for this many distinct keys of this average
+ * length.  This allows for its arrays being half empty.
+ */
 double
 bf_topk_builder_estimate_memory(const BfSketchHeader *shape, double nkeys, double key_len)
 {
@@ -112,9 +115,8 @@ bf_topk_builder_count_above(const BfTopkBuilder *builder, uint64_t threshold)
 }
 
 /*
- * The floor that leaves no more keys above it than there are counters.  It is
- * nearly always just over the present one, so search from there in doubling
- * steps, and then bisect.
+ * Return the lowest floor that leaves no more keys above it than there are counters.  It is
+ * nearly always just over max_error, so search from there in doubling steps, and then bisect.
  */
 uint64_t
 bf_topk_builder_cutoff(const BfTopkBuilder *builder)
@@ -141,8 +143,9 @@ bf_topk_builder_cutoff(const BfTopkBuilder *builder)
 }
 
 /*
- * Keep as many keys as there are counters.  Those at the new floor could all
- * go, but then a sketch of distinct keys might have none to list.
+ * Raise the floor, and keep only as many keys as there are counters.  Keys whose count equals the
+ * new floor could all be dropped, but then a sketch whose keys each appeared once might have none
+ * to list.
  */
 static void
 purge(BfTopkBuilder *builder)
@@ -270,11 +273,11 @@ bf_topk_builder_add(BfTopkBuilder *builder, BfKey key, uint64_t weight, BfError 
 }
 
 /*
- * Merge a sketch that has a shape into the builder.  First every key gains the
- * sketch's max_error, the most that it can have had there without being held.
- * Then the keys that the sketch does hold are corrected to their own counts.  They
- * come in order of key, which spares sorting later.  The builder must end with no
- * more counters than the sketch has.
+ * Merge a sketch, which must not be the empty one, into the builder.  First every key gains the
+ * sketch's max_error, the most that it can have had there without being held.  Then the keys that
+ * the sketch does hold are corrected to their own counts.  They come in order of key, which
+ * spares sorting later.  For the error bound to hold, the builder must have no more counters than
+ * the sketch by the time it is stored.
  */
 bool
 bf_topk_builder_absorb(BfTopkBuilder *builder, const BfSketch *sketch, BfError *error)

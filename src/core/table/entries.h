@@ -19,7 +19,7 @@
 #define BF_MAX_VARINT_SIZE 9 /* of 7 bits each, so a varint is below 2^63 */
 #define BF_MAX_ENTRY_SIZE ((size_t) 2 * BF_MAX_VARINT_SIZE)
 
-/* So that a gap leaves room in its varint for up to 3 bits of number. */
+/* This limit on a row's places leaves a gap's varint room for 3 bits of the number. */
 #define BF_MAX_PLACES (UINT64_C(1) << 60)
 
 typedef struct BfEntry
@@ -33,7 +33,7 @@ typedef struct BfEntryCursor
 {
 	uint8_t *at;
 	const uint8_t *end;
-	uint64_t next_place; /* the least that the next entry can have */
+	uint64_t next_place; /* the least place that the next entry can have */
 	unsigned number_bits;
 } BfEntryCursor;
 
@@ -41,7 +41,7 @@ typedef struct BfEntryCursor
 BF_INLINE bool
 bf_read_varint(BfEntryCursor *cursor, uint64_t *value)
 {
-	/* Most have one byte or two, at random, so a branch on which would be mispredicted. */
+	/* Most varints have one byte or two, unpredictably, so decode both without a branch. */
 	if (cursor->end - cursor->at >= 2)
 	{
 		uint64_t more = cursor->at[0] >> 7;

@@ -41,7 +41,7 @@
 /* The size of a row at capacity.  An update logs about half of it, or all if the row moves. */
 #define PLANNED_ROW_BITS 2048
 
-/* What an entry takes beyond the bits of the mean gap, roughly. */
+/* Roughly how many bits an entry takes, beyond those needed for the mean gap between places. */
 #define ENTRY_OVERHEAD_BITS 6
 
 /* Every write copies its row, so a table is useless well before it has one this long. */
@@ -170,7 +170,10 @@ tick_at(const BfTableMeta *meta, int64_t time)
 	return time > 0 ? (uint64_t) (time / (meta->lifetime / TICKS_PER_LIFETIME)) + 1 : 1;
 }
 
-/* Nearly every count is 1, and an age is at most 4 unless the clock has stepped back. */
+/*
+ * How many low bits of an entry's first varint hold its number.  Few are needed: nearly every
+ * count is 1, and an age is at most 4 ticks unless the clock has stepped back.
+ */
 static unsigned
 number_bits(const BfTableMeta *meta)
 {
@@ -219,7 +222,10 @@ start_reading(const BfTableMeta *meta, const BfRow *row, int64_t now)
 	return reader;
 }
 
-/* Anyone can compute a checksum, so entries are checked as far as they were read. */
+/*
+ * Fail if any entry read so far was invalid.  A correct checksum does not rule that out, since
+ * anyone can compute one.
+ */
 BF_INLINE bool
 finish_reading(const Reader *reader, const BfRow *row, BfError *error)
 {
@@ -227,9 +233,9 @@ finish_reading(const Reader *reader, const BfRow *row, BfError *error)
 }
 
 /*
- * The buffer is large enough even if every entry takes its largest size.  Where the
- * limit on a row is smaller than that, it has room for one entry beyond the limit, so
- * that keep() can write an entry before anything checks whether it fitted.
+ * Start a new version of a row.  The buffer is large enough for every entry to take its largest
+ * size, or else for MAX_ROW_SIZE.  It has room for one more entry beyond that, so keep() can
+ * write an entry before anything checks whether it fitted.
  */
 BF_INLINE Writer
 start_writing(const BfTableMeta *meta, const BfRow *row, const BfVisit *visit, uint64_t newest)
@@ -358,9 +364,9 @@ bf_meta_same_expiring_plan(const BfTableMeta *a, const BfTableMeta *b)
 }
 
 /*
- * Replace a row of an expiring table by a new one with the same fingerprints,
- * expired or not.  Each has the later of its tick here and that in a later version
- * of the row.  Those that only the later version has are left out.
+ * Replace a row of an expiring table by a copy that includes the renewals in "later", a newer
+ * version of the row.  Each fingerprint, expired or not, gets the later of its two ticks.
+ * Fingerprints that only "later" has are left out.
  */
 bool
 bf_row_take_renewals(const BfTableMeta *meta, BfRow *row, const BfRow *later, BfResize resize,

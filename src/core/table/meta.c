@@ -92,7 +92,7 @@ find_type(uint8_t id)
 	return NULL;
 }
 
-/* Anyone can compute a checksum, so what it covers must still be safe to use. */
+/* Check the header's fields.  Anyone can compute a checksum, so a correct one is not enough. */
 static bool
 header_is_sound(const BfHeader *header)
 {
@@ -149,7 +149,7 @@ bf_meta_read(BfTableMeta *meta, const uint8_t *data, size_t size, BfError *error
 	return true;
 }
 
-/* Every type of table can find and add keys, but not all can do the rest. */
+/* Does this type of table support the action?  All types can find and add keys. */
 bool
 bf_meta_has_action(const BfTableMeta *meta, BfTableAction action)
 {

@@ -2,7 +2,7 @@
  * row.c
  *		What the rows of every type of filter table share: ids and checksums.
  *
- * The table is its owner's to update, so every row starts with a checksum.  It
+ * The owner can change the table with SQL, so every row starts with a checksum.  It
  * is seeded with the row's id and the metadata, which also catches a sound row
  * in the wrong place or from another table.
  */

@@ -7,8 +7,8 @@
  * not full.
  *
  * Each layer has a whole multiple of the segments of the one before, so a
- * segment's overflow goes to a few that no other feeds.  A new layer therefore
- * takes space only behind the segments that have filled.
+ * full segment overflows into a few segments of the next layer that no other
+ * segment uses.  A new layer therefore has rows only for segments that have filled.
  */
 #include "core/table/segments.h"
 
@@ -43,7 +43,7 @@ typedef struct Totals
 	BfEstimate estimates[BF_BLOCKED_MAX_LAYERS];
 } Totals;
 
-/* The given number of a layer's segments, as a layer of a value. */
+/* Describe this many of a layer's segments in the form that a filter value has for a layer. */
 static BfLayer
 describe_segments(const BfTableMeta *meta, uint32_t layer, uint64_t segments)
 {
@@ -232,9 +232,9 @@ summarize(const BfTableMeta *meta, BfRowReader *rows, BfSummary *summary, BfErro
 }
 
 /*
- * A value spreads new keys over all the segments of its newest layer, which would
- * overfill the full segments of a layer that has filled unevenly.  So if the table
- * has grown, all its layers count as full, and the value's next key starts another.
+ * Define one layer of a snapshot.  A filter value spreads new keys over all the segments of its
+ * newest layer, which would overfill those that are already full.  So if the table has grown, all
+ * its layers are marked full, and the value's next key starts another.
  */
 static void
 define_layer(BfFilter *filter, const BfTableMeta *meta, const Totals *totals, uint32_t number)
@@ -288,7 +288,7 @@ has_planned_layers(const BfTableMeta *meta, const BfFilter *filter)
 	return true;
 }
 
-/* Plan the table that a value is a snapshot of.  Fails if it has not the layers of one. */
+/* Plan the table that a value is a snapshot of.  Fails if its layers do not match that plan. */
 bool
 bf_meta_plan_for_snapshot(BfTableMeta *meta, const BfFilter *filter, BfError *error)
 {
@@ -342,7 +342,10 @@ estimate_keys(const BfTableMeta *meta, const BfFilter *filter, const BfLayer *la
 	return fmin(meta->header.scheme->probing.estimate(&part, bits).count, UINT16_MAX);
 }
 
-/* What to multiply the segments' estimates by, so that they add up to a count that is exact. */
+/*
+ * Return the factor that makes the segments' estimated key counts add up to the layer's count.
+ * It is 1 if that count is not known to be exact.
+ */
 static double
 estimate_correction(const BfTableMeta *meta, const BfFilter *filter, const BfLayer *layer)
 {
@@ -363,7 +366,8 @@ estimate_correction(const BfTableMeta *meta, const BfFilter *filter, const BfLay
  * metadata must have been written, so that it has its stamp.
  *
  * A value does not record how many keys each segment has, so that is estimated.  But a
- * look-up stops at a segment that is not full, so one with keys behind it is marked full.
+ * look-up stops at a segment that is not full, so a segment that has overflowed into a
+ * later layer is always marked full.
  */
 void
 bf_rows_from_snapshot(const BfTableMeta *meta, const BfFilter *filter, BfRowSink sink, void *state)

@@ -12,7 +12,7 @@ extern const BfTableType bf_table_plain;
 extern bool bf_meta_plan_plain(BfTableMeta *meta, double capacity, double fpp, int64_t growth,
 							   BfError *error);
 
-/* Is given each row in turn.  The row's bytes last only until it returns. */
+/* A callback that receives each row in turn.  The row's bytes last only until it returns. */
 typedef void (*BfRowSink)(void *state, const BfRow *row);
 
 extern bool bf_meta_plan_for_snapshot(BfTableMeta *meta, const BfFilter *filter, BfError *error);

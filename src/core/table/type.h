@@ -24,7 +24,7 @@ typedef struct BfTableMeta
 	const BfTableType *type;
 	BfHeader header;	 /* nlayers counts the planned layers */
 	uint64_t generation; /* starts anywhere, and is advanced by each clear */
-	uint64_t first_rows; /* in layer 1; each later layer has growth times more */
+	uint64_t first_rows; /* in layer 1; each later layer multiplies this by the growth */
 	uint64_t stamp;		 /* the metadata's checksum, which seeds those of the rows */
 
 	/* Plain tables */
@@ -73,10 +73,14 @@ typedef struct BfVisit
 	size_t nrequests;
 	BfResize resize;
 
-	/* For each key of the batch, the copies held just before its turn. */
+	/*
+	 * The answers, indexed by a request's "key".  Each says whether the key was present just
+	 * before its request was applied: 0 or 1, or the number of copies in a counting table.  A
+	 * plain table can also answer BF_TRY_NEXT_LAYER.
+	 */
 	int64_t *answers;
 	BfRow changed;	  /* to be stored, unless its data is NULL */
-	bool deletes_row; /* instead of storing that */
+	bool deletes_row; /* delete the row instead of storing "changed" */
 	int64_t expired;  /* the number of keys that were dropped for their age */
 	int64_t deadline; /* if the row is stored later than this, repeat the visit; 0 for none */
 } BfVisit;
@@ -84,7 +88,10 @@ typedef struct BfVisit
 /* The rows of a table in order of id, and the time that decides which keys have expired. */
 typedef struct BfRowReader
 {
-	/* NULL after the last row, and then the first again.  A row lasts until the next call. */
+	/*
+	 * Returns the next row, which lasts until the next call.  After the last row it returns NULL,
+	 * and the call after that starts again from the first.
+	 */
 	const BfRow *(*next)(struct BfRowReader *reader);
 	int64_t now;
 } BfRowReader;
@@ -94,11 +101,14 @@ struct BfTableType
 {
 	const char *name; /* with its article: "a plain" */
 	uint8_t id;		  /* stored */
-	uint8_t version;  /* of the format that brought it */
-	unsigned actions; /* a bit for each that it has */
+	uint8_t version;  /* the format version that introduced this type */
+	unsigned actions; /* a bit for each BfTableAction that it supports */
 	const BfScheme *scheme;
 
-	/* Its own part of the metadata.  Reading comes last, and says whether the whole is sound. */
+	/*
+	 * The plan is the type's own part of the metadata.  read_plan() is called after the common
+	 * fields are read, and returns whether the metadata as a whole is valid.
+	 */
 	size_t plan_size; /* for each layer */
 	void (*write_plan)(const BfTableMeta *meta, uint8_t *out);
 	bool (*read_plan)(BfTableMeta *meta, const uint8_t *data);
@@ -110,7 +120,10 @@ struct BfTableType
 	void (*locate)(const BfTableMeta *meta, uint32_t layer, BfRequest *request);
 	bool (*visit)(const BfTableMeta *meta, const BfRow *row, BfVisit *visit, BfError *error);
 
-	/* The summary's bytes are those of the rows alone.  Scratch memory is aligned for any type. */
+	/*
+	 * summarize() describes the table, and counts the bytes of its rows but not of its metadata.
+	 * snapshot() copies it to a filter value; "scratch" must align memory for any type.
+	 */
 	bool (*summarize)(const BfTableMeta *meta, BfRowReader *rows, BfSummary *summary,
 					  BfError *error);
 	bool (*snapshot)(const BfTableMeta *meta, BfRowReader *rows, BfFilter *filter, BfResize resize,

@@ -217,7 +217,10 @@ read_alter_table(const AlterTableStmt *statement)
 	return command;
 }
 
-/* IF NOT EXISTS may have found a table that is followed already, and must not be read again. */
+/*
+ * Describe a CREATE TABLE, which matters only if it made a new child or partition.  IF NOT EXISTS
+ * may instead have found a table that is already followed, whose keys must not be added again.
+ */
 static Command
 read_create_table(const CreateStmt *statement)
 {

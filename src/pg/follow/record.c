@@ -70,10 +70,10 @@ is_replicated_too(Oid filter)
 }
 
 /*
- * When a replication worker fires an AFTER trigger on a partition, the server can leak a
- * reference, and warns of each at commit.  A parallel worker sends warnings to its leader, which
- * is by then waiting for the commit and does not read them, so both would wait for ever.  The
- * leader has no use for them, and they still go to the log.
+ * Stop this replication worker from sending warnings to its leader; they still go to the log.
+ * When a worker fires an AFTER trigger on a partition, the server can leak a reference, and warns
+ * of each leak at commit.  A parallel worker's leader is by then waiting for the commit and does
+ * not read the warnings, so both would wait for ever.
  */
 static void
 keep_warnings_from_leader(void)
@@ -160,8 +160,9 @@ is_unchanged(const TriggerData *data, AttrNumber number)
 }
 
 /*
- * TimescaleDB copies our triggers to a new chunk without ALWAYS, and look-ups trust such a
- * table only while it is empty.  If it was empty before this statement, no key is missing.
+ * Enable a table's triggers ALWAYS if it is new and was empty before this statement, so that none
+ * of its keys is missing.  TimescaleDB copies our triggers to a new chunk without ALWAYS, and
+ * look-ups trust such a table only while it is empty.
  */
 static void
 adopt_new_table(const BfFollowing *following, Oid relid)
@@ -211,7 +212,10 @@ record_removal(void *follower, const BfColumn *column, BfShortHash hash)
 	bf_pending_change(((Follower *) follower)->filter, &column->keys, hash, true);
 }
 
-/* A table that lacks our triggers is passed over: look-ups raise an error until a rebuild. */
+/*
+ * Lock one table against writers, and pass each of its keys to "record".  A table that lacks our
+ * triggers is skipped, since look-ups raise an error anyway until a rebuild.
+ */
 static void
 record_table(const BfFollowing *following, Oid relid, BfColumnCallback record)
 {
@@ -240,7 +244,8 @@ bf_record_keys_of(const BfFollowing *following, Oid relid)
 
 /*
  * Record that the filter table is to have exactly the keys that the column has now.  Returns
- * false, and records nothing, if some rows cannot be read.  The same check is needed.
+ * false, and records nothing, if some rows cannot be read.  The caller must have checked
+ * bf_owners_agree().
  */
 bool
 bf_record_refill(const BfFollowing *following)
@@ -324,7 +329,9 @@ bf_watch_on_commit_actions(const BfFollowing *following)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Count the pages of a followed table and its descendants, or return 0 if it is followed no more.
+/*
+ * Count the pages of a followed table and its descendants.  Returns 0 if the table is no longer
+ * followed.
  */
 static uint64
 count_pages(const BfFollowing *following)

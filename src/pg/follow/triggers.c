@@ -278,8 +278,9 @@ bf_triggers_mark_missed(const BfFollowing *following, Oid relid)
 }
 
 /*
- * Drop a table's triggers, and so their copies on its partitions.  They may be copies themselves:
- * the server leaves those on a detached partition, as it takes them for a foreign key's.
+ * Drop a table's triggers, and so their copies on its partitions.  The triggers may themselves be
+ * copies, which the server leaves on a detached partition because it mistakes them for the
+ * triggers of a foreign key.
  */
 void
 bf_triggers_drop(const BfFollowing *following, Oid relid)

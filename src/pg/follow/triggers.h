@@ -9,7 +9,7 @@
 
 typedef enum BfTriggerState
 {
-	BF_TRIGGER_ABSENT, /* look-ups or writes raise an error */
+	BF_TRIGGER_ABSENT, /* it or NAME_column is missing, so look-ups or writes fail */
 	BF_TRIGGER_DISABLED,
 	BF_TRIGGER_MAY_HAVE_MISSED, /* it fires now, but may not have for every row */
 	BF_TRIGGER_COMPLETE

@@ -112,7 +112,7 @@ bf_cms_add_all(PG_FUNCTION_ARGS)
 	return add_keys(fcinfo, keys.values, keys.nvalues, 1);
 }
 
-/* Nothing here takes time in proportion to the sketch's size, once it is in the cache. */
+/* Estimate the count of each key.  Once the sketch is cached, its size does not affect the time. */
 static void
 count_keys(FunctionCallInfo fcinfo, const Datum *values, size_t n, Datum *counts)
 {
@@ -142,7 +142,7 @@ bf_cms_count(PG_FUNCTION_ARGS)
 	return count;
 }
 
-/* The result has the shape of the keys, and their NULLs. */
+/* The result has the dimensions of the array of keys, and a NULL for each NULL key. */
 Datum
 bf_cms_count_each(PG_FUNCTION_ARGS)
 {
@@ -179,7 +179,10 @@ merge(FunctionCallInfo fcinfo, const BfSketch *second)
 	if (!bf_cms_plan_merge(&shape, &result.header, &second->header, &error))
 		bf_raise(&error);
 
-	/* An aggregate's state is a copy that nothing else can see, so it is changed in place. */
+	/*
+	 * If the shape changes, start a new sketch.  Otherwise merge into a copy of the first
+	 * argument, or in place if it is an aggregate's state, which nothing else can see.
+	 */
 	if (shape.width != result.header.width || shape.depth != result.header.depth)
 	{
 		BfSketch first = result;

@@ -74,7 +74,7 @@ max_listed(const BfSketchHeader *shape)
 }
 
 /*
- * The most bytes for a group of this many rows.  Its list can be half empty, and
+ * Estimate the most memory that a group of this many rows needs.  Its list can be half empty, and
  * the smaller lists that it outgrew may still take up memory.
  */
 double
@@ -160,7 +160,7 @@ start_group(FunctionCallInfo fcinfo, Sizing sizing)
 	if (!bf_cms_plan(&group->sketch.header, sizing.error, sizing.confidence, &error))
 		bf_raise(&error);
 
-	/* A window wants a result after each row, and would count the whole list for each. */
+	/* A window wants a result after each row, and rebuilding it from the list would be slow. */
 	if (caller == AGG_CONTEXT_WINDOW)
 		require_counters(group);
 	return group;
@@ -192,7 +192,7 @@ argument_or(FunctionCallInfo fcinfo, int position, double otherwise)
 															  otherwise;
 }
 
-/* Returns false if the row is to be skipped. */
+/* Read a row's weight and hash its key.  Returns false if either is NULL, to skip the row. */
 static pg_attribute_always_inline bool
 read_row(FunctionCallInfo fcinfo, BfSketchHeader *header, BfHash *hash, uint64 *weight)
 {

@@ -45,10 +45,7 @@ bf_sketch_keys_create(const BfSketchType *type, FunctionCallInfo fcinfo)
 	return keys;
 }
 
-/*
- * Give a header that has no kind of key that of the key just read.  If it has
- * another, raise an error.
- */
+/* Give a header the kind of the key just read, or raise an error if it already has another kind. */
 void
 bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header)
 {

@@ -11,7 +11,7 @@
 #include "pg/keys/read.h"
 #include "pg/keys/scalars.h"
 
-/* What a call site keeps.  Its keys are of a type that its type of sketch takes. */
+/* What a call site keeps between calls.  It is made only for a key type that the sketch takes. */
 typedef struct BfSketchKeys
 {
 	BfKeyReader reader;
@@ -24,7 +24,7 @@ extern BfSketchKeys *bf_sketch_keys_create(const BfSketchType *type, FunctionCal
 extern void bf_sketch_adopt_kind(const BfSketchKeys *keys, BfSketchHeader *header);
 extern __attribute__((noreturn)) void bf_sketch_refuse_weight(int64 weight);
 
-/* For a function or aggregate whose second argument is a key, or an array of them. */
+/* Return the call site's state.  The call's second argument must be a key or an array of keys. */
 static inline BfSketchKeys *
 bf_sketch_keys(const BfSketchType *type, FunctionCallInfo fcinfo)
 {
@@ -34,8 +34,8 @@ bf_sketch_keys(const BfSketchType *type, FunctionCallInfo fcinfo)
 }
 
 /*
- * Read a key, which lasts until the next.  It must be of the header's kind.  A
- * header that has none takes the key's, so a look-up should pass a copy.
+ * Read a key, which lasts until the next one is read.  It must be of the header's kind.  A header
+ * that has no kind yet is given the key's, so a look-up should pass a copy of the header.
  */
 static pg_attribute_always_inline BfKey
 bf_sketch_read_key(BfSketchKeys *keys, BfSketchHeader *header, Datum value)

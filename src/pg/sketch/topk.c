@@ -152,7 +152,7 @@ site_of_list(FmgrInfo *call)
 	return call->fn_extra;
 }
 
-/* All rows are made at once, because a view may not outlast the call. */
+/* All rows are made in one call, because the view of a cached sketch may not outlast the call. */
 Datum
 bf_topk_list(PG_FUNCTION_ARGS)
 {
@@ -174,7 +174,9 @@ bf_topk_list(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/* Return the directory of a sketch that is read by slices, or NULL if it does not deserve one yet.
+/*
+ * Return the directory (a hash table of the keys) of a sketch that is read by slices.  It is
+ * built when the cache asks for one, and until then the result is NULL.
  */
 static const uint32_t *
 directory_of(const BfSketch *sketch, const BfSlicer *slicer)

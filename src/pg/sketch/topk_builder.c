@@ -41,7 +41,7 @@ bf_topk_builder_create(const BfSketchHeader *shape, MemoryContext context)
 	return builder;
 }
 
-/* Merge a sketch that has a shape into the builder, or raise an error. */
+/* Merge a sketch, which must not be the empty one, into the builder, or raise an error. */
 void
 bf_topk_builder_add_sketch(BfTopkBuilder *builder, const BfSketch *sketch)
 {
@@ -63,7 +63,7 @@ bf_topk_builder_datum(const BfTopkBuilder *builder)
 	return bf_sketch_datum(&sketch);
 }
 
-/* The merge of two sketches that have shapes, in the current memory context. */
+/* Merge two sketches, neither of them the empty one.  The result is in the current context. */
 Datum
 bf_topk_builder_merge(const BfSketch *a, const BfSketch *b)
 {

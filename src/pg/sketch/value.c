@@ -74,11 +74,11 @@ bf_sketch_read_header(const BfSketchType *type, Datum value)
 }
 
 /*
- * View a value that may be asked again by the next row: where it lies, or
+ * View a value that the next row may use again: in place if it is not toasted, and otherwise
  * through the cache.  The view lasts until the next use of the cache.
  *
- * If the slicer is left with an entry, only the header is in memory so far, and
- * bf_sketch_prefers_slices() must be asked before the body is read.
+ * If slicer->entry is not NULL afterwards, only the header is in memory so far, and the caller
+ * must call bf_sketch_prefers_slices() before it reads the body.
  */
 BfSketch
 bf_sketch_view(const BfSketchType *type, BfCacheSite *site, Datum datum, BfSlicer *slicer)

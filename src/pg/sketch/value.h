@@ -18,14 +18,17 @@ extern Datum bf_sketch_empty(const BfSketchType *type);
 extern void bf_sketch_require_argument(const BfSketchType *type, FunctionCallInfo fcinfo);
 extern void bf_sketch_require_shape(const BfSketchType *type, const BfSketch *sketch);
 
-/* Merge the call's first argument, which is not NULL, with a sketch that has a shape. */
+/* Merge the call's first argument, which is not NULL, with a sketch other than the empty one. */
 typedef Datum (*BfMergeSketches)(FunctionCallInfo fcinfo, const BfSketch *second);
 
 extern Datum bf_sketch_merge(const BfSketchType *type, FunctionCallInfo fcinfo,
 							 BfMergeSketches merge);
 extern Datum bf_sketch_info(FunctionCallInfo fcinfo, const BfSketch *sketch, uint64 max_error);
 
-/* Should a view's body be read by this many slices?  If not, it is now in memory. */
+/*
+ * Is it better to fetch this many slices of a toasted sketch than to read all of it?  If this
+ * returns false, the whole sketch is in memory, and *sketch is a view of it.
+ */
 static inline bool
 bf_sketch_prefers_slices(BfSketch *sketch, BfSlicer *slicer, size_t nslices)
 {
@@ -37,7 +40,10 @@ bf_sketch_prefers_slices(BfSketch *sketch, BfSlicer *slicer, size_t nslices)
 	return false;
 }
 
-/* The sketch's memory must have come from bf_resize_value(), or be an unshared value's. */
+/*
+ * Return a sketch as a Datum, without copying it.  Its memory must have come from
+ * bf_resize_value(), or belong to a value that nothing else uses.
+ */
 static inline Datum
 bf_sketch_datum(const BfSketch *sketch)
 {

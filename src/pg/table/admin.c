@@ -98,7 +98,7 @@ bf_table_set_key_type(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* No message shows the bytes. */
+/* Convert a bytea to a secret.  The error message must not reveal its bytes. */
 static BfSecret
 secret_argument(const bytea *bytes)
 {
@@ -109,7 +109,10 @@ secret_argument(const bytea *bytes)
 	return bf_secret_from((const uint8_t *) VARDATA_ANY(bytes));
 }
 
-/* A table whose keys have all been removed or have expired may still have rows, which go. */
+/*
+ * Set the secret of a table that has no keys.  Rows that remain from removed or expired keys are
+ * deleted.
+ */
 Datum
 bf_table_set_secret(PG_FUNCTION_ARGS)
 {
@@ -185,7 +188,7 @@ bf_table_clear(PG_FUNCTION_ARGS)
 	bf_table_require_read_committed("bf_table_clear()");
 	bf_table_open(&table, PG_GETARG_OID(0), BF_TABLE_CLEAR);
 	bf_table_require_not_following(&table);
-	(void) bf_table_summarize(&table); /* so as not to delete what is not a filter's */
+	(void) bf_table_summarize(&table); /* check the rows before deleting them */
 	table.meta.header.kind = BF_KIND_NONE;
 	table.meta.header.row_signature = 0;
 	bf_table_reset(&table, table.meta);

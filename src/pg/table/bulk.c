@@ -118,7 +118,10 @@ bf_bulk_put(BfBulkWrite *bulk, BfShortHash hash, int64 copies)
 	bulk->nkeys = Min(bulk->nkeys + (size_t) (copies < 0 ? -copies : copies), GROUP_SIZE);
 }
 
-/* The sort that is being filled is by now that of the layer after the group's. */
+/*
+ * Write a group of keys to their row, and queue those that find it full for the next layer.
+ * bulk->layer is already that next layer, so the group's own is bulk->layer - 1.
+ */
 static void
 write_group(BfBulkWrite *bulk, KeyGroup *group)
 {
@@ -194,7 +197,7 @@ write_layer(BfBulkWrite *bulk, KeyGroup *additions, KeyGroup *removals)
 	tuplesort_end(sort);
 }
 
-/* Write all that was put.  The table must have its kind of key by now, if any key was put. */
+/* Write the keys given to bf_bulk_put().  If there are any, the table must have a kind of key. */
 void
 bf_bulk_finish(BfBulkWrite *bulk)
 {

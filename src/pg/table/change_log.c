@@ -125,7 +125,10 @@ page_offset(int run, int page)
 	return ((off_t) run * RUN_PAGES + page) * PAGE_CHANGES * (off_t) sizeof(Change);
 }
 
-/* A savepoint can catch an error here, so the log is whole at every step that can fail. */
+/*
+ * Sort the changes in memory, and move them to the file as one run.  The transaction can survive
+ * an error here by way of a savepoint, so the log must be valid at every step that can fail.
+ */
 static void
 spill(BfChangeLog *log)
 {
@@ -161,7 +164,10 @@ bf_change_log_append(BfChangeLog *log, BfShortHash hash, bool removal)
 					 .copies = removal ? -1 : 1};
 	int nseen = 0;
 
-	/* An update of many rows alternates removals with additions, so two are worth a look. */
+	/*
+	 * Try to combine this with an earlier change of the key.  An update of many rows alternates
+	 * removals with additions, so look at two of the key's changes.
+	 */
 	for (uint32 i = *bucket_of(log, hash); i != 0 && nseen < 2; i = log->changes[i - 1].next)
 	{
 		Change *earlier = &log->changes[i - 1];

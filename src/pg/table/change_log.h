@@ -10,10 +10,13 @@
 
 typedef struct BfChangeLog BfChangeLog;
 
-/* Is told of one key, with a negative number of copies for a removal. */
+/* A callback that receives one change.  The number of copies is negative for a removal. */
 typedef void (*BfChangeCallback)(void *state, BfShortHash hash, int64 copies);
 
-/* An order of keys that has nothing to do with where a filter puts their bits. */
+/*
+ * Return a sort key that is unrelated to where a filter puts a key's bits.  If keys were added in
+ * order of hash, those that fit before a row is full would crowd into a few of its blocks.
+ */
 static inline int64
 bf_neutral_order(BfShortHash hash)
 {

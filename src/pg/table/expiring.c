@@ -21,7 +21,10 @@ PG_FUNCTION_INFO_V1(bf_table_expire);
 /* A key must not expire early, so every month counts as one of the longest. */
 #define DAYS_PER_LONGEST_MONTH 31
 
-/* An infinite interval has every field at its limit, and so overflows like any other. */
+/*
+ * Convert a lifetime to microseconds, or raise an error if that overflows.  An infinite interval
+ * needs no special case: its fields are all at their limits, so it overflows too.
+ */
 static int64
 lifetime_in_microseconds(const Interval *lifetime)
 {

@@ -148,7 +148,7 @@ trigger_row(Oid relid, const NameData *prefix, const char *suffix, Snapshot snap
 	return rows != NIL ? linitial(rows) : NULL;
 }
 
-/* Only the followed table has an AFTER TRUNCATE trigger, which tells it from its descendants. */
+/* Is this the followed table, not a descendant?  Only it has our AFTER TRUNCATE trigger. */
 static bool
 is_followed_table(Oid relid, const NameData *prefix, Snapshot snapshot)
 {
@@ -170,7 +170,10 @@ bf_trigger_prefix(const char *trigger)
 	return name;
 }
 
-/* The extension can be in any schema, so its function is known by its name. */
+/*
+ * Do these fields describe a NAME_rows trigger?  The extension can be in any schema, so its
+ * function is recognized by name.
+ */
 static bool
 records_rows(Oid filter, int16 type, Oid function)
 {
@@ -267,7 +270,11 @@ compare_triggers(const ListCell *a, const ListCell *b)
 	return oid_cmp(&((Form_pg_trigger) lfirst(a))->oid, &((Form_pg_trigger) lfirst(b))->oid);
 }
 
-/* If the TRUNCATE trigger has been dropped, the followed table is that of the oldest trigger. */
+/*
+ * Find what a filter table follows, as a snapshot sees it.  The followed table is the one with
+ * our AFTER TRUNCATE trigger or, if that has been dropped, the one with the oldest NAME_rows
+ * trigger.
+ */
 static bool
 find_following(Oid filter, Snapshot snapshot, BfFollowing *following)
 {
@@ -333,11 +340,12 @@ has_visible_rows(Oid relid)
 }
 
 /*
- * A table's earlier rows get their keys when its trigger is created or enabled.  A snapshot
- * from before then sees those rows, and not their keys.
+ * Raise a serialization failure if a trigger is too new for the active snapshot.  The keys of a
+ * table's existing rows are added when its trigger is created or enabled, so a snapshot from
+ * before then sees those rows but not their keys.
  *
- * Under READ COMMITTED, a trigger that was created since the statement began is on a
- * partition that the statement does not read.  So there only one that was altered counts.
+ * Under READ COMMITTED, a trigger that was created since the statement began is on a partition
+ * that the statement does not read.  So at that level only an altered trigger counts.
  */
 static void
 check_not_too_new(const BfTable *table, HeapTuple trigger)
@@ -379,9 +387,11 @@ bf_is_new_and_empty(const BfFollowing *following, Oid relid)
 }
 
 /*
- * We enable a trigger ALWAYS once its table's keys are all there.  So one that is merely
- * enabled has been made or changed behind our back.  That does no harm while its table is new
- * and empty, as a chunk is that TimescaleDB has just made.
+ * Raise an error unless a table's NAME_rows trigger has recorded all its rows.
+ *
+ * We enable a trigger ALWAYS once the filter table has all its table's keys.  So one that is
+ * merely enabled was made or changed by someone else.  That does no harm while its table is new
+ * and empty, like a chunk that TimescaleDB has just made.
  */
 static void
 check_trigger(const BfTable *table, const BfFollowing *following, Oid relid, Snapshot snapshot)
@@ -427,7 +437,11 @@ check_following(const BfTable *table)
 	return tables;
 }
 
-/* A restore makes a filter table follow a column without touching the filter table itself. */
+/*
+ * Relcache callback: forget the checks that involve this relation.  A filter table that follows
+ * nothing is forgotten at every invalidation, because a restore can make it follow a column
+ * without invalidating the filter table itself.
+ */
 static void
 forget_checks(Datum unused, Oid relid)
 {
@@ -458,7 +472,7 @@ recall(Oid filter)
 		CacheRegisterRelcacheCallback(forget_checks, (Datum) 0);
 	}
 
-	/* Opening the filter table has not done this if the transaction already had its lock. */
+	/* Opening the filter table skips invalidations if the transaction already had its lock. */
 	AcceptInvalidationMessages();
 	return hash_search(checked_filters, &filter, HASH_FIND, NULL);
 }

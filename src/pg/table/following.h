@@ -16,7 +16,10 @@
 #define BF_ROWS_SUFFIX "_rows"
 #define BF_TRUNCATE_SUFFIX "_truncate"
 
-/* A NAME_rows trigger has this comment until the rows that it may have missed are read. */
+/*
+ * NAME_rows is the trigger that records each row's change.  If it may have missed some rows, it
+ * has this comment until its table has been read again.
+ */
 #define BF_MISSED_ROWS_COMMENT "the filter table may lack keys of this table"
 
 /* The fact that a filter table follows a column. */

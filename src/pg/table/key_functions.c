@@ -28,7 +28,7 @@ PG_FUNCTION_INFO_V1(bf_table_remove_all);
 typedef struct CallSite
 {
 	BfHasher hasher;
-	Oid checked_table; /* whose ends were checked, and when */
+	Oid checked_table; /* whose first and last rows were checked (ends.c), and when */
 	TimestampTz checked_statement;
 	CommandId checked_command;
 } CallSite;
@@ -68,7 +68,10 @@ call_site(FunctionCallInfo fcinfo)
 	return call->fn_extra;
 }
 
-/* One check of the ends is enough for a command that calls us for each of its rows. */
+/*
+ * Has this call site checked the table's first and last rows in the current command?  Once is
+ * enough for a command that calls us for each of its rows.
+ */
 static bool
 ends_were_checked(const CallSite *site, const BfTable *table)
 {
@@ -148,7 +151,11 @@ as_bool(BfTableAction action, int64 copies)
 	return action == BF_ACTION_ADD ? copies == 0 : copies > 0;
 }
 
-/* Writers are not strict, since a misspelled table that became NULL must not pass unnoticed. */
+/*
+ * Return whether the key or array of keys is not NULL, and raise an error if the table is NULL.
+ * The functions that write are not strict, so that a misspelled table name that became NULL does
+ * not pass unnoticed.
+ */
 static bool
 has_keys(FunctionCallInfo fcinfo, BfTableAction action)
 {

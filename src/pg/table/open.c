@@ -78,7 +78,10 @@ bf_table_refuse_missing(Oid relid)
 					errmsg("relation with OID %u does not exist", relid)));
 }
 
-/* Whatever empties a table must see all the keys that were added while it waited for its lock. */
+/*
+ * Raise an error above READ COMMITTED.  A command that empties a table must see all the keys that
+ * were added while it waited for its lock.
+ */
 void
 bf_table_require_read_committed(const char *command)
 {
@@ -89,7 +92,10 @@ bf_table_require_read_committed(const char *command)
 								  "that were added while waiting for its lock.")));
 }
 
-/* To read, a right on every column will do, and a table that was just dropped is no error. */
+/*
+ * Does the user have these rights?  For reading, SELECT on every column is enough, and a table
+ * that was just dropped gives false rather than an error.
+ */
 static bool
 has_rights(Oid relid, AclMode rights)
 {
@@ -102,7 +108,10 @@ has_rights(Oid relid, AclMode rights)
 			pg_attribute_aclcheck_all(relid, GetUserId(), rights, ACLMASK_ALL) == ACLCHECK_OK);
 }
 
-/* This comes before locking, so that a user without rights cannot hold up others. */
+/*
+ * Raise an error unless the user has these rights.  Call this before locking the table, so that a
+ * user without them cannot block others.
+ */
 static void
 check_rights(Oid relid, AclMode rights)
 {
@@ -186,7 +195,10 @@ require_columns(BfTable *table)
 						"It lacks the columns \"id bigint PRIMARY KEY\" and \"data bytea\".");
 }
 
-/* After a procedure's COMMIT a domain's CHECK can run with no snapshot, as does a commit itself. */
+/*
+ * Push a snapshot if none is active.  That happens while a transaction commits, and in a domain's
+ * CHECK that runs after a procedure's COMMIT.
+ */
 static void
 ensure_snapshot(BfTable *table)
 {

@@ -32,13 +32,13 @@
 #include "pg/table/change_log.h"
 #include "pg/table/pending.h"
 
-/* Each edit of a counting value can cost as much as its size, so keys go to it in large groups. */
+/* Each edit of a counting filter value can rewrite all of it, so keys are applied in batches. */
 #define DIGESTS_PER_EDIT ((size_t) 1 << 18)
 
 typedef struct BfChangeSet
 {
 	struct BfChangeSet *earlier;
-	TransactionId xid; /* that started it, unless it is the table's first */
+	TransactionId xid; /* of the (sub)transaction that started it; 0 in the first set */
 	CommandId command;
 	bool clears;	  /* the stored keys are to be deleted first */
 	BfChangeLog *log; /* NULL until there is a change */
@@ -110,7 +110,11 @@ start_set(PendingTable *pending, bool clears)
 	pending->newest = set;
 }
 
-/* An old snapshot can show an earlier secret, and rolling back to a savepoint frees our lock. */
+/*
+ * Raise a serialization failure unless the set's keys were hashed with this header's secret.  The
+ * two can differ: an old snapshot can show an earlier secret, and rolling back to a savepoint
+ * frees the lock that kept the secret from changing.
+ */
 static void
 require_secret(const BfChangeSet *set, const BfHeader *header)
 {
@@ -150,7 +154,10 @@ bf_pending_change(Oid relid, const BfHeader *keys, BfShortHash hash, bool remova
 	bf_change_log_append(set->log, hash, removal);
 }
 
-/* Record that all of a table's keys are to be deleted, on the same condition. */
+/*
+ * Record that all of a table's keys are to be deleted.  As for bf_pending_change(), the caller
+ * must have checked that the owner agrees.
+ */
 void
 bf_pending_clear(Oid relid)
 {
@@ -171,8 +178,9 @@ put_in_bulk(void *bulk, BfShortHash hash, int64 copies)
 }
 
 /*
- * A table with no row of metadata is waiting for a restore, which will bring the keys
- * of the rows that it loads.  Until then every look-up in it is an error.
+ * Write a set of changes to its filter table, or skip the table if it has no row of metadata.
+ * Such a table is waiting for a restore, which will bring the keys of the rows that it loads.
+ * Until then every look-up in it is an error.
  */
 static void
 write_set(Oid relid, const BfChangeSet *set)
@@ -196,8 +204,9 @@ write_set(Oid relid, const BfChangeSet *set)
 }
 
 /*
- * The filter table may have triggers of its own, so this is as restricted as the
- * server's work on an owner's behalf, such as REINDEX.  An abort restores the user.
+ * Write a table's current changes as its owner.  The table may have triggers of its own, so this
+ * runs as a security-restricted operation, as REINDEX does.  After an error, the abort restores
+ * the user.
  */
 static void
 write_as_owner(PendingTable *pending)
@@ -223,7 +232,10 @@ write_as_owner(PendingTable *pending)
 	SetUserIdAndSecContext(user, security);
 }
 
-/* Write the changes of a table that is open for writing, so that a direct write follows them. */
+/*
+ * Write the pending changes of a table that is open for writing, so that they take effect before
+ * the caller's own write.
+ */
 void
 bf_pending_write_early(BfTable *table)
 {
@@ -249,7 +261,10 @@ bf_pending_write_early(BfTable *table)
 	bf_table_read_meta(table);
 }
 
-/* A filter table's own triggers may record more changes while it is written. */
+/*
+ * Return the first table that has changes to write, or NULL.  The search starts afresh each time,
+ * since a filter table's own triggers may record more changes while it is written.
+ */
 static PendingTable *
 first_with_work(void)
 {
@@ -274,9 +289,9 @@ bf_keep_origin_position(void)
 }
 
 /*
- * The changes belong on top of the latest rows, whatever the transaction's snapshot
- * showed.  Its own queries are over, so it can go on as READ COMMITTED, and as a
- * writer even if it was made read-only after its changes.
+ * Write all pending changes, just before a commit or a PREPARE.  They must be applied to the
+ * latest rows, whatever the transaction's snapshot showed.  Its own queries are over, so it
+ * can go on as READ COMMITTED, and can write even if it has since been made read-only.
  *
  * The server has already fired deferred triggers and closed cursors.  So the filter tables'
  * own triggers are made to fire at once, and any cursors that they open are closed after them.
@@ -360,7 +375,7 @@ bf_pending_show(BfTable *table)
 	}
 }
 
-/* Bring the copies that the stored rows have of each key up to date. */
+/* Adjust the answers from the stored rows for this transaction's pending changes. */
 void
 bf_pending_adjust_answers(const BfTable *table, const BfRequest *requests, size_t n, int64 *answers)
 {

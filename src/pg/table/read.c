@@ -54,9 +54,9 @@ bf_table_raise(const BfTable *table, BfError *error)
 }
 
 /*
- * A look-up sees what its query sees.  A writer sees what a new statement
- * would, which under READ COMMITTED includes whatever it has just waited for.
- * The caller must unregister the result.
+ * Register the snapshot to read rows with.  A look-up sees what its query sees.  A writer sees
+ * what a new statement would, which under READ COMMITTED includes whatever it has just waited
+ * for.  The caller must unregister the result.
  */
 static Snapshot
 register_snapshot(const BfTable *table)
@@ -66,9 +66,9 @@ register_snapshot(const BfTable *table)
 }
 
 /*
- * All that has been committed by now.  GetLatestSnapshot() is an error during a
- * parallel query, whose leader may do look-ups.  This gives the same, since the
- * server takes a new catalog snapshot each time for a table that it does not cache.
+ * Register a snapshot of all that has been committed by now.  GetLatestSnapshot() is an error
+ * during a parallel query, whose leader may do look-ups.  A catalog snapshot does as well, since
+ * the server takes a new one each time for a table that it does not cache.
  */
 static Snapshot
 register_latest_snapshot(const BfTable *table)
@@ -123,9 +123,10 @@ fail_to_serialize(const BfTable *table, const char *change)
 }
 
 /*
- * A query locks its tables before it takes its snapshot, but we are called too
- * late for that.  If another transaction has rewritten, reloaded or created the
- * table in between, the snapshot sees none of its rows, though a retry would.
+ * Raise a serialization failure if another transaction has committed metadata that our snapshot
+ * cannot see.  A query locks its tables before it takes its snapshot, but we lock the filter
+ * table only when we are called.  If it was rewritten, reloaded or created in between, the
+ * snapshot sees none of its rows, though a retry would.
  */
 static void
 check_not_rewritten(const BfTable *table)
@@ -251,7 +252,10 @@ checked_row(const BfTable *table, const BfTableMeta *meta, int64 id, bytea *data
 	return row;
 }
 
-/* The row as last committed.  It may have been written since a clear, under other metadata. */
+/*
+ * Fetch and check a row as last committed, or return NULL if there is none.  The table may have
+ * been cleared since our snapshot, so the row may need checking against newer metadata.
+ */
 static bytea *
 fetch_latest(const BfTable *table, int64 id, BfRow *row)
 {
@@ -278,11 +282,11 @@ fetch_latest(const BfTable *table, int64 id, BfRow *row)
 /*
  * Check a row, and make it ready for use.  This may replace the version's data.
  *
- * A reader's snapshot can be much older than its clock, so a key that seems to
- * have expired may have been renewed in time.  If the row has a later version,
- * its keys take their lives from that.  The clock must have been read before the
- * row was, or a renewal could fall between the two.  A writer needs none of this,
- * since its write fails if there is a later version.
+ * In an expiring table, a reader's snapshot can be much older than its clock, so a key that
+ * seems to have expired may have been renewed in time.  So if the row has a later version, the
+ * keys get their expiry times from that version.  The clock must have been read before the row
+ * was, or a renewal could fall between the two.  A writer needs none of this, since its write
+ * fails if there is a later version.
  */
 static BfRow
 usable_row(const BfTable *table, int64 id, BfRowVersion *version)
@@ -304,7 +308,10 @@ usable_row(const BfTable *table, int64 id, BfRowVersion *version)
 	return row;
 }
 
-/* Read and check one row, whose data is NULL if there is none.  The result is for a write. */
+/*
+ * Read and check one row; row->data is NULL if there is none.  Returns the version that was read,
+ * which the caller needs in order to replace or delete the row.
+ */
 BfRowVersion
 bf_table_read_row(const BfTable *table, int64 id, BfRow *row)
 {

@@ -36,17 +36,17 @@ typedef struct BfTable
 {
 	Relation relation;
 	BfTableUse use;
-	bool pushed_snapshot; /* because none was active */
+	bool pushed_snapshot; /* did we push a snapshot, because none was active? */
 	Oid primary_key;
 	AttrNumber id_column;
 	AttrNumber data_column;
 	BfTableMeta meta;
 	BfRowVersion meta_version;
-	bool ends_checked; /* in this statement */
-	bool size_checked; /* in this call */
+	bool ends_checked; /* has this statement checked the first and last rows? See ends.c */
+	bool size_checked; /* has this call looked for a change in the table's size? */
 
 	/* For a reader, what its transaction has yet to write; see pending.c. */
-	bool hides_rows;			 /* because they are to be deleted */
+	bool hides_rows;			 /* ignore the stored rows, as a clear is pending */
 	struct BfChangeLog *changes; /* NULL if there are none */
 } BfTable;
 

@@ -50,7 +50,7 @@ bf_table_offer_kind(BfTable *table, BfKind kind, uint64 row_signature)
 	}
 }
 
-/* The same for the kind of a given key.  The key itself is read only if it is a row. */
+/* As bf_table_offer_kind(), with a given key's kind.  The key is read only if it is composite. */
 void
 bf_table_settle_kind(BfTable *table, BfHasher *hasher, Datum key)
 {

@@ -56,7 +56,7 @@ typedef enum Write
 	DELETE_ROW
 } Write;
 
-/* Plans are kept by their text, so a renamed table simply has new ones. */
+/* Plans are looked up by the names in their SQL, so a renamed table simply gets new ones. */
 typedef struct PlanKey
 {
 	NameData schema;
@@ -90,7 +90,10 @@ run_sql(const char *sql)
 	check_spi(SPI_finish());
 }
 
-/* A plan that this transaction has used may be running, under a trigger that called us. */
+/*
+ * Drop the plans that this transaction has not used.  Any other may still be running, if we were
+ * called from a trigger that it fired.
+ */
 static void
 drop_idle_plans(void)
 {
@@ -109,8 +112,9 @@ drop_idle_plans(void)
 }
 
 /*
- * A plan made while the table is small would read all of it, and be kept as it
- * grew.  So whenever the server has planned anew by itself, plan once more.
+ * Make sure that the cached plan avoids a sequential scan.  The server would choose one while the
+ * table is small, and keep it as the table grew.  So whenever there is no plan, or the server has
+ * made one by itself, plan again with such scans disabled.
  */
 static void
 plan_for_any_size(KeptPlan *kept)
@@ -237,7 +241,7 @@ bf_table_swap_row(const BfTable *table, const BfRow *row, BfRowVersion old)
 				(bytea *) DatumGetPointer(bf_finish_value(row->data, row->size)));
 }
 
-/* Delete a row, on the same condition. */
+/* Delete a row, unless it has changed since bf_table_read_row() returned old. */
 bool
 bf_table_delete_row(const BfTable *table, BfRowVersion old)
 {
