@@ -134,7 +134,10 @@ bf_builder_estimate_memory(const BfSizing *sizing, double rows)
 	return SMALLEST_FOOTPRINT + bytes;
 }
 
-/* The allocation starts with its own address, so that it can be freed. */
+/*
+ * Allocate a filter whose blocks are aligned to cache lines.  The pointer to pfree() is stored
+ * just before the filter, for free_aligned().
+ */
 static uint8_t *
 allocate_aligned(uint8_t *old, size_t size)
 {
@@ -189,7 +192,7 @@ replace_set_by_filter(BfBuilder *builder)
 	builder->set = NULL;
 }
 
-/* Where every key ends up, however it arrived. */
+/* Add hashes to the builder's collector, set or filter. */
 static void
 add_hashes(void *arg, const BfHash *hashes, size_t n)
 {
@@ -293,9 +296,9 @@ automatic_shape(BfBuilder *builder)
 }
 
 /*
- * Making each of a running window's results from the hashes would take time in
- * proportion to all the rows before it.  But the number of blocks changes only
- * 128 times as the keys double, and in between the new keys need only be added.
+ * Bring a running window's filter up to date.  Rebuilding it for each result would take time in
+ * proportion to all the rows so far.  But the number of blocks changes only 128 times as the keys
+ * double, and in between the new keys need only be added.
  */
 static void
 update_running_filter(BfBuilder *builder)

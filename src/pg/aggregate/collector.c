@@ -45,8 +45,8 @@ bf_collector_create(const BfShape *shape, MemoryContext context)
 }
 
 /*
- * The most bytes for this many rows.  The digests' array doubles, and a rewrite
- * copies the filter.
+ * The most bytes that a collector should take for this many rows.  This allows for the array of
+ * digests doubling as it grows, and for the filter being copied when it is rewritten.
  */
 double
 bf_collector_estimate_memory(const BfShape *shape, double rows)
@@ -58,7 +58,9 @@ bf_collector_estimate_memory(const BfShape *shape, double rows)
 		   2 * (double) shape->header.scheme->tallies->size_for(&shape->layer, keys);
 }
 
-/* Resizing keeps the filter in the context in which it was made. */
+/*
+ * The collector's filter, made on first use in the collector's context.  Resizing keeps it there.
+ */
 static BfFilter *
 filter_of(BfCollector *collector)
 {

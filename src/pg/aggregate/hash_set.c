@@ -27,14 +27,14 @@
 #include "pg/aggregate/hash_set.h"
 #include "pg/base/aligned.h"
 
-/* In hashes.  Only a new set's first chunk is shorter: most groups have few keys. */
+/* The hashes in a chunk.  A new set's first chunk starts shorter, as most groups have few keys. */
 #define CHUNK_LENGTH 64
 #define FIRST_LENGTH 4
 
 #define PARTITION_BITS 8
 #define NPARTITIONS (1 << PARTITION_BITS)
 
-/* A smaller set has one partition, since each ends in a part-used chunk. */
+/* A set with fewer hashes has one partition, since each partition wastes part of a chunk. */
 #define SPLIT_AT 65536
 
 #define FIRST_LIMIT 16
@@ -48,7 +48,7 @@ typedef struct Partition
 	uint32 distinct; /* this many at the start have no repeats */
 	uint32 visited;	 /* this many have been through bf_hash_set_visit_new() */
 
-	/* A hash table of the distinct ones, if it is kept: 1 + a position, or 0. */
+	/* A hash table of the distinct hashes, or NULL.  A slot holds a position plus 1, or 0. */
 	uint32 *index;
 	size_t index_size;
 } Partition;
@@ -117,7 +117,7 @@ element(const Partition *partition, uint32 i, size_t nwords)
 	return partition->chunks[i / CHUNK_LENGTH] + i % CHUNK_LENGTH * nwords;
 }
 
-/* Chunks lie scattered, so the processor cannot tell what comes next. */
+/* Prefetch a hash.  Chunks lie scattered, so the processor cannot predict the next address. */
 static pg_attribute_always_inline void
 prefetch_element(const Partition *partition, uint32 i, size_t nwords)
 {

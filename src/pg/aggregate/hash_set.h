@@ -14,7 +14,7 @@
 
 typedef struct BfHashSet BfHashSet;
 
-/* Is given at most BF_BATCH hashes at a time. */
+/* A visitor is given at most BF_BATCH hashes at a time. */
 typedef void (*BfHashVisitor)(void *arg, const BfHash *hashes, size_t n);
 
 extern BfHashSet *bf_hash_set_create(MemoryContext context, int nwords);

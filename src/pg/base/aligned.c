@@ -13,8 +13,8 @@
 #define HUGE_PAGE_SIZE (2 * 1024 * 1024)
 
 /*
- * With small pages, a large filter costs a page fault for every 64 blocks and
- * then a TLB miss for every key.  This is only advice, so failure is ignored.
+ * Ask the kernel for huge pages.  With small ones, a large filter costs a page fault for every 64
+ * blocks and then a TLB miss for every key.  This is only advice, so failure is ignored.
  */
 static void
 advise_huge_pages(uint8_t *start, size_t size)

@@ -2,12 +2,11 @@
  * cache.c
  *		Read values that are toasted, without detoasting them for each row.
  *
- * At first only a value's metadata is kept, and its user fetches the slices
- * that it needs.  Once those have cost a fair part of what reading all of it
- * would, it is read whole and kept.  The cache holds many values, because a join
- * to a table of them presents a different one on every call, and drops the
- * least recently used.  The largest does not count towards its size, so that
- * small values cannot drive out one that is too large for it.
+ * At first only a value's metadata is kept, and its user fetches the slices that it needs.  Once
+ * those have cost a fair part of what reading all of it would, it is read whole and kept.  The
+ * cache holds many values, because a join to a table of them presents a different one on every
+ * call, and drops the least recently used.  The largest value does not count towards the size
+ * limit, so that small values cannot drive out one that exceeds the limit by itself.
  *
  * Dropping the least recently used is the worst choice when a query cycles through
  * more values than fit, since that one is needed next.  Four rules help:
@@ -52,10 +51,13 @@
 /* Of the values that displace others, one in this many is treated as recently used. */
 #define KEEP_ONE_IN 16
 
-/* Reading in pieces spares a second copy of the whole. */
+/* A whole value is read in pieces of this size, to avoid holding a second copy of it. */
 #define PIECE_SIZE (256 * 1024)
 
-/* Within the first TOAST chunk, and enough for the metadata of any value but a long chain. */
+/*
+ * The first slice lies within one TOAST chunk, and holds the metadata of any value except a
+ * filter with many layers.
+ */
 #define FIRST_SLICE_SIZE 256
 
 /* A site's hold on an entry.  It is allocated apart, as a site may be on the stack or be copied. */
@@ -131,7 +133,7 @@ discount(const BfCacheEntry *entry)
 		bf_cache.largest = NULL;
 }
 
-/* The entry stays until its room is wanted, since the next statement may pin it again. */
+/* Release a pin.  The entry stays until its room is needed, as it may soon be pinned again. */
 static void
 unpin(void *arg)
 {
@@ -289,7 +291,9 @@ bf_read_metadata(const BfCachedType *type, Datum value, size_t *size)
 	return read_metadata(type, NULL, (struct varlena *) DatumGetPointer(value), size);
 }
 
-/* Nothing is entered before the value has been read and found valid, so an error leaves no trace.
+/*
+ * Add an entry for a value.  The value is read and validated first, so that an error leaves no
+ * half-made entry in the cache.
  */
 static BfCacheEntry *
 admit(const BfCachedType *type, BfCacheKey key, struct varlena *value)
@@ -444,7 +448,7 @@ read_whole(BfSlicer *slicer)
 	bool displaced = make_room(entry, entry->size);
 	uint8_t *data = allocate(entry, entry->size, &view);
 
-	/* The cache outlives a subtransaction that is cancelled. */
+	/* Free the new copy on error, since the cache outlives an aborted subtransaction. */
 	PG_TRY();
 	{
 		for (size_t offset = 0; offset < entry->size; offset += PIECE_SIZE)
@@ -501,9 +505,9 @@ bf_cache_prefers_slices(BfSlicer *slicer, size_t nslices)
 }
 
 /*
- * For an entry that is read by slices: should its type now make it a directory of this size?
- * That takes reading the whole value once, so slices must already have cost a good part of
- * that.  Values that are whole make way for it, since it serves one in far less memory.
+ * Should the caller now build a directory of this size for an entry that is read by slices?
+ * Building one reads the whole value, so the slices must already have cost a good part of that.
+ * Whole values are evicted to make room, since a directory serves a value in far less memory.
  */
 bool
 bf_cache_wants_directory(BfCacheEntry *entry, size_t size)
@@ -518,7 +522,7 @@ bf_cache_wants_directory(BfCacheEntry *entry, size_t size)
 	return has_room_for(size);
 }
 
-/* Keep a copy of a directory with an entry for which bf_cache_wants_directory(). */
+/* Store a copy of a directory in an entry, once bf_cache_wants_directory() has returned true. */
 void
 bf_cache_keep_directory(BfCacheEntry *entry, const void *directory, size_t size)
 {

@@ -89,13 +89,13 @@ typedef struct BfCache
 	uint64 clock;		/* counts uses */
 	dlist_head pins;	/* those that have an entry */
 
-	/* Of the entries that are not pinned */
+	/* These two cover only the entries that are not pinned. */
 	size_t footprint;
 	BfCacheEntry *largest; /* the largest seen since the previous one was evicted or pinned */
 
 	uint32 displacements; /* values read whole at the cost of others */
 
-	/* By the low bits of the id: most look-ups need not go to the hash table. */
+	/* Entries indexed by the low bits of value_id, so that most look-ups skip the hash table. */
 	BfCacheEntry *shortcuts[BF_CACHE_SHORTCUTS];
 } BfCache;
 

@@ -52,8 +52,8 @@ list_chunks(Relation table, Relation index, Oid value_id, ItemPointerData *chunk
 }
 
 /*
- * Record where a value's chunks lie, unless it has too many.  The value must be on
- * disk and not compressed.  Locks are kept, so that taking them again is
+ * Record where a value's chunks lie, unless it has too many.  The value must be on disk and not
+ * compressed.  Locks are kept, so that taking them again is cheap.
  */
 void
 bf_map_chunks(BfChunkMap *map, struct varlena *value)
@@ -137,7 +137,7 @@ read_chunks(const BfChunkMap *map, struct varlena *value, size_t offset, size_t 
 struct varlena *
 bf_fetch_slice(const BfChunkMap *map, struct varlena *value, size_t offset, size_t len)
 {
-	/* The server reads a long run of chunks with fewer visits to each page. */
+	/* Leave a long slice to the server, which reads a run of chunks with fewer page visits. */
 	if (map != NULL && map->nchunks > 0 && len <= TOAST_MAX_CHUNK_SIZE)
 	{
 		struct varlena *slice = bf_new_bytea(len);

@@ -7,7 +7,7 @@
 
 #include "storage/itemptr.h"
 
-/* Mapping more chunks would cost as much as a few index look-ups.  These hold about 64 kB. */
+/* This many chunks hold about 64 kB.  Mapping more would cost as much as a few index look-ups. */
 #define BF_MAX_MAPPED_CHUNKS 32
 
 /* Where each chunk of a value lies. */

@@ -21,7 +21,10 @@
 
 #include "pg/base/pile.h"
 
-/* A smaller state is quick to rewrite, and takes less memory than a pile's context. */
+/*
+ * A state of up to this size gets no pile: it is quick to rewrite, and takes less memory than a
+ * pile's context would.
+ */
 #define SMALLEST_BASE 1024
 
 /* Sizes halve from at most 1 GB, and one more value can be waiting to be merged. */

@@ -24,8 +24,8 @@ bf_resize_value(uint8_t *old, size_t size)
 }
 
 /*
- * Turn bytes into a Datum in place.  They must be from bf_resize_value(), or an
- * unshared value's.
+ * Turn bytes into a Datum in place.  They must come from bf_resize_value(), or be the data of a
+ * value that nothing else uses, since the header before them is overwritten.
  */
 Datum
 bf_finish_value(uint8_t *data, size_t size)

@@ -38,7 +38,7 @@ typedef struct Sender
 	struct varlena **copies; /* by parameter, or NULL */
 } Sender;
 
-/* A plan node has no place for an extension's own data. */
+/* The Senders are kept in a list, since a plan node has no place for an extension's own data. */
 static dlist_head senders = DLIST_STATIC_INIT(senders);
 
 static ExecutorRun_hook_type next_run_hook;
@@ -136,7 +136,10 @@ sender_for(const PlanState *node)
 	elog(ERROR, "plan node is not known to send parameters");
 }
 
-/* A node starts its workers when it is first asked for a row, and again after each rescan. */
+/*
+ * Return a Gather's next row, first detoasting its parameters if it is about to start workers.
+ * It starts them when it is first asked for a row, and again after each rescan.
+ */
 static TupleTableSlot *
 next_gathered_row(PlanState *node)
 {

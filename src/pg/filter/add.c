@@ -22,7 +22,10 @@ PG_FUNCTION_INFO_V1(bf_test_and_add);
 PG_FUNCTION_INFO_V1(bf_remove);
 PG_FUNCTION_INFO_V1(bf_remove_all);
 
-/* For a scheme that keeps copies, which takes all the keys of a call at once. */
+/*
+ * Compute the digests of all the keys.  A scheme that counts the copies of each key takes all the
+ * keys of a call at once.
+ */
 static uint64 *
 digest_keys(BfHasher *hasher, BfHeader *header, const Datum *keys, size_t n)
 {
@@ -41,8 +44,8 @@ digest_keys(BfHasher *hasher, BfHeader *header, const Datum *keys, size_t n)
 }
 
 /*
- * Add keys to the call's first argument.  If there is one key, *present may be
- * asked for.
+ * Add keys to the call's first argument.  If there is one key and "present" is not NULL, it is
+ * set to whether the filter reported that key before the addition.
  */
 static Datum
 add_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n, bool *present)

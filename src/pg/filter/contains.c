@@ -16,7 +16,7 @@ PG_FUNCTION_INFO_V1(bf_contains_each);
 PG_FUNCTION_INFO_V1(bf_contains_any);
 PG_FUNCTION_INFO_V1(bf_contains_all);
 
-/* A larger filter would not stay in the processor's shared cache anyway. */
+/* keep_warm() ignores a larger filter, which would not stay in the processor's cache anyway. */
 #define MAX_WARM_SIZE ((size_t) 4 * 1024 * 1024)
 
 typedef struct CallSite

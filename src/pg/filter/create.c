@@ -129,7 +129,7 @@ bf_clear(PG_FUNCTION_ARGS)
 	return bf_value_datum(&filter);
 }
 
-/* This answers for filters too large to be values, since that is worth knowing. */
+/* Return a filter's size without making it, even if it would be too large to be a value. */
 Datum
 bf_estimate_size(PG_FUNCTION_ARGS)
 {

@@ -14,7 +14,7 @@
 #include "pg/filter/hasher.h"
 #include "pg/keys/call.h"
 
-/* Not BF_KIND_NONE, which the empty filter would match. */
+/* The initial suited_kind.  It cannot be BF_KIND_NONE, which the empty filter would match. */
 #define NO_KIND_YET ((BfKind) UINT8_MAX)
 
 const BfKeyHolder bf_filter_holder = {"Bloom filter", "filter"};
@@ -103,8 +103,8 @@ bf_hasher_adopt_kind(BfHasher *hasher, BfHeader *header, Datum value)
 }
 
 /*
- * Hash up to BF_BATCH keys for a filter that has a kind of key, or raise an
- * error if they are of another.  The result is that of the scheme's hash().
+ * Hash up to BF_BATCH keys for a filter whose kind of key is set, or raise an error if they are
+ * of another kind.  Returns false if any key is out of range for the filter's kind.
  */
 bool
 bf_hash_keys(BfHasher *hasher, const BfHeader *header, const Datum *values, size_t n,

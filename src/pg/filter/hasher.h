@@ -14,7 +14,7 @@ typedef struct BfHasher
 {
 	BfKeyReader reader;
 
-	/* The filter that the keys' type was last found to suit, to spare asking again. */
+	/* The last scheme and kind that the keys' type was found to suit, to avoid checking again. */
 	const BfScheme *suited_scheme;
 	BfKind suited_kind;
 } BfHasher;

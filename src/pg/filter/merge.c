@@ -20,7 +20,7 @@ PG_FUNCTION_INFO_V1(bf_intersect);
 PG_FUNCTION_INFO_V1(bf_is_compatible);
 PG_FUNCTION_INFO_V1(bf_union_agg_final);
 
-/* Neither may be the empty filter, and the first must be ours to change. */
+/* Merge "from" into "into", which must be ours to change.  Neither may be the empty filter. */
 static Datum
 merge_into(BfFilter *into, const BfFilter *from, BfMergeOp op)
 {
@@ -60,8 +60,9 @@ merge(FunctionCallInfo fcinfo, BfMergeOp op)
 		return bf_pile_add(fcinfo, from.data - VARHDRSZ, unite);
 
 	/*
-	 * An aggregate's state is a copy that nothing else can see, so it can be changed
-	 * in place.  It cannot be resized: the executor frees it if we return another.
+	 * An aggregate's state is a copy that nothing else can see, so it can be changed in place.
+	 * But a merge that may resize it needs a copy: if we return a new address, the executor frees
+	 * the old.
 	 */
 	if (aggregating && from.header.scheme->tallies == NULL)
 		bf_value_read(&into, state);
@@ -100,7 +101,10 @@ bf_is_compatible(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(bf_check_mergeable(&a, &b, &error));
 }
 
-/* No rows give the empty filter.  With NULL, WHERE NOT bf_contains(...) would drop every row. */
+/*
+ * Return the union, or the empty filter if there were no rows.  If that gave NULL instead, WHERE
+ * NOT bf_contains(...) would drop every row.
+ */
 Datum
 bf_union_agg_final(PG_FUNCTION_ARGS)
 {

@@ -14,7 +14,10 @@
 #include "pg/filter/probe.h"
 #include "pg/keys/call.h"
 
-/* Bits to test for a key, over all layers: a rate of 1e-9, or four layers at 1%. */
+/*
+ * A probe is cheap if it tests at most this many bits for a key, over all layers.  That allows
+ * for a rate of 1e-9, or four layers at 1%.
+ */
 #define MAX_CHEAP_HASHES 48
 
 /* Set up a probe for keys of a type and collation.  The memory context must outlast it. */
@@ -34,7 +37,7 @@ bf_probe_init_for_call(BfProbe *probe, FunctionCallInfo fcinfo)
 	probe->site = bf_cache_site_for_call(fcinfo->flinfo);
 }
 
-/* The slow half of bf_probe_view(). */
+/* The slow path of bf_probe_view(): validate a filter, and keep a copy of its metadata. */
 void
 bf_probe_remember(BfProbe *probe, const char *data, size_t size)
 {

@@ -44,8 +44,8 @@ bf_probe_view(BfProbe *probe, struct varlena *value)
 
 	Assert(!bf_is_toasted(value));
 	/*
-	 * Comparing the metadata is cheaper than validating it.  The address alone
-	 * could have been reused.
+	 * Reuse the last view if the metadata is the same, which is cheaper than validating it again.
+	 * Comparing addresses would not do, since another filter could now be at the same one.
 	 */
 	if (unlikely(probe->metadata == NULL || size != probe->filter.size ||
 				 memcmp(data, probe->metadata, bf_metadata_size(&probe->filter.header)) != 0))

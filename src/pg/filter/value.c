@@ -13,8 +13,8 @@
 #include "pg/filter/value.h"
 
 /*
- * View bytes that have been through the reader once.  They can still be of a
- * later release, or have been damaged on disk.
+ * View a value's bytes, or raise an error.  They were validated on input, but they could have
+ * been written by a later release, or damaged on disk.
  */
 void
 bf_value_open(BfFilter *filter, const void *data, size_t size)

@@ -52,7 +52,10 @@ window_key_collation(FunctionCallInfo fcinfo)
 	return InvalidOid;
 }
 
-/* The collation of an aggregate's key.  The call's own could be another argument's, or none. */
+/*
+ * The collation of an aggregate's key.  PG_GET_COLLATION() will not do, since it could give
+ * another argument's collation, or none.
+ */
 Oid
 bf_aggregate_key_collation(FunctionCallInfo fcinfo)
 {

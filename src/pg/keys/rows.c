@@ -22,8 +22,8 @@
 #include "pg/keys/scalars.h"
 
 /*
- * A limit is needed: if each row type nests two of the last, a few types have
- * millions of fields.
+ * The most fields in a key, counting nested ones.  If each row type has two fields of the
+ * previous type, a few types are enough to make millions.
  */
 #define MAX_FIELDS 20000
 
@@ -50,8 +50,8 @@ static BfRowFields *
 describe_fields(BfKeyReader *reader, TupleDesc descriptor)
 {
 	/*
-	 * This becomes a child of the reader's context only at the end, so that an
-	 * error does not leak it.
+	 * The new context becomes a child of the reader's only at the end, so that an error does not
+	 * leak it.
 	 */
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter row", ALLOCSET_SMALL_SIZES);
@@ -111,7 +111,10 @@ extend(StringInfo out, size_t len)
 	return (uint8_t *) out->data + out->len - len;
 }
 
-/* A byte for "not NULL", then a length, which keeps ('ab', 'c') apart from ('a', 'bc'). */
+/*
+ * Write a field's prefix: a byte for "not NULL", then the length, which keeps ('ab', 'c') apart
+ * from ('a', 'bc').
+ */
 static inline uint8_t *
 start_field(uint8_t *field, size_t len)
 {
@@ -144,7 +147,10 @@ append_field(StringInfo out, const BfKeyReader *reader, Datum value, bool isnull
 		append_key(out, reader->type, bf_key_read_scalar(reader, value));
 }
 
-/* Append a row's fields.  A NULL row has only their kinds, and those only if its type is named. */
+/*
+ * Append a row's fields to the key.  A NULL row adds no bytes.  It adds its fields' kinds only if
+ * its type is named, since otherwise they are unknown.
+ */
 static void
 append_row(RowKey *row, BfKeyReader *reader, Datum value, bool isnull)
 {
@@ -234,8 +240,8 @@ bf_key_field_reader(const BfKeyReader *reader, int field)
 }
 
 /*
- * A fast path for rows of integers with no NULLs, which all have one length.
- * False for any other.
+ * Build the keys of rows of integers with no NULLs, which is fast since all have one length.
+ * Returns false, having built nothing, for any other rows.
  */
 static bool
 build_whole_numbers(const BfRowFields *fields, const Datum *values, const bool *nulls,

@@ -19,7 +19,7 @@
 
 #include "pg/keys/scalars.h"
 
-/* From numeric's binary form, which unlike its stored form is public */
+/* Constants of numeric's binary (send) format, which is public, unlike its stored format. */
 #define NUMERIC_BASE 10000
 #define NUMERIC_POSITIVE 0x0000
 #define NUMERIC_NEGATIVE 0x4000
@@ -92,7 +92,7 @@ append_interval(StringInfo out, Datum value)
 	append_int64(out, time < 0 ? time + USECS_PER_DAY : time);
 }
 
-/* The length of the address tells the family, whose number varies by system. */
+/* The address family is left out, as its number varies by system.  The length implies it. */
 static void
 append_inet(StringInfo out, Datum value)
 {

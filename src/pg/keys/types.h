@@ -56,7 +56,7 @@ typedef struct BfKeyReader
 	MemoryContext context; /* lasts as long as the reader */
 	MemoryContext scratch; /* for one key at a time */
 
-	/* For rows, and about the last one read */
+	/* For row keys only: the fields and signature of the last row that was read. */
 	struct BfRowFields *fields;
 	uint64 row_signature;
 } BfKeyReader;

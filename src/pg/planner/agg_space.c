@@ -36,7 +36,7 @@ rows_per_group(PlannerInfo *root)
 	return input->rows / estimate_num_groups(root, columns, input->rows, NULL, NULL);
 }
 
-/* The value of a call's argument, if it has that many and the value is known. */
+/* Get the value of a call's argument.  Returns false if it is absent, NULL or not a constant. */
 bool
 bf_known_argument(List *arguments, int position, Datum *value)
 {

@@ -30,7 +30,10 @@ bf_may_be_in_flattened_barrier(const PlannerInfo *root, const RelOptInfo *rel)
 			return true;
 	}
 
-	/* Any other branch is a subquery that cannot tell its view, so look for any such view above. */
+	/*
+	 * Any other branch is a subquery with no link to its view, so look for such a view in all the
+	 * query levels above.
+	 */
 	while ((root = root->parent_root) != NULL)
 		foreach (cell, root->parse->rtable)
 			if (is_flattened_barrier(lfirst(cell)))

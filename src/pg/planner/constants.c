@@ -29,7 +29,7 @@ typedef struct Constant
 	BfEstimate estimate;
 } Constant;
 
-/* The planner has no place for an extension's own data. */
+/* The Constants are kept in a list, since the planner has no place for an extension's own data. */
 static dlist_head constants = DLIST_STATIC_INIT(constants);
 
 static void
@@ -38,7 +38,10 @@ forget_constant(void *constant)
 	dlist_delete(&((Constant *) constant)->node);
 }
 
-/* A filter that is too large to count has an infinite count, and the rate that was asked for. */
+/*
+ * Estimate a filter's count of keys and its false-positive rate.  One that is too large to read
+ * is given an infinite count, and the rate that it was created for.
+ */
 static BfEstimate
 estimate_filter(Datum value)
 {

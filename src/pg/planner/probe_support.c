@@ -125,7 +125,10 @@ known_selectivity(const SupportRequestSelectivity *request, Const *filter, Node 
 	return passes;
 }
 
-/* A stable function is not run to learn its filter: that can take as long as the query. */
+/*
+ * Estimate a probe's selectivity.  Only a constant filter is examined: running a stable function
+ * to get the filter could take as long as the query.
+ */
 static Selectivity
 selectivity(const SupportRequestSelectivity *request)
 {
@@ -137,7 +140,7 @@ selectivity(const SupportRequestSelectivity *request)
 	return known_selectivity(request, filter, key);
 }
 
-/* One operator's worth for the hash, and one for each layer. */
+/* A probe costs cpu_operator_cost for the hash, and as much again for each layer. */
 static Cost
 cost_per_row(const Node *call)
 {
@@ -174,8 +177,9 @@ printed_value(const CaseExpr *text)
 }
 
 /*
- * Another server that sends us a join's filter has each key printed and read back, in case it
- * has the column's type wrong.  If the type is right, use the bare column, which can be batched.
+ * When another server sends us a join's filter, its query casts each key to text and back, in
+ * case it has the column's type wrong.  If the type is right, return the bare column, which can
+ * be probed in batches.
  */
 static Expr *
 without_round_trip(Expr *key)
@@ -202,7 +206,7 @@ bf_contains_support(PG_FUNCTION_ARGS)
 
 	if (IsA(node, SupportRequestSimplify))
 	{
-		/* A use of @> is presented as a call, so returning that rewrites it as one. */
+		/* The planner passes the @> operator to us as a call, so returning a call replaces it. */
 		FuncExpr *call = ((SupportRequestSimplify *) node)->fcall;
 		List *arguments = list_make2(linitial(call->args), without_round_trip(lsecond(call->args)));
 

@@ -65,7 +65,10 @@ bf_function_is_compiled(Oid function)
 	return language == INTERNALlanguageId || language == ClanguageId;
 }
 
-/* Arrays and rows are left out, as their elements may have no comparison. */
+/*
+ * Is this a B-tree operator written in C, or the negator of a B-tree operator?  Arrays and rows
+ * do not qualify, since their elements may have no comparison function.
+ */
 static bool
 is_ordering_operator(Oid opno, Oid type)
 {
@@ -117,7 +120,7 @@ is_safe_call(Node *call, Oid function, Oid opno, List *arguments)
 	}
 }
 
-/* Is it the same for every row? */
+/* Is this expression an operand, meaning one whose value is the same for every row? */
 static bool
 is_operand(Node *node)
 {

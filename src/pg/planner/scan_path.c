@@ -67,10 +67,10 @@ can_batch(RestrictInfo *clause, RelOptInfo *rel)
 }
 
 /*
- * Cost a sequential scan, and scale the part of it that is spent on rows.  Here
- * every row costs half of what evaluating the batched conditions would, and
- * only those that pass cost anything more.  But the total is never more than
- * without those conditions, so that adding a prefilter changes no other choice.
+ * Cost a BloomScan as a sequential scan, and then scale the part that is spent on rows.  Every
+ * row costs half of what evaluating the batched conditions would, and only rows that pass cost
+ * anything more.  The total never exceeds that of a scan without those conditions, so that adding
+ * a prefilter changes no other choice.
  */
 static void
 set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
@@ -102,7 +102,7 @@ set_costs(PlannerInfo *root, Path *path, List *batched, List *others)
 						   (probing.per_tuple + rest_of_row);
 }
 
-/* Returns NULL if nothing can be batched. */
+/* Make a BloomScan path.  Returns NULL if no condition can be batched, or if any is volatile. */
 static Path *
 create_path(PlannerInfo *root, RelOptInfo *rel, Relids required_outer, int workers)
 {
@@ -203,8 +203,9 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 		next_pathlist_hook(root, rel, rti, rte);
 
 	/*
-	 * To prepare a table for a write, an extension may look for the server's own scan
-	 * nodes.  And only a TID scan can evaluate a write's WHERE CURRENT OF.
+	 * Leave alone a table that the statement writes to.  Another extension may look for the
+	 * server's own scan nodes to prepare it for the write, and only a TID scan can evaluate WHERE
+	 * CURRENT OF.
 	 */
 	if (!bf_enable_scan || bms_is_member((int) rti, root->all_result_relids) ||
 		find_sequential_path(rel->pathlist) == NULL || !bf_is_heap(rte->relid) ||
@@ -217,7 +218,7 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 		offer(&rel->partial_pathlist, create_path(root, rel, NULL, partial->parallel_workers));
 }
 
-/* The clauses come in the order of evaluation. */
+/* Make a BloomScan plan.  The planner passes the clauses in their order of evaluation. */
 static Plan *
 create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 			List *children)

@@ -103,7 +103,7 @@ is_join_column(PlannerInfo *root, Index relid, AttrNumber column)
 		return false;
 	}
 
-	/* These are the relations of the joins that need the column, and 0 if the result does. */
+	/* attr_needed lists the relations whose joins need the column, plus 0 if the output does. */
 	users = bms_difference(rel->attr_needed[column - rel->min_attr], rel->relids);
 	if (bms_is_member(0, users) && may_be_joined_above(root))
 		return true;

@@ -2,9 +2,9 @@
  * candidates.c
  *		List every filter that a plan could have without changing its result.
  *
- * No estimate is read in this folder.  Any subset of the candidates is sound, and so is
- * any moment at which their filters become ready, or none.  A node that cannot start
- * filtering partway does without a filter that comes late.
+ * The code in this folder uses no estimates.  Any subset of the candidates is sound, and their
+ * filters may become ready at any moment, or never.  A node that cannot start filtering partway
+ * does without a filter that comes late.
  */
 #include "postgres.h"
 
@@ -20,7 +20,10 @@ add_candidate(BfJoinCandidates *result, const BfCandidate *candidate)
 		result->candidates, memcpy(palloc(sizeof(BfCandidate)), candidate, sizeof(BfCandidate)));
 }
 
-/* A policy must not be left out, or the filter would tell of the rows that it hides. */
+/*
+ * Can a second scan of this table fill the filter?  The scan must apply every row-level security
+ * policy, or the filter would reveal something of the hidden rows.
+ */
 static bool
 can_scan_again(const BfSourceTable *found)
 {
@@ -142,8 +145,11 @@ bf_early_obstacle(const BfStatement *statement, const BfCandidate *candidate)
 	const BfSource *source = candidate->source;
 	const BfTarget *target = candidate->target;
 
-	/* With the filter, such a target reads on to its first match, where the join might have
-	 * stopped. */
+	/*
+	 * A target that streams its rows would, once filtered, read on to its first match, past where
+	 * the join might have stopped.  Any side effects on its side could then happen for extra
+	 * rows.
+	 */
 	if (target->streams &&
 		bf_tree_has_effects(statement, bf_side_of(candidate->join, candidate->side)))
 		return BF_EFFECTS_OBSTACLE;

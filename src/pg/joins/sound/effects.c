@@ -57,7 +57,10 @@ bf_expression_has_effects(const BfStatement *statement, void *expression)
 			runs_subplan_with_effects(expression, unconstify(BfStatement *, statement)));
 }
 
-/* A foreign table's rows are locked as they are fetched, if they are to be locked or written. */
+/*
+ * Does this foreign scan lock remote rows?  Rows that the statement is to lock or write are
+ * locked as soon as they are fetched.
+ */
 static bool
 locks_remote_rows(const PlannedStmt *statement, const ForeignScan *scan)
 {
@@ -103,7 +106,7 @@ bf_tree_has_effects(const BfStatement *statement, const BfNode *node)
 		   bf_any_node(node, has_effects, unconstify(BfStatement *, statement));
 }
 
-/* Set the has_effects of a statement that has been surveyed. */
+/* Set statement->has_effects.  The statement's nodes must already have been collected. */
 void
 bf_find_effects(BfStatement *statement)
 {

@@ -136,7 +136,9 @@ bf_foreign_scan_obstacle(const BfStatement *statement, BfFilteredNode *scan)
 	if ((obstacle = bf_foreign_table_obstacle(table)) != NULL)
 		return obstacle;
 
-	/* A policy that is checked here would count, in EXPLAIN, the hidden rows that passed. */
+	/*
+	 * If a policy is checked locally, EXPLAIN would count the hidden rows that passed the filter.
+	 */
 	if (table->hides_rows || bf_is_behind_barrier(table))
 		return "the foreign table is under row-level security or a security barrier";
 

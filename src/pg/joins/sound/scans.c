@@ -147,7 +147,10 @@ find_keys_in_index(const BfStatement *statement, const BfJoin *join, BfFilteredN
 	return same_equality && bms_prev_member(positions, -1) < bms_num_members(positions);
 }
 
-/* To prepare a table for a write, an extension may look for the server's own scan nodes. */
+/*
+ * Does the statement write to the scanned table?  Such a scan is left alone, because another
+ * extension may look for the server's own scan nodes to prepare the table for the write.
+ */
 static bool
 is_written(const BfStatement *statement, const BfFilteredNode *scan)
 {
@@ -155,8 +158,8 @@ is_written(const BfStatement *statement, const BfFilteredNode *scan)
 }
 
 /*
- * Why a sequential or index scan cannot apply a filter, or NULL if it can.  In that
- * case, the fields that say how are filled in.
+ * Why a sequential or index scan cannot apply a filter, or NULL if it can.  If it can, the fields
+ * of "scan" that say how to apply the filter are filled in.
  */
 const char *
 bf_local_scan_obstacle(const BfStatement *statement, const BfJoin *join, BfFilteredNode *scan)
@@ -183,8 +186,8 @@ bf_local_scan_obstacle(const BfStatement *statement, const BfJoin *join, BfFilte
 }
 
 /*
- * May a scan be left out altogether if its table has none of the keys?  Whatever kind of
- * scan it is, and whatever else it does to its rows, the join would drop them all.
+ * May the scan of a partition or child table be skipped if that table has none of the filter's
+ * keys?  The kind of scan does not matter, since the join would drop all its rows.
  */
 bool
 bf_may_skip_scan(const BfStatement *statement, const BfFilteredNode *scan)

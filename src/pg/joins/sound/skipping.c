@@ -1,6 +1,6 @@
 /*
  * skipping.c
- *		Find what a filter's target can skip, if one of the keys is kept in order.
+ *		Find the partitions or pages that a target can skip, given one key's sorted values.
  *
  * Partition bounds and indexes rely on a column's sort order, and the join on an equality
  * operator.  Skipping is sound only if the two belong to one B-tree operator family and use
@@ -89,8 +89,9 @@ rank_index(const IndexOptInfo *index, int column)
 }
 
 /*
- * The planner's list has only indexes that are valid, and old enough for our snapshot.  An
- * index has entries for rows that a policy hides, and the pages read would tell of them.
+ * Choose the best index for finding the pages that hold the keys.  The planner lists only indexes
+ * that are valid and old enough for our snapshot.  None is used under row-level security, since
+ * the number of pages read would reveal something of the hidden rows.
  */
 static void
 find_index(const BfStatement *statement, const BfCandidate *candidate, int key, BfSkip *skip)

@@ -1,6 +1,6 @@
 /*
  * skipping.h
- *		Find what a filter's target can skip, if one of the keys is kept in order.
+ *		Find the partitions or pages that a target can skip, given one key's sorted values.
  */
 #ifndef BF_SKIPPING_H
 #define BF_SKIPPING_H

@@ -2,13 +2,13 @@
  * sources.c
  *		How a filter can get the keys of the join's other side, which is its source.
  *
- * The best way is from the very rows that the join reads, whatever made them.  That
- * does not serve if the join never reads all the keys in one run of one process: if it
- * looks them up one by one, or if workers divide them.
+ * The best way is to take the keys from the rows that the join itself reads.  That works only if
+ * one process reads them all in one run, so not if the join looks them up one by one, or if
+ * parallel workers divide them.
  *
- * Then a table may do instead, by a second scan, if it has every key that reaches the
- * join.  Extra keys do no harm, so the search for one goes down through any node that
- * passes a column on unchanged, whichever rows it drops.
+ * In those cases the keys can come from a second scan of a table that has every key that reaches
+ * the join.  Extra keys do no harm, so the search for such a table goes down through any node
+ * that passes a column on unchanged, whichever rows it drops.
  */
 #include "postgres.h"
 
@@ -111,7 +111,7 @@ source_obstacle(const BfJoin *join, BfSide side, const BfSource *source)
 	if (source->key_set == 0)
 		return "the other side's key cannot be computed a second time";
 
-	/* A hash join hashes every key anyway. */
+	/* A hash function that can fail adds no risk to a hash join, which calls it anyway. */
 	if (!IsA(join->plan, HashJoin) && hashing_can_fail(source))
 		return "the key's hash function is not written in C";
 	return NULL;
@@ -284,7 +284,7 @@ search_below(Search *search, BfNode *node, BfKeyColumns columns, bool has_every_
 		case T_HashJoin:
 		case T_MergeJoin:
 		case T_NestLoop:
-			/* A NULL that an outer join makes up matches nothing. */
+			/* A nullable side is searched too, since the NULLs that the join adds match nothing. */
 			for (BfSide side = BF_OUTER; side <= BF_INNER; side++)
 				search_below(search, bf_side_of(node->join, side),
 							 bf_columns_on_side(&columns, search->join, node->join, side),
@@ -338,9 +338,9 @@ bf_find_source_tables(const BfStatement *statement, const BfJoin *join, BfSide s
 }
 
 /*
- * The RestrictInfos of a table that a second scan applies, or else those that it leaves out.
- * It meets rows that the plan never would, and at another time, so it applies a condition
- * only if that can neither fail nor change.  Leaving one out only lets more rows through.
+ * The RestrictInfos that a second scan of a table applies or, with left_out, those that it omits.
+ * The scan meets rows that the plan never would, and at another time, so it applies only
+ * conditions that can neither fail nor change.  Omitting one only lets more rows through.
  */
 List *
 bf_second_scan_conditions(const BfPlannedTable *table, bool left_out)
@@ -352,7 +352,7 @@ bf_second_scan_conditions(const BfPlannedTable *table, bool left_out)
 	{
 		RestrictInfo *condition = lfirst_node(RestrictInfo, cell);
 
-		/* In a branch of a LATERAL subquery, it can have the columns of other tables. */
+		/* In a branch of a LATERAL subquery, a condition can use columns of other tables. */
 		bool is_safe = bms_equal(condition->clause_relids, table->rel->relids) &&
 					   !bf_expression_can_fail((Node *) condition->clause) &&
 					   !contain_mutable_functions((Node *) condition->clause);

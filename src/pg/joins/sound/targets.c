@@ -91,7 +91,10 @@ make_target(BfTargetType type, int key_set, BfFilteredNode *node)
 	return target;
 }
 
-/* A foreign scan keeps its remote cursor over a rescan, and with it the filter that it sent. */
+/*
+ * Make a target of a foreign scan.  Its rows count as kept, because a rescan can reuse the remote
+ * cursor, and with it the filter that was sent.
+ */
 static List *
 reach_foreign_scan(const Descent *descent, BfFilteredNode scan)
 {
@@ -351,8 +354,9 @@ descend_grouping(Descent descent, BfNode *node)
 }
 
 /*
- * A nested loop reads its inner side many times, and a merge join may go back over parts of its
- * own.  In that case it needs a Materialize above any BloomBuild there, which can keep rows.
+ * Find the targets on one side of a join.  A nested loop reads its inner side many times, and a
+ * merge join may go back over parts of its inner side.  Such a merge join needs a Materialize
+ * above any BloomBuild on that side, so the rows there may be kept.
  */
 static List *
 enter_side(Descent descent, const BfJoin *join, BfSide side)

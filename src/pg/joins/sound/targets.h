@@ -24,18 +24,21 @@ typedef struct BfTarget
 	bool streams; /* does any of them lack BF_PATH_BLOCKED? */
 
 	/*
-	 * Is any of them BF_MAY_PASS_NONE?  Then the filter must be applied to all of them
-	 * or to none, since a group can have rows in each.
+	 * Must any of the nodes test every row (BF_MAY_PASS_NONE)?  Then the filter must be applied
+	 * to all the nodes or to none, since a group can have rows in each.
 	 */
 	bool is_all_or_none;
 
 	/*
-	 * Is it the sorted input of a grouping?  Such a target is a second choice, for when the
+	 * Is the target the sorted input of a grouping?  It is then a second choice, used when the
 	 * scans below it cannot have the filter before their first row.
 	 */
 	bool is_fallback;
 
-	/* What its BloomSend or BloomSkip goes above: the topmost Append, or a lone foreign scan */
+	/*
+	 * The node that gets a BloomSend or BloomSkip above it: the topmost Append, or a lone foreign
+	 * scan.
+	 */
 	const BfFilteredNode *holder;
 } BfTarget;
 
