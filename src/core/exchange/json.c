@@ -90,7 +90,7 @@ read_escape(BfJson *contents)
 		{"u002f", '/'}, {"u002F", '/'}, {"u003d", '='}, {"u003D", '='},
 	};
 
-	if (contents->next<contents->end && * contents->next> ' ')
+	if (contents->next < contents->end && ' ' < *contents->next)
 		for (size_t i = 0; i < BF_LENGTHOF(escapes); i++)
 			if (bf_json_token(contents, escapes[i].escape))
 				return escapes[i].c;

@@ -50,9 +50,9 @@ typedef struct Walk
 } Walk;
 
 /*
- * Add an arc, unless it duplicates one, ignoring ASCII case, or the two states already have so
- * many arcs between them that they match any text.  Arcs must be added in order of "from", and
- * those that have the same "to" one after another.
+ * Add an arc, unless it is a duplicate (ignoring ASCII case) or more than BF_MAX_PARALLEL_ARCS
+ * already join the two states: that many are treated as matching any text.  Add arcs in order
+ * of "from", and keep those with the same "from" and "to" together.
  */
 void
 bf_add_arc(BfAutomaton *automaton, int from, int to, BfCharacter character)

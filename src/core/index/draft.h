@@ -7,7 +7,7 @@
 
 #include "core/index/grid.h"
 
-/* A lane's bits, in one cache line. */
+/* A lane is the block of a range's filter that holds all of a key's bits.  It fits a cache line. */
 typedef struct BfDraftLane
 {
 	uint64_t word[8];

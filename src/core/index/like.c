@@ -50,7 +50,7 @@ static const struct
 
 /*
  * Characters that no collation's case mapping changes or produces: punctuation, and scripts that
- * have no case
+ * have no case.
  */
 static const struct
 {

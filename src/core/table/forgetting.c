@@ -70,7 +70,7 @@ typedef struct Reader
 typedef struct Writer
 {
 	BfEntryCursor cursor;
-	uint8_t *data; /* NULL if the action changes nothing */
+	uint8_t *data; /* NULL if the action only reads: a find or a count */
 	uint64_t newest;
 } Writer;
 

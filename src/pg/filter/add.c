@@ -136,7 +136,8 @@ remove_keys(FunctionCallInfo fcinfo, const Datum *keys, size_t n)
 	if (n == 0)
 		return PG_GETARG_DATUM(0);
 
-	/* The empty filter, which an aggregate makes of no rows, certainly lacks every key. */
+	/* An aggregate over no rows makes the empty filter.  It has nothing to remove; check the type.
+	 */
 	bf_value_copy(&filter, PG_GETARG_DATUM(0));
 	header = filter.header;
 	if (header.scheme == NULL)

@@ -45,9 +45,9 @@ read_in_place(BfDatumForm form, bool convert, const Datum *values, size_t n, BfK
 }
 
 /*
- * Read the first one or more of n values of a supported type, and return how many.
- * The keys last until the next call.  A key whose bytes must be built or detoasted
- * is returned by itself, as an array can hold many large ones.
+ * Read keys from the start of n values of a supported type, and return how many: at least 1.
+ * The keys last until the next call.  A key that must be built or detoasted is returned
+ * alone, so that an array of large values is never expanded in memory all at once.
  */
 size_t
 bf_key_read_some(BfKeyReader *reader, const Datum *values, size_t n, BfKey *keys)

@@ -64,7 +64,7 @@ typedef struct BuildState
 	BfPrefilter handle;
 
 	BfEarlyReader *early;	   /* NULL if rows only pass through */
-	TupleTableSlot *first_row; /* if it has been returned, and its key is yet to be added */
+	TupleTableSlot *first_row; /* returned, but not added until the next read; or NULL */
 	bool is_reading;		   /* is its input running, further down the stack? */
 
 	/* From bf_connect_builds() */

@@ -111,7 +111,7 @@ typedef struct BfBuildData
 	int ordered_key;   /* the key whose values are also kept in order, or BF_NO_KEY */
 	BfBudget budget;
 
-	bool is_side;		 /* false for a hash join's own filter */
+	bool is_side;		 /* true unless a Hash fills the filter in time for its use */
 	bool is_second_scan; /* its input is a scan of its own, whose rows go nowhere */
 	bool keeps_rows;	 /* after a rescan it returns the same rows again, and keeps its filter */
 	bool widens_locks;	 /* under SERIALIZABLE, reading early could lock more than the plan does */

@@ -112,8 +112,7 @@ is_same_node(const BfNode *node, void *other)
 	return node == other;
 }
 
-/* Is the builder in the user's part of the plan, with a BloomShare under any Gather between them?
- */
+/* Can a node that uses a filter reach its builder?  A Gather between them needs a BloomShare. */
 static bool
 can_reach(const BfNode *user, const BfNode *build)
 {

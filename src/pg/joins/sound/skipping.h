@@ -12,7 +12,7 @@ typedef struct BfSkip
 {
 	const BfFilteredNode *scan;
 	List *constraint;		   /* in a target of partitions: from bf_key_constraint() */
-	const IndexOptInfo *index; /* in a target of rows: the index that finds its pages */
+	const IndexOptInfo *index; /* for BF_TARGET_ROWS: the index that picks the pages to read */
 	int index_column;
 } BfSkip;
 
