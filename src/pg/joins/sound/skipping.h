@@ -11,7 +11,7 @@
 typedef struct BfSkip
 {
 	const BfFilteredNode *scan;
-	List *constraint;		   /* in a target of partitions: from bf_key_constraint() */
+	List *constraint;		   /* for BF_TARGET_PARTITIONS: from bf_key_constraint() */
 	const IndexOptInfo *index; /* for BF_TARGET_ROWS: the index that picks the pages to read */
 	int index_column;
 } BfSkip;
