@@ -88,7 +88,7 @@ examine_table(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 		return;
 	planning->tables = lappend(planning->tables, bf_examine_table(root, rel));
 
-	/* The routines are the planner's own copy, for this table in this query. */
+	/* rel->fdwroutine is a copy made for this table in this query, so it is safe to change. */
 	if (rel->fdwroutine != NULL && bf_is_postgres_fdw(rel))
 		rel->fdwroutine->GetForeignPlan = plan_foreign_scan;
 }

@@ -2,12 +2,13 @@
  * build.c
  *		BloomBuild, which fills a join's filter from the rows that pass through it.
  *
- * It sits at the top of the join's source, under any Hash, Sort or Materialize there.
- * The filter is ready once the last row has gone by.  That may be soon enough, as it
- * usually is under a Hash.  Otherwise the source is read early, when the target asks.
+ * The node sits at the top of the source, the side of the join that gives the keys, under any
+ * Hash, Sort or Materialize there.  The filter is ready once the last row has gone by.  Under a
+ * Hash that is usually soon enough.  Otherwise the source is read early, when the target (the
+ * nodes that apply the filter) asks for the filter.
  *
- * Where the join's own reading of the source cannot serve, the input is a second scan
- * of one table instead.  Only the target's requests run that, and its rows go nowhere.
+ * If the rows that the join reads cannot fill the filter, the node's input is a second scan of
+ * one table instead.  That scan runs only at the target's request, and its rows are discarded.
  *
  * Under a Parallel Hash, each process sees some of the rows, and the filter is put
  * together in shared memory.
@@ -48,9 +49,9 @@ typedef enum Phase
 {
 	NOT_STARTED,
 	FILLING,
-	FILLED, /* under a Parallel Hash: with this process's rows, but not yet with the others' */
+	FILLED, /* under a Parallel Hash: our keys are published, but the others' are not fetched */
 	READY,
-	WITHDRAWN /* there is no filter: see needs_keys, or a Parallel Hash's join is already over */
+	WITHDRAWN /* no filter: the source was empty (see needs_keys), or the parallel join is over */
 } Phase;
 
 typedef struct BuildState
@@ -64,12 +65,12 @@ typedef struct BuildState
 	BfPrefilter handle;
 
 	BfEarlyReader *early;	   /* NULL if rows only pass through */
-	TupleTableSlot *first_row; /* returned, but not added until the next read; or NULL */
+	TupleTableSlot *first_row; /* the first row, while its key is not yet added; or NULL */
 	bool is_reading;		   /* is its input running, further down the stack? */
 
 	/* From bf_connect_builds() */
 	JoinState *join;
-	PlanState *top; /* the input of the join that this node is in */
+	PlanState *top; /* the join's child on this node's side */
 
 	/* Under a Parallel Hash */
 	BfShare *share;
@@ -304,8 +305,9 @@ peek_filter(BfPrefilter *handle)
 }
 
 /*
- * If each side of a join filters the other, the request can come from a scan that
- * this node's own reading has set off.  It then gets no filter.
+ * Return the filter, reading the source early if the budget allows.  If each side of a join
+ * filters the other, the request can come while this node is itself reading its input.  Such a
+ * request gets no filter.
  */
 static const BfJoinFilter *
 request_filter(BfPrefilter *handle, size_t waiting)
@@ -337,7 +339,7 @@ init_columns(BuildState *state)
 	}
 }
 
-/* Through ExecProcNode(), so that EXPLAIN shows the node as having run. */
+/* Read a row of a second scan through ExecProcNode(), so that EXPLAIN shows that the node ran. */
 static TupleTableSlot *
 read_second_scan(PlanState *node)
 {
@@ -356,7 +358,7 @@ init_early_reading(BuildState *state)
 	state->early->slot =
 		ExecInitExtraTupleSlot(self->state, ExecGetResultType(self), &TTSOpsMinimalTuple);
 
-	/* A row may now come in that slot or in the input's. */
+	/* The node may now return a row in that slot or in the input's, so its slot type varies. */
 	self->resultopsfixed = false;
 }
 
@@ -448,7 +450,10 @@ estimate_share(CustomScanState *node, ParallelContext *context)
 	return sizeof(BfShare);
 }
 
-/* Without shared memory there are no workers, and the join builds a private table. */
+/*
+ * Set up the shared filter.  If there is no shared memory segment, there are no workers and the
+ * join builds a private hash table, so the filter stays private too.
+ */
 static void
 initialize_share(CustomScanState *node, ParallelContext *context, void *memory)
 {
@@ -459,8 +464,8 @@ initialize_share(CustomScanState *node, ParallelContext *context, void *memory)
 }
 
 /*
- * The filter is emptied here as well as at a rescan, because a process that takes no
- * part in the next build never rescans this node.
+ * Reset the shared filter for another build.  This also empties the process's own filter,
+ * because a process that takes no part in the next build never rescans this node.
  */
 static void
 reinitialize_share(CustomScanState *node, ParallelContext *context, void *memory)
@@ -469,7 +474,7 @@ reinitialize_share(CustomScanState *node, ParallelContext *context, void *memory
 	initialize_share(node, context, memory);
 }
 
-/* The shared memory is about to go. */
+/* Stop using the shared filter, because the shared memory is about to be released. */
 static void
 detach_share(CustomScanState *node)
 {

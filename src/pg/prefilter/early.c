@@ -7,14 +7,14 @@
  * tuplestore, and later hands those rows to the join.  So the source still runs once,
  * and the filter has exactly the keys that the join will see.
  *
- * The work is wasted if the query stops before the join needs the rows.  So unless
- * the planner is sure that it will not, reading early is kept to a small share of what
- * the query has already done, both in rows and in pages.
+ * The work is wasted if the query stops before the join needs the rows.  So unless the planner
+ * is sure that the query will not stop, reading early is kept to a small share of what the
+ * query has already done, both in rows and in pages.
  *
- * Reading on overwrites the input's slot.  The join may still be using the row in it,
- * as a hash join does with its first outer row while it builds.  Rows that are likely
- * to be in use at such a time are copied.  After any other, the reading is put off
- * until the join asks for its next row.
+ * Reading ahead overwrites the input's slot.  The join may still be using the row in it, as a
+ * hash join does with its first outer row while it builds.  So rows that are likely to be in
+ * use at such a time are copied before they are returned.  While the join has a row that was
+ * not copied, reading ahead is put off until it asks for the next one.
  */
 #include "postgres.h"
 
@@ -27,7 +27,7 @@
 
 #include "pg/prefilter/early.h"
 
-/* Each row or page that is read early must be paid for by this many of the query's others. */
+/* For each row or page read early, the query must have processed this many others. */
 #define ROWS_PER_EARLY_ROW 8
 #define PAGES_PER_EARLY_PAGE 5
 
@@ -124,8 +124,9 @@ read_and_hold_row(BfEarlyReader *reader)
 }
 
 /*
- * This can be called from under a Gather of the target's, and the source may have one
- * of its own.  A Gather clears es_query_dsa when it returns, so that is put back.
+ * Read and hold rows for as long as the budget allows.  The caller may be under a Gather, and
+ * the source may contain another.  A Gather clears es_query_dsa when it returns, so we restore
+ * that field for the caller.
  */
 static void
 read_early(BfEarlyReader *reader)
@@ -148,7 +149,10 @@ read_early(BfEarlyReader *reader)
 	estate->es_query_dsa = area;
 }
 
-/* Read as far as the budget allows.  "waiting" is as for a BfPrefilter's request(). */
+/*
+ * Read as far as the budget allows.  "waiting" is the number of rows that the caller has let
+ * through for lack of the filter since it last asked.
+ */
 void
 bf_early_request(BfEarlyReader *reader, size_t waiting)
 {

@@ -27,9 +27,9 @@ typedef struct BfEarlyReader
 	bool has_started;
 	bool has_ended;
 	bool has_lent_row; /* the join is using a row that is still in the input's own slot */
-	bool is_wanted;	   /* the filter was asked for during that time */
+	bool is_wanted;	   /* the filter was requested while a row was lent, so reading was put off */
 
-	/* What has been spent, and what pays for it */
+	/* The cost of reading early so far, and the query's other work that justifies it */
 	int64 rows_read;
 	int64 pages_read;
 	int64 pages_spilled;

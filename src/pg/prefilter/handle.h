@@ -41,18 +41,22 @@ struct BfPrefilter
 	List *shares;
 };
 
-/* Only a node's instrumentation comes back from workers, so its spare counters are used. */
+/*
+ * The figures for EXPLAIN are kept in spare counters of a node's instrumentation, because
+ * nothing else comes back from parallel workers.
+ */
 #define BF_REMOVED_COUNT(counts) ((counts)->nfiltered1)
 #define BF_PAUSED_COUNT(counts) ((counts)->nfiltered2)
 #define BF_TOTAL_BYTES(counts) ((counts)->ntuples2) /* over all loops */
 
-/* In the instrumentation of a BloomScan, its pages; in that of a BloomSkip, its partitions. */
+/* The number of pages skipped by a BloomScan, or of partitions skipped by a BloomSkip. */
 #define BF_SKIP_COUNT(counts) ((counts)->ntuples2)
 
 /*
- * Find the filter whose handle is in this parameter.  All nodes must be set up.
- * Returns NULL during an EvalPlanQual recheck, since the changed row may have a
- * key that the statement's snapshot, and so the filter, does not include.
+ * Find the filter whose handle is in this executor parameter.  Call this only after all the
+ * plan's nodes have been initialized.  Returns NULL during an EvalPlanQual recheck, since the
+ * changed row may have a key that the statement's snapshot, and so the filter, does not
+ * include.
  */
 static inline BfPrefilter *
 bf_prefilter_find(const EState *estate, int handle)
@@ -63,9 +67,9 @@ bf_prefilter_find(const EState *estate, int handle)
 }
 
 /*
- * Ask for the filter on behalf of a node that must apply it to all its rows or to
- * none.  If it cannot be had the first time that any such node asks, none of them
- * gets it later.  A group can have rows in several scans, and they must agree.
+ * Ask for the filter on behalf of a node that must apply it to all its rows or to none.  If the
+ * filter is not available the first time that any such node asks, none of them gets it later.
+ * The reason is that a group can have rows in several scans, which must all treat it alike.
  */
 static inline const BfJoinFilter *
 bf_prefilter_demand(BfPrefilter *prefilter)

@@ -43,8 +43,8 @@ start_executor(QueryDesc *query, int eflags)
 }
 
 /*
- * An error skips the restoring of bf_is_fetching_all.  That can affect the speed of one
- * statement, and no result.
+ * Record in bf_is_fetching_all whether this run fetches every row.  After an error the old
+ * value is not restored, which can affect the speed of one statement but not its result.
  */
 static void
 run_executor(BF_RUN_PARAMETERS)

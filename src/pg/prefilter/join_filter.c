@@ -2,14 +2,13 @@
  * join_filter.c
  *		The bits of a join's filter.
  *
- * It is never stored, and a false positive is only one more row for the join to
- * drop, so its layout is chosen for speed alone: a key has four bits, all in
- * one 64-bit word.
+ * The filter is never stored, and a false positive is only one more row for the join to drop,
+ * so its layout is chosen for speed alone: a key has four bits, all in one 64-bit word.
  *
- * The planner's count of keys can be far out, so hashes are buffered and the
- * filter is sized at the end.  If they overflow the buffer, it gets a generous
- * size instead, and at the end is halved, by OR-ing its two halves, for as long as
- * it is sparse.  If that size was not enough, it just passes more rows.
+ * The planner's estimate of the keys can be far off, so hashes are buffered and the filter is
+ * sized at the end.  If they overflow the buffer, the filter gets a generous size at once, and
+ * at the end is halved, by OR-ing its two halves, for as long as it is sparse.  If even the
+ * generous size is too small, the filter just passes more rows.
  */
 #include "postgres.h"
 
@@ -158,7 +157,7 @@ bf_join_filter_words_for(const BfJoinFilter *filter, size_t nkeys)
 	return Min(pg_nextpower2_size_t(wanted), filter->overflow_words);
 }
 
-/* Move any buffered keys into the words.  If there are none yet, they are sized for nkeys. */
+/* Move any buffered keys into the words, first allocating them for nkeys keys if need be. */
 void
 bf_join_filter_flush(BfJoinFilter *filter, size_t nkeys)
 {

@@ -8,7 +8,7 @@
 #include "pg/prefilter/key_ranges.h"
 #include "pg/prefilter/plan_data.h"
 
-/* Hashes go into a buffer first, and from there into the words. */
+/* Hashes are buffered in "hashes", and later set their bits in "words", the filter itself. */
 typedef struct BfJoinFilter
 {
 	uint64 *hashes;
@@ -17,7 +17,7 @@ typedef struct BfJoinFilter
 
 	uint64 *words; /* NULL until the buffer overflows or the filter is finished */
 	size_t nwords; /* a power of two */
-	size_t nkeys;  /* the hashes that have gone into them */
+	size_t nkeys;  /* the number of hashes that have been added to the words */
 
 	BfKeyRanges *ranges; /* the values of one key column, for skipping; or NULL */
 

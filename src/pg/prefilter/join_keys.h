@@ -17,7 +17,7 @@ typedef struct BfJoinKey
 	BfDatumForm form;
 	bool is_integer;
 
-	/* The join's own hash function, for the others. */
+	/* For any other type, the hash function of the join's operator. */
 	FmgrInfo function;
 	Oid collation;
 
@@ -25,7 +25,7 @@ typedef struct BfJoinKey
 	FmgrInfo conversion;
 	Oid conversion_collation;
 
-	bool is_varlena; /* the column, before any conversion */
+	bool is_varlena; /* is the column a varlena, before any conversion? */
 } BfJoinKey;
 
 /* The key for a column's value that is not NULL.  May allocate in the current memory context. */

@@ -236,7 +236,10 @@ bytes_used(const BfKeyRanges *ranges)
 	return (size_t) ranges->count * sizeof(BfKeyRange) + ranges->value_bytes;
 }
 
-/* Halve the memory in use, so that many more keys can be added before this is needed again. */
+/*
+ * Shrink the list to at most half of its limits, so that many more keys can be added before
+ * this is needed again.  If the keys are too long for that, mark the list unusable.
+ */
 static void
 compact(BfKeyRanges *ranges)
 {

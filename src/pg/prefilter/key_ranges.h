@@ -34,7 +34,7 @@ typedef struct BfKeyRanges
 	bool typbyval;
 	BfDatumForm form; /* for measuring a gap between integers; otherwise BF_FORM_UNSUPPORTED */
 	SortSupportData order;
-	int nsorted; /* this many of the first items are in order */
+	int nsorted; /* the number of leading items that are in order */
 	int room;
 	size_t value_bytes; /* taken by keys that are passed by reference */
 	size_t max_bytes;

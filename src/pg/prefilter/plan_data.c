@@ -12,10 +12,10 @@ typedef struct Codec
 {
 	bool packing;
 	List *integers;
-	int next; /* when unpacking */
+	int next; /* when unpacking, the position of the next integer */
 } Codec;
 
-/* Append the value and return it, or return the next one of the list in its place. */
+/* When packing, append the value and return it.  When unpacking, return the next integer. */
 static int
 transfer(Codec *codec, int value)
 {

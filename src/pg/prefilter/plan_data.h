@@ -10,7 +10,7 @@
 
 #include "nodes/plannodes.h"
 
-/* A filter takes no more of a join's keys than this.  It then merely passes more rows. */
+/* A filter uses at most this many of a join's keys.  Ignoring the rest only passes more rows. */
 #define BF_MAX_KEYS 8
 
 #define BF_NO_KEY (-1)
@@ -42,7 +42,7 @@ typedef struct BfKeyColumns
  */
 typedef enum BfUntestedRows
 {
-	BF_MAY_PASS_ANY,  /* so the filter can be built late, and paused if it does not pay */
+	BF_MAY_PASS_ANY,  /* any row, so the filter can be built late, or paused if it does not pay */
 	BF_MAY_PASS_RUNS, /* only a whole run of consecutive rows with the same key */
 	BF_MAY_PASS_NONE  /* the filter is applied from the first row to the last, or not at all */
 } BfUntestedRows;
@@ -59,10 +59,11 @@ typedef struct BfFilterUse
 	bool is_uncounted; /* the table has row-level security, so bf_stat_joins leaves it out */
 
 	/* For skipping, which uses the ranges of one of the keys */
-	int ordered_key;	/* its number in "keys", or BF_NO_KEY */
-	Oid index;			/* the index that finds the pages with those keys, or InvalidOid */
-	int index_column;	/* the key's column in that index, from 0 */
-	Oid range_function; /* to test rows against the ranges; or InvalidOid */
+	int ordered_key;  /* its number in "keys", or BF_NO_KEY */
+	Oid index;		  /* the index that finds the pages with those keys, or InvalidOid */
+	int index_column; /* the key's column in that index, from 0 */
+	/* Compares a row's key with the ranges; InvalidOid if rows are not compared */
+	Oid range_function;
 } BfFilterUse;
 
 /* The private data of a BloomScan, BloomFeed or BloomCheck.  Its conditions are in custom_exprs. */
@@ -71,14 +72,14 @@ typedef struct BfScanData
 	List *batchable; /* integers: the index of each condition that may be tested for a whole page */
 	List *filters;	 /* of BfFilterUse */
 	bool hides_rows; /* its conditions include row-level security */
-	bool compiles_late; /* they need not be compiled unless the scan is run */
+	bool compiles_late; /* its conditions are compiled only when they are first needed */
 } BfScanData;
 
 /* When a BloomBuild reads its source before the join asks for the rows. */
 typedef enum BfTiming
 {
 	BF_READ_NEVER,
-	BF_READ_WHEN_PAID,	  /* once the target has done several times as much work as it will take */
+	BF_READ_WHEN_PAID,	  /* once the target has done several times the work of the reading */
 	BF_READ_IF_FETCH_ALL, /* at once if the client has asked for every row; otherwise as above */
 	BF_READ_AT_ONCE		  /* as soon as the target asks for the filter */
 } BfTiming;
@@ -88,11 +89,11 @@ typedef struct BfBudget
 {
 	BfTiming timing;
 
-	/* For reading when paid for */
+	/* For BF_READ_WHEN_PAID */
 	int rows_to_wait; /* the rows that the target must return first */
-	int pages;		  /* that the source is expected to read */
+	int pages;		  /* the pages that the source is expected to read */
 
-	/* For reading at once: it stops at either limit, which means that the estimates were wrong */
+	/* Reading at once stops at either of these limits, since the estimates were then wrong. */
 	int most_rows;
 	int most_spilled_pages;
 } BfBudget;
@@ -116,12 +117,17 @@ typedef struct BfBuildData
 	bool keeps_rows;	 /* after a rescan it returns the same rows again, and keeps its filter */
 	bool widens_locks;	 /* under SERIALIZABLE, reading early could lock more than the plan does */
 	bool is_shared;		 /* a BloomShare copies the filter to workers */
-	bool needs_keys; /* it is not given out while empty, as its target would then be read in vain */
+
+	/*
+	 * If the source has no rows, give out no filter.  An empty filter would make the target
+	 * read all its rows in vain, whereas the join can stop after the first.
+	 */
+	bool needs_keys;
 	bool is_uncounted; /* every table that it filters has row-level security */
 
 	/* For remote servers, which are sent a bloomfilter value for each key */
-	int most_sent_rows;	 /* with more source rows than this, none is sent; 0 if none is wanted */
-	int first_parameter; /* holds the first key's value; the other keys' follow */
+	int most_sent_rows;	 /* the most source rows for which values are sent; 0 if none is wanted */
+	int first_parameter; /* the executor parameter for the first key's value; the others follow */
 } BfBuildData;
 
 /* The private data of a BloomSkip. */

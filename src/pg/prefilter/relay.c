@@ -31,7 +31,7 @@ bf_same_columns(const Plan *plan, int varno)
 	return entries;
 }
 
-/* A node to put above one of a finished plan.  It has the same columns and estimates. */
+/* Make a node to go above "input" in a finished plan, with the same columns and estimates. */
 CustomScan *
 bf_relay_plan(Plan *input, const CustomScanMethods *methods, int node_id)
 {

@@ -29,7 +29,10 @@ typedef struct SendState
 	size_t bytes; /* of all the values, or 0 if none is sent */
 } SendState;
 
-/* This is done once: a filter is sent only if it is the same for every rescan. */
+/*
+ * Put the filter's values in the remote queries' parameters.  Doing this once is enough,
+ * because a filter is sent only if it is the same for every rescan.
+ */
 static void
 set_parameters(SendState *state)
 {

@@ -2,12 +2,12 @@
  * sent_values.c
  *		Build the bloomfilter values that carry a join's keys to a remote server.
  *
- * A join's own bits mean nothing outside this server, so a remote one is sent an
+ * A join's filter has a layout that is private to this server.  So a remote server is sent an
  * ordinary bloomfilter value for each key column, which any release can probe.
  *
- * None is sent if the source turns out to have too many rows for a filter to pay.
- * Nor is one if it has no rows: the join will then stop by itself, sooner than the
- * remote server could read its whole table.
+ * No value is sent if the source turns out to have too many rows for a filter to pay.  Nor is
+ * one sent if the source has no rows: the join will then stop by itself, sooner than the remote
+ * server could read its whole table.
  */
 #include "postgres.h"
 
@@ -107,7 +107,7 @@ bf_sent_values_add(BfSentValues *sent, const Datum *keys)
 		add_key(column, keys[column->key]);
 }
 
-/* The filter was sized for the most keys that would pay, and is cut down to those that it got. */
+/* Return a column's filter, shrunk from its initial capacity to suit the keys that it got. */
 static Datum
 finish_column(const Column *column)
 {

@@ -33,7 +33,7 @@ bf_share_enlist(BfShare *share)
 	LWLockRelease(&share->lock);
 }
 
-/* Make the shared words at least this many, keeping their keys. */
+/* Enlarge the shared filter to at least nwords words, keeping its keys. */
 static void
 grow_words(BfShare *share, dsa_area *area, size_t nwords)
 {

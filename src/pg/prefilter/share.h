@@ -17,9 +17,9 @@ typedef struct BfShare
 	int builders; /* processes that have keys, and have not published them yet */
 	size_t nkeys; /* published so far */
 	dsa_pointer words;
-	size_t nwords; /* 0 if there are none */
+	size_t nwords; /* 0 if "words" is not allocated */
 	dsa_pointer ranges;
-	size_t range_bytes; /* 0 if there are none */
+	size_t range_bytes; /* 0 if "ranges" is not allocated */
 	bool withdrawn;
 } BfShare;
 

@@ -42,9 +42,9 @@ attach(void)
 }
 
 /*
- * The lock table can use up all the spare memory, and a statement must not fail
- * just because it cannot be counted.  The server holds no lock when it raises that
- * error, so it can be caught without a subtransaction.
+ * Attach to the totals, ignoring an out-of-memory error.  The lock table can use up all the
+ * spare shared memory, and a statement must not fail just because it cannot be counted.  The
+ * server holds no lock when it raises that error, so no subtransaction is needed to catch it.
  */
 static void
 try_to_attach(void)

@@ -69,7 +69,7 @@ estimate_mailbox(CustomScanState *node, ParallelContext *context)
 	return sizeof(Mailbox);
 }
 
-/* Runs in the leader, before each launch of the workers. */
+/* In the leader, before each launch of the workers: publish the filter if it is ready. */
 static void
 open_mailbox(CustomScanState *node, ParallelContext *context, void *memory)
 {
@@ -100,7 +100,7 @@ reopen_mailbox(CustomScanState *node, ParallelContext *context, void *memory)
 	open_mailbox(node, context, memory);
 }
 
-/* The shared memory is about to go. */
+/* Stop using the mailbox, because the shared memory is about to be released. */
 static void
 close_mailbox(CustomScanState *node)
 {

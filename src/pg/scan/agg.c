@@ -54,7 +54,10 @@ typedef struct Feed
 	List *columns;
 } Feed;
 
-/* As in the plain aggregate, bad arguments are an error only once there is a row. */
+/*
+ * Return a call's builder, creating it on first use.  So, as in the plain aggregate, bad sizing
+ * arguments raise an error only once there is a row.
+ */
 static BfBuilder *
 builder_of(BloomAggState *state, Call *call)
 {
@@ -106,7 +109,7 @@ add_page(void *arg, BfBatch *batch, const BfSelection *rows)
 		large.count = 0;
 		add_keys(call, columns, batch, &selection, &large);
 
-		/* A page's worth of toasted values could take gigabytes. */
+		/* Add toasted values one at a time, since a page's worth could take gigabytes. */
 		for (size_t j = 0; j < large.count; j++)
 		{
 			ResetExprContext(state->css.ss.ps.ps_ExprContext);
@@ -135,7 +138,7 @@ add_row(BloomAggState *state, TupleTableSlot *slot)
 	MemoryContextSwitchTo(caller_context);
 }
 
-/* Over no rows, a partial result is NULL, and a whole one the empty filter. */
+/* Store each call's result.  With no rows, that is NULL if partial, or else the empty filter. */
 static void
 store_results(BloomAggState *state, TupleTableSlot *slot)
 {
@@ -271,7 +274,7 @@ end_agg(CustomScanState *node)
 	ExecEndNode(linitial(node->custom_ps));
 }
 
-/* The executor tells only its own nodes' children which parameters have changed. */
+/* Rescan the input.  The executor does not pass changed parameters to custom_ps, so we do. */
 static void
 rescan(CustomScanState *node)
 {

@@ -19,7 +19,7 @@ typedef struct Copy
 typedef struct Column
 {
 	AttrNumber number;
-	uint64 serial; /* of the page that it was last read from */
+	uint64 serial; /* the serial of the page that it was last read from */
 	Copy *copy;	   /* NULL unless it is kept */
 } Column;
 
@@ -50,7 +50,7 @@ find_column(BfBatch *batch, AttrNumber number)
 	return column;
 }
 
-/* Returns false if the copy lacks one of the selected rows. */
+/* Get the selected rows' values from the copy.  Returns false if it lacks any of them. */
 static bool
 take_from_copy(const Copy *copy, const BfSelection *selection, Datum *values, bool *nulls)
 {

@@ -6,8 +6,8 @@
  * one by one pays only if something expensive is about to be done with them, such
  * as fetching them for an index's entries.
  *
- * Above a join it may have no filter to apply, and only give the BloomBuilds of the join's
- * second scans a place in the plan, as its custom_plans.  It never runs or rescans those.
+ * A BloomCheck above a join may have no filter to apply.  It is then there only to hold the
+ * BloomBuilds of the join's second scans, as its custom_plans.  It never runs or rescans them.
  */
 #include "postgres.h"
 
@@ -27,7 +27,10 @@ typedef struct CheckState
 	TupleTableSlot *entry; /* NULL unless it tests the entries of an index */
 } CheckState;
 
-/* In an EvalPlanQual recheck the index scan keeps its own loop, which knows how to do that. */
+/*
+ * Set up the node.  Index entries are not tested in an EvalPlanQual recheck, because only the
+ * server's own loop for the index scan can do a recheck.
+ */
 static void
 begin_check(CustomScanState *node, EState *estate, int eflags)
 {
@@ -43,7 +46,7 @@ begin_check(CustomScanState *node, EState *estate, int eflags)
 		state->entry = bf_entry_slot(castNode(IndexScanState, outerPlanState(node)));
 }
 
-/* The input checks for interrupts. */
+/* Return the next row that passes.  The loop relies on its input to check for interrupts. */
 static TupleTableSlot *
 exec_check(CustomScanState *node)
 {

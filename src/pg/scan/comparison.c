@@ -23,10 +23,10 @@
 #include "pg/scan/comparison.h"
 #include "pg/scan/key_columns.h"
 
-/* The server looks a value up in a longer list by hashing, which is quicker than this. */
+/* A longer IN list is left to the server, which searches it faster by hashing. */
 #define LONGEST_LIST 8
 
-/* In the units of a predicate's cost: a call on values that fit a Datum, and on others */
+/* The rough cost in nanoseconds of a call on a fixed-length value, and on a varlena */
 #define BY_VALUE_COST 3
 #define BY_REFERENCE_COST 12
 
@@ -112,7 +112,7 @@ classify(Expr *expr, List **arguments)
 	}
 }
 
-/* Is the condition made only of such terms?  This does not tell whether it can fail. */
+/* Is the condition made only of supported terms?  This does not tell whether it can fail. */
 bool
 bf_is_comparison(Expr *clause)
 {
@@ -157,7 +157,7 @@ start_term(Comparison *self, Expr *expr, PlanState *parent)
 	return term;
 }
 
-/* Returns false if the list is too long. */
+/* Unpack an IN list's array into its elements.  Returns false if there are too many. */
 static bool
 unpack_list(Term *list)
 {
@@ -257,7 +257,10 @@ search_list(const Term *list, Vector *result, size_t n)
 	}
 }
 
-/* Read a column.  If rows with toasted values moved to "undecided", returns false: start again. */
+/*
+ * Read a column of the selected rows.  If any values are toasted, move their rows to
+ * "undecided" and return false; the caller must then start again.
+ */
 static bool
 read_column(const Term *term, BfBatch *batch, BfSelection *selection, BfSelection *undecided,
 			Vector *result)

@@ -28,20 +28,26 @@
 #include "pg/prefilter/stats.h"
 #include "pg/scan/join_predicate.h"
 
-/* These are in rows.  Even at the longest pause, one row in 65 is tested, at no measurable cost. */
+/*
+ * These are numbers of rows.  Even with the longest pause, one row in 65 is still tested, which
+ * has no measurable cost.
+ */
 #define SAMPLE_LENGTH 256
 #define LONGEST_PAUSE ((size_t) 64 * SAMPLE_LENGTH)
 #define MAX_PASSED_AT_ONCE 256
 #define USELESS_ROWS_PER_PAUSED_ROW 8
 
-/* A filter pays if it passes at most this share of rows.  Testing them one by one costs more. */
+/*
+ * A filter pays if it passes at most this share of the rows.  The share is lower when rows are
+ * tested one by one, because that costs more than testing a page.
+ */
 #define PAGE_BREAK_EVEN 0.8
 #define ROW_BREAK_EVEN 0.5
 
-/* Let a row through after this many removals in a row, plus a quarter of all earlier removals. */
+/* Pass a row untested after this many consecutive removals, plus a quarter of all earlier ones. */
 #define MIN_REMOVALS_IN_A_ROW 2048
 
-/* In the units of a predicate's cost */
+/* The rough cost in nanoseconds of hashing a column, calling a function, and reading a byte */
 #define COLUMN_COST 3
 #define FUNCTION_COST 25
 #define BYTE_COST 0.125
@@ -60,9 +66,9 @@ typedef struct JoinPredicate
 	size_t sampled; /* rows in this sample */
 	size_t sample_passed;
 	size_t useless; /* rows since the last sample that paid */
-	size_t
-		unreported; /* rows let through for lack of a filter, and not yet reported to request() */
-	size_t pause;	/* rows left to let through */
+	/* Rows let through for lack of a filter, and not yet reported to request() */
+	size_t unreported;
+	size_t pause; /* rows left to let through */
 
 	const uint64 *returned; /* the node's count of the rows that it has returned */
 	uint64 returned_before;
@@ -160,7 +166,7 @@ record(JoinPredicate *self, size_t tested, size_t passed, double break_even)
 	self->sampled = self->sample_passed = 0;
 }
 
-/* Long keys are expensive mostly for the memory that they are read from. */
+/* Update the cost per row from the keys' length, since long keys take time to read from memory. */
 static void
 measure_cost(JoinPredicate *self, size_t bytes, size_t nrows)
 {
@@ -214,9 +220,9 @@ hash_column(BfJoinKey *key, AttrNumber column, BfBatch *batch, BfSelection *sele
 }
 
 /*
- * Below a grouping, skipping must not leave part of a group.  It leaves out rows whose
- * keys are outside the ranges, while other rows with those keys could pass the filter as
- * false positives.  So there, rows that pass are tested against the ranges too.
+ * Is the value within the filter's key ranges?  Below a grouping, rows that pass the filter
+ * must pass this test too.  Skipping leaves out some rows whose keys are outside the ranges, so
+ * if others with those keys passed as false positives, part of a group would be left.
  */
 static bool
 is_in_ranges(JoinPredicate *self, const BfJoinFilter *filter, Datum value)
@@ -270,7 +276,7 @@ test_page(BfPredicate *predicate, BfBatch *batch, BfSelection *selection, BfSele
 	record(self, before - undecided->count, selection->count, PAGE_BREAK_EVEN);
 }
 
-/* Returns false if the key is NULL, and so matches nothing. */
+/* Hash the current row's key.  Returns false if the key is NULL, and so matches nothing. */
 static bool
 hash_row(JoinPredicate *self, uint64 *hash)
 {

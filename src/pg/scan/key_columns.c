@@ -27,8 +27,8 @@ bf_strip_relabeling(Expr *expr)
 }
 
 /*
- * Can a field be batched?  An unsupported one is left to bf_contains(), which
- * raises the error only if a row gets that far.
+ * Can this field of a ROW() be read a page at a time?  A field of an unsupported type is left
+ * to bf_contains(), which raises its error only if a row gets that far.
  */
 static bool
 is_plain_field(Expr *field)
@@ -67,7 +67,10 @@ bf_key_reader_for_columns(BfKeyReader *reader, Expr *key)
 		bf_key_reader_take_fields(reader, ExecTypeFromExprList(((RowExpr *) key)->args));
 }
 
-/* Clear the flag of each value that is not safe to read, and tell whether there was any. */
+/*
+ * Clear safe[i] for each value that could be slow to read or raise an error.  Returns whether
+ * there was any.
+ */
 static bool
 find_unsafe(const BfKeyReader *reader, const Datum *values, const bool *nulls, size_t n, bool *safe)
 {

@@ -80,9 +80,9 @@ bf_page_skip_to(BfPage *page, int row)
 }
 
 /*
- * Make a scan that is neither parallel nor synchronized read just these pages next.
- * Restarting it would count as another sequential scan in the table's statistics, so
- * its type is hidden meanwhile.
+ * Make a scan that is neither parallel nor synchronized read just these pages next.  The
+ * SO_TYPE_SEQSCAN flag is cleared during the restart, which would otherwise count as another
+ * sequential scan in the table's statistics.
  */
 void
 bf_limit_scan(TableScanDesc scan, BlockNumber first, BlockNumber npages)
@@ -169,8 +169,8 @@ follow_route(const Route *route, HeapTupleHeader row)
 }
 
 /*
- * "width" is the size of a by-value column, or 0.  This is inlined to give each
- * width its own loop.
+ * Read a column of the selected rows.  "width" is the size of a by-value column, or 0.  This is
+ * inlined to give each width its own loop.
  */
 static pg_attribute_always_inline bool
 read_values(HeapScanDesc scan, Route route, int width, const BfSelection *selection, Datum *values,

@@ -46,7 +46,7 @@ struct BfPredicate
 	const BfPredicateKind *kind;
 	ExprContext *context;
 	ExprState *qual;
-	bool has_run;		 /* has a row been tested by itself, since the scan last started? */
+	bool has_run;		 /* has it tested a single row since the scan last started? */
 	size_t rows_to_pass; /* how many more rows pass without a test */
 
 	double cost; /* roughly in nanoseconds a row */

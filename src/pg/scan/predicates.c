@@ -31,7 +31,7 @@
 #include "pg/scan/predicates.h"
 #include "pg/scan/probe_predicate.h"
 
-/* In the units of a predicate's cost */
+/* Rough costs in nanoseconds a row, like a predicate's own */
 #define FETCH_COST 25	 /* putting a row in a slot */
 #define OPERATOR_COST 15 /* the least that a test of a single row takes */
 
@@ -84,7 +84,10 @@ start_batchable(Expr *clause, PlanState *parent)
 	return predicate;
 }
 
-/* A node's conditions are in custom_exprs, since the executor would compile "qual" as well. */
+/*
+ * Make the predicates for the node's conditions and join filters.  The conditions are kept in
+ * custom_exprs, because the executor would compile them a second time if they were in "qual".
+ */
 static pg_noinline void
 compile(BfPredicates *predicates)
 {
@@ -153,7 +156,10 @@ compile_if_needed(BfPredicates *predicates)
 		compile(predicates);
 }
 
-/* Parameters may have changed, and with them whether an operand can be evaluated. */
+/*
+ * Prepare for a rescan.  Parameters may have changed, so an operand that was evaluated before
+ * could now raise an error.
+ */
 void
 bf_predicates_rescan(BfPredicates *predicates)
 {
@@ -187,7 +193,7 @@ insert_by_rank(BfPredicate **ranked, int count, BfPredicate *predicate)
 static int
 arrange(BfPredicates *predicates, size_t nrows)
 {
-	double spent = FETCH_COST; /* on each row, by the pending predicates so far */
+	double spent = FETCH_COST; /* the cost per row of the pending predicates so far */
 	double left = 1;		   /* the share of rows that pass them */
 	bool held_back = false;
 	int nranked = 0;
@@ -358,7 +364,7 @@ bf_predicates_explain(BfPredicates *predicates, List *ancestors, ExplainState *e
 	PlanState *node = &predicates->node->ps;
 	List *context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
 
-	/* Which test removed how many rows would tell what the hidden ones hold. */
+	/* Under row-level security, show no counts: they would reveal facts about hidden rows. */
 	const NodeInstrumentation *counts =
 		es->analyze && !predicates->data.hides_rows ? node->instrument : NULL;
 

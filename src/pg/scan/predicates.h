@@ -14,7 +14,7 @@
 typedef enum BfOutcome
 {
 	BF_FAILED,
-	BF_PASSED, /* so far: the pending predicates remain */
+	BF_PASSED, /* it passed the page's tests, but must still pass the pending predicates */
 	BF_UNDECIDED
 } BfOutcome;
 
@@ -31,12 +31,12 @@ typedef struct BfPredicates
 	BfPredicate **all;
 	int count;
 
-	/* Those that must still be tested for each row of this page that passed */
+	/* The predicates still to be tested, row by row, on this page's BF_PASSED rows */
 	BfPredicate **pending;
 	int npending;
 
 	BfPredicate **ranked; /* those that test this page as a whole, in the order that they run */
-	List *probes;		  /* clauses, for EXPLAIN */
+	List *probes;		  /* the clauses that probe a filter, for EXPLAIN */
 	List *other_clauses;
 } BfPredicates;
 

@@ -19,7 +19,10 @@
 #include "pg/scan/key_columns.h"
 #include "pg/scan/probe_predicate.h"
 
-/* See bf_probe_is_cheap().  The worst case, a filter that is read by slices, is far above both. */
+/*
+ * The rough cost in nanoseconds of a probe, according to bf_probe_is_cheap().  A filter that is
+ * read by slices, which is the worst case, costs far more than either.
+ */
 #define CHEAP_PROBE_COST 6
 #define EXPENSIVE_PROBE_COST 500
 
@@ -29,11 +32,11 @@ typedef struct ProbePredicate
 	bool negated;
 	ExprState *filter;
 	NullableDatum value; /* of the filter, for this page */
-	List *columns;		 /* their numbers */
+	List *columns;		 /* the numbers of the key's columns in the table */
 	BfProbe probe;
 } ProbePredicate;
 
-/* The extension can be in any schema, so its function is known by its code. */
+/* Is this bf_contains()?  The extension can be in any schema, so compare the C function. */
 static bool
 is_bf_contains(Oid function)
 {

@@ -13,7 +13,7 @@ typedef struct BfProbeClause
 	FuncExpr *call;
 	bool negated;
 	Expr *filter;  /* without any relabeling */
-	List *columns; /* a Var for each of the key's */
+	List *columns; /* a Var for each of the key's columns */
 } BfProbeClause;
 
 extern bool bf_match_probe(Expr *clause, BfProbeClause *parts);

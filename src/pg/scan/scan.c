@@ -65,7 +65,10 @@ needs_testing(const BloomScanState *state, BfOutcome outcome)
 	return outcome == BF_UNDECIDED || (outcome == BF_PASSED && state->predicates->npending > 0);
 }
 
-/* A scan that may skip pages starts with none to read, and is given one run after another. */
+/*
+ * Begin the heap scan.  If it may skip pages, it starts with none to read, and start_next_run()
+ * gives it one run of consecutive pages after another.
+ */
 static pg_noinline TableScanDesc
 open_table(BloomScanState *state)
 {
@@ -145,7 +148,7 @@ next_row(ScanState *node)
 	return fetch_row((BloomScanState *) node);
 }
 
-/* A row that was changed concurrently belongs to no page that was tested. */
+/* Recheck a concurrently changed row.  No page's test covered it, so apply every predicate. */
 static bool
 recheck_row(ScanState *node, TupleTableSlot *slot)
 {
@@ -298,7 +301,10 @@ rescan(CustomScanState *node)
 	ExecScanReScan(&node->ss);
 }
 
-/* Workers that may skip pages divide the table among themselves.  Otherwise the heap does. */
+/*
+ * Size the shared memory of a parallel scan.  If the scan may skip pages, its skipper divides
+ * the table among the processes.  Otherwise the heap's own parallel scan does.
+ */
 static Size
 estimate_shared(CustomScanState *node, ParallelContext *context)
 {

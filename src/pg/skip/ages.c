@@ -25,7 +25,10 @@
 
 #include "pg/skip/ages.h"
 
-/* Our own transaction's changes may also be newer than a snapshot that it keeps throughout. */
+/*
+ * Does the active snapshot see the transaction that wrote this catalog row?  If that is our own
+ * transaction, and it keeps one snapshot throughout, the row counts as too new.
+ */
 static bool
 row_predates_snapshot(HeapTuple row)
 {
@@ -36,7 +39,10 @@ row_predates_snapshot(HeapTuple row)
 	return !XidInMVCCSnapshot(writer, GetActiveSnapshot());
 }
 
-/* A partition's bounds are in its row of pg_class.  A sibling may have been dropped just now. */
+/*
+ * Is a table's pg_class row, which holds its partition bounds, older than the snapshot?
+ * Returns false if the row is gone, as when a sibling partition has just been dropped.
+ */
 static bool
 table_predates_snapshot(Oid table)
 {

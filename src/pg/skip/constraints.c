@@ -132,7 +132,10 @@ translate_operator(const BfConstrainedColumn *key, const OpExpr *call)
 	return NIL;
 }
 
-/* "column = ANY (array)" is a list partition's, and "<> ALL" a default partition's. */
+/*
+ * Translate "column = ANY (array)", as in the bounds of a list partition, or
+ * "column <> ALL (array)", as in those of a default partition.
+ */
 static List *
 translate_list(const BfConstrainedColumn *key, const ScalarArrayOpExpr *call)
 {
@@ -189,7 +192,7 @@ translate_remainder(const BfConstrainedColumn *key, const FuncExpr *call)
 					  makeInteger(DatumGetInt32(lthird_node(Const, call->args)->constvalue)));
 }
 
-/* "is_bound" says that the server wrote the expression, from a partition's bounds. */
+/* Translate an expression to a test.  "is_bound" says that it comes from partition bounds. */
 static List *
 translate(const BfConstrainedColumn *key, const Node *node, bool is_bound)
 {
@@ -223,7 +226,7 @@ translate(const BfConstrainedColumn *key, const Node *node, bool is_bound)
 	}
 }
 
-/* Simplifying an expression first gets rid of NOT. */
+/* As translate(), but simplify the expression first, to get rid of NOT. */
 static List *
 simplify_and_translate(const BfConstrainedColumn *key, void *expression, bool is_bound)
 {
@@ -231,8 +234,9 @@ simplify_and_translate(const BfConstrainedColumn *key, void *expression, bool is
 }
 
 /*
- * What a table's constraints say about one column, or NIL if it is nothing of use.  The table
- * must be locked.  If they are too new for the active snapshot, *is_too_new is set as well.
+ * Return what a table's constraints say about one column, or NIL if it is nothing of use.  If
+ * they are too new for the active snapshot, return NIL and set *is_too_new.  The table must be
+ * locked.
  *
  * Nothing enforces a foreign table's CHECK constraints, so only its bounds are used.
  */

@@ -11,21 +11,21 @@
 typedef struct BfConstrainedColumn
 {
 	Oid table;
-	const List
-		*parents; /* the OIDs of the tables above it, as far as the one that the query names */
+	/* The OIDs of the table's ancestors, up to and including the one that the query names */
+	const List *parents;
 	AttrNumber column;
 	Oid key_type;
 	Oid collation;
 	Oid hash_family; /* of the join's equality */
 } BfConstrainedColumn;
 
-/* Start one as {ranges}.  It saves work between the constraints of a table's partitions. */
+/* Caches functions and hashes from one partition's test to the next.  Initialize as {ranges}. */
 typedef struct BfConstraintTester
 {
 	const BfKeyRanges *ranges;
 	FmgrInfo compare;
 	FmgrInfo hash;
-	uint64 *hashes; /* of each key, by that function */
+	uint64 *hashes; /* each key's hash, from the "hash" function */
 } BfConstraintTester;
 
 extern List *bf_key_constraint(const BfConstrainedColumn *column, bool *is_too_new);

@@ -53,10 +53,13 @@ typedef struct Search
 	BfPageSet *pages;
 	BlockNumber npages; /* of the table */
 	double pages_found;
-	double entries_left; /* for a B-tree */
+	double entries_left; /* how many more B-tree entries may be read */
 } Search;
 
-/* The operator "column strategy key" of the keys' order, if the index has it, or InvalidOid. */
+/*
+ * The operator with this strategy in the keys' B-tree family, or InvalidOid if the index does
+ * not support it.
+ */
 static Oid
 find_operator(Oid index_family, Oid index_type, Oid key_type, int16 strategy)
 {
@@ -106,7 +109,7 @@ add_page(Search *search, BlockNumber page)
 	search->pages_found += 1 << search->pages->shift;
 }
 
-/* A B-tree is read entry by entry, so that the search can stop partway. */
+/* Add the page of each B-tree entry.  Returns false, partway, if there are too many entries. */
 static bool
 add_pages_of_entries(Search *search)
 {

@@ -40,11 +40,11 @@ typedef struct Progress
 typedef struct Guide
 {
 	const BfFilterUse *use;
-	bool is_settled;   /* has this run's filter been taken into account? */
+	bool is_settled;   /* have the keys been obtained since the scan last started? */
 	uint64 generation; /* of the filter that the index was last searched for */
-	bool is_useful;	   /* if not, it leaves every page */
+	bool is_useful;	   /* false if the search was given up, so that no page is ruled out */
 	BfPageSet pages;
-	MemoryContext context; /* holds those, or is NULL */
+	MemoryContext context; /* holds "pages", or is NULL */
 } Guide;
 
 struct BfPageSkipper
@@ -61,7 +61,7 @@ struct BfPageSkipper
 	BlockNumber end;
 };
 
-/* Returns NULL if none of a scan's BfFilterUses has an index. */
+/* Make a scan's page skipper, or return NULL if none of its BfFilterUses has an index. */
 BfPageSkipper *
 bf_page_skipper_create(ScanState *scan, List *filters)
 {
@@ -101,7 +101,7 @@ bf_page_skipper_shared_size(void)
 	return sizeof(Progress);
 }
 
-/* In the leader: set up that memory, or reset it for another run. */
+/* Set up the counter of claimed pages, or reset it.  In a parallel scan, the leader does this. */
 void
 bf_page_skipper_init_shared(BfPageSkipper *skipper, void *shared)
 {
@@ -110,14 +110,14 @@ bf_page_skipper_init_shared(BfPageSkipper *skipper, void *shared)
 	pg_atomic_init_u64(&skipper->progress->claimed, 0);
 }
 
-/* In each process, including the leader: start using that memory. */
+/* Start using the shared counter.  Every process calls this, including the leader. */
 void
 bf_page_skipper_attach(BfPageSkipper *skipper, void *shared)
 {
 	skipper->progress = shared;
 }
 
-/* Search the index if the keys are known by now.  After a rescan they may be the same ones. */
+/* Search the index if the keys are known by now, unless it was already searched for them. */
 static void
 settle(BfPageSkipper *skipper, Guide *guide)
 {

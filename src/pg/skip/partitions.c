@@ -62,7 +62,7 @@ typedef struct SkipState
 typedef struct Search
 {
 	SkipState *state;
-	AppendState *append; /* if the node is in an asynchronous branch of this */
+	AppendState *append; /* the Append whose asynchronous branch we are in, or NULL */
 	int branch;
 } Search;
 
@@ -72,7 +72,10 @@ return_no_row(PlanState *scan)
 	return NULL;
 }
 
-/* Is a BloomSkip keeping this scan from running?  For a node that runs it by other means. */
+/*
+ * Is a BloomSkip keeping this scan from running?  A node that runs the scan without
+ * ExecProcNode() must check this.
+ */
 bool
 bf_is_skipped(const PlanState *scan)
 {
@@ -127,9 +130,9 @@ list_partitions(SkipState *state)
 }
 
 /*
- * A scan that another join's BloomSkip has stopped is left to that one, which will restore it.
- * An asynchronous scan can be left out only before its Append has launched it, and
- * only if the Append does not work out anew, by pruning, which ones to launch.
+ * May we skip this partition?  A scan that another join's BloomSkip has stopped is left to that
+ * node, which will restore it.  An asynchronous scan can be left out only before its Append has
+ * launched it, and only if the Append does not prune its list of scans at run time.
  */
 static bool
 can_skip(const Partition *partition)
@@ -201,7 +204,10 @@ skip_partitions(SkipState *state, const BfKeyRanges *ranges)
 	state->generation = state->prefilter->generation;
 }
 
-/* Ask for the keys.  After a rescan, what was skipped stays so if they are still the same. */
+/*
+ * Ask for the keys, and skip the partitions that they rule out.  If a rescan has not rebuilt
+ * the filter, the same partitions stay skipped.
+ */
 static pg_noinline void
 settle(SkipState *state)
 {
@@ -254,7 +260,7 @@ rescan(CustomScanState *node)
 	bf_relay_rescan(node);
 }
 
-/* The count is an average over loops, like a node's rows, since each process skips for itself. */
+/* Show the partitions skipped as an average over loops, since each process skips for itself. */
 static void
 explain_skip(CustomScanState *node, List *ancestors, ExplainState *es)
 {

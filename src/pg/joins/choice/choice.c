@@ -2,10 +2,12 @@
  * choice.c
  *		Choose, among the sound filters, those that are expected to pay.
  *
- * A hash join's own filter is nearly free, and is paused if it removes little, so it is
- * taken almost wherever it will be ready in time.  Any other is a side filter.  That is
- * taken if it should remove at least half of the rows, and is given a budget that keeps
- * its cost to a fraction of what the plan has spent, or is sure to spend.
+ * A filter is built from one side of a join, its source, and applied to nodes on the other
+ * side, its target.  The filter that a hash join fills as it builds is nearly free, and is
+ * paused if it removes little, so it is chosen almost wherever it will be ready in time.  Any
+ * other filter is a side filter.  A side filter is chosen if it should remove at least half of
+ * the rows, and is given a budget that keeps its cost to a fraction of what the plan has spent,
+ * or is sure to spend.
  *
  * A mistake here costs time, and can never change a result.
  */
@@ -24,7 +26,10 @@
 /* A foreign scan of fewer rows is not worth a filter: postgres_fdw fetches 100 at a time. */
 #define FEWEST_REMOTE_ROWS 200
 
-/* The largest share of rows that a side filter, or one for skipping, may be expected to pass. */
+/*
+ * A side filter is chosen only if it is expected to pass at most the first share of the rows.
+ * For skipping partitions or pages, the limit is the second share.
+ */
 #define MOST_PASSING 0.5
 #define MOST_PASSING_TO_SKIP 0.9
 
@@ -107,10 +112,11 @@ remote_obstacle(const BfFilteredNode *scan)
 }
 
 /*
- * A scan that streams its rows into a grouping must apply the filter to all of them, so it
- * cannot let one through to show the join that it may stop.  The grouping's input can, and is
- * filtered instead.  That saves little if the scan is in parallel workers.  So there the scan is
- * filtered after all, provided that the join is expected to read it to its end.
+ * Could filtering this node keep the join from stopping early?  A scan that streams its rows
+ * into a grouping must test all of them, so it cannot let one through to show the join that it
+ * may stop.  The grouping's input can do that, and is normally filtered instead.  But that
+ * saves little if the scan runs in parallel workers, so such a scan is still filtered if the
+ * join is expected to read it to its end.
  */
 static bool
 could_delay_stop(const BfCandidate *candidate, const BfFilteredNode *filtered)
@@ -204,9 +210,9 @@ choose_timing(const BfStatement *statement, const BfCandidate *candidate,
 					Max(target->cost, bf_without_penalty(target_side->startup_cost));
 
 	/*
-	 * A second scan is all extra work.  So put it off until the target has done enough work to
-	 * pay for it, if the target can take its filter late, or if it is local and the scan is
-	 * large beside it.
+	 * A second scan is all extra work, so in two cases it waits until the target has done
+	 * enough work to pay for it: when the target can start using its filter late, and when the
+	 * target is local and the second scan is large compared with it.
 	 */
 	if (candidate->second_scan != NULL &&
 		((!candidate->target->is_all_or_none && candidate->target->type == BF_TARGET_ROWS &&
@@ -229,7 +235,7 @@ choose_timing(const BfStatement *statement, const BfCandidate *candidate,
 	return join->node->run_length == BF_RUNS_TO_END ? BF_READ_AT_ONCE : BF_READ_IF_FETCH_ALL;
 }
 
-/* What the query is expected to spend in all on a join that a LIMIT stops; or else HUGE_VAL. */
+/* The total cost of the Limit that can stop this node early, or HUGE_VAL if there is none. */
 static Cost
 cost_until_limit(const BfNode *node)
 {
@@ -303,7 +309,11 @@ choose_skipping(const BfStatement *statement, BfChoice *choice, const BfTargetSi
 		choice->skipping = skipping;
 }
 
-/* Each remote scan is sent about two bytes a key, which must be far less than its rows take. */
+/*
+ * Set the most source rows for which a filter is sent, and return an obstacle if more are
+ * expected.  Each remote scan is sent about two bytes a key, which must be far less than the
+ * size of its own rows.
+ */
 static const char *
 limit_sent_rows(BfChoice *choice, const BfTargetSize *target)
 {
@@ -358,7 +368,7 @@ assess(const BfStatement *statement, BfChoice *choice)
 	return NULL;
 }
 
-/* For bloomfilter.debug_all_filters: no limit on anything. */
+/* As assess(), but for bloomfilter.debug_all_filters: ignore costs, and set no limits. */
 static const char *
 take_regardless(const BfStatement *statement, BfChoice *choice)
 {

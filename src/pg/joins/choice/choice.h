@@ -15,10 +15,11 @@ typedef struct BfChoice
 	List *nodes; /* those of the target's nodes that are to apply it */
 	BfSkipping skipping;
 	BfBudget budget;
-	bool is_side;		/* false for the filter that a hash join fills as it builds */
-	double rows;		/* that its source is expected to give */
-	double passing;		/* the share of rows expected to pass, or 1 if that was not worked out */
-	int most_sent_rows; /* for a remote target: with more source rows, it is not worth sending */
+	bool is_side;	/* false for the filter that a hash join fills as it builds */
+	double rows;	/* the number of rows that the source is expected to give */
+	double passing; /* the share of rows expected to pass, or 1 if that was not worked out */
+	/* A remote target is sent no filter if the source has more rows than this. */
+	int most_sent_rows;
 } BfChoice;
 
 #define BF_SIDE_FILTERS_SETTING "bloomfilter.enable_side_filters"

@@ -40,7 +40,7 @@ bf_target_size(List *nodes)
 	return size;
 }
 
-/* The planner has left each condition's selectivity in its RestrictInfo. */
+/* The share of rows that meet all the conditions, from the planner's cached selectivities. */
 static double
 selectivity_of(List *conditions)
 {
@@ -101,7 +101,10 @@ typedef struct PageCount
 	double pages;
 } PageCount;
 
-/* An index scan cannot read more pages than its cost would pay for. */
+/*
+ * Add a scan's pages to the count.  An index scan may read only part of its table, so count no
+ * more pages than the scan's cost would pay for.
+ */
 static bool
 count_pages(const BfNode *node, void *context)
 {

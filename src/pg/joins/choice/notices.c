@@ -50,9 +50,9 @@ refers_to_plan(Node *node, void *context)
 }
 
 /*
- * If a second scan leaves conditions out, name them, since they are why it passes more rows.
- * They are still as the planner had them, and only one that has nothing but the table's own
- * columns and constants can be printed without its place in the plan.
+ * Name any conditions that a second scan leaves out, since they are why its filter passes more
+ * rows.  The conditions are still in the planner's form, so we can print only those that use
+ * nothing but the table's own columns and constants.
  */
 static void
 append_left_out(StringInfo text, const BfSourceTable *scanned)
@@ -131,8 +131,9 @@ report_none(const BfStatement *statement, const BfJoin *join, const char *obstac
 }
 
 /*
- * The side that a user would expect to be filtered: the costlier one.  If a nested loop looks
- * its keys up, that is its outer side only when it has more rows than the table that it searches.
+ * The side that a user would expect to be filtered, which is normally the costlier one.  For a
+ * nested loop that looks its keys up in a table, it is the inner side, unless the outer side
+ * has more rows than that table.
  */
 static BfSide
 main_side(const BfStatement *statement, const BfJoin *join)

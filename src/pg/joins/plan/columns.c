@@ -46,7 +46,7 @@ is_conversion(const FuncExpr *call)
 			return true;
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
-			/* The parser accepts conflicting collations, and these then fail when they run. */
+			/* If collations conflict, the call has none, and raises an error when it runs. */
 			return OidIsValid(call->inputcollid);
 		default:
 			return false;
@@ -87,7 +87,7 @@ bf_columns_below(const BfKeyColumns *columns, const Plan *plan, int varno)
 	return follow(columns, plan->targetlist, varno);
 }
 
-/* For a scan whose expressions do not refer to its table directly: the list that they refer to. */
+/* The target list that a scan's INDEX_VAR columns refer to, or NIL if it has none. */
 static const List *
 scan_columns(const Plan *scan)
 {

@@ -2,8 +2,8 @@
  * columns.h
  *		Follow the columns of a join's key down through the nodes of a plan.
  *
- * Wherever they are followed, a BfKeyColumns has an entry for each of the join's keys.
- * Its position is 0 if that key does not get so far.  A "key set" has a bit for each key.
+ * At every node, a BfKeyColumns has an entry for each of the join's keys.  An entry's position
+ * is 0 if that key does not reach the node.  A "key set" has a bit for each key.
  */
 #ifndef BF_COLUMNS_H
 #define BF_COLUMNS_H

@@ -17,7 +17,10 @@
 #include "pg/prefilter/join_keys.h"
 #include "pg/scan/key_columns.h"
 
-/* Older minor releases of the server take every range to be hashable, whatever its subtype. */
+/*
+ * Can the clause's operands be hashed?  Ranges need a check of their own, because older minor
+ * releases of the server take every range to be hashable, whatever its subtype.
+ */
 static bool
 is_hashable(const OpExpr *clause)
 {
@@ -53,9 +56,9 @@ add_key(BfJoin *join, OpExpr *clause, bool inner_is_first)
 }
 
 /*
- * Add the clauses that a hash or merge join works by, each of which has its outer side on
- * the left.  A hash join computes no key after a NULL one, so once we have left a clause
- * out, we cannot tell which rows it computes the later keys for.
+ * Add a join's hash or merge clauses, each of which has its outer side on the left.  A hash
+ * join computes no key after a NULL one.  So once a clause has been left out, we cannot tell
+ * for which rows the later keys are computed, and do not record their expressions.
  */
 static void
 add_main_keys(BfJoin *join, List *clauses)

@@ -33,8 +33,9 @@ typedef struct BfJoin
 	List *expressions[2];
 
 	/*
-	 * Does a nested loop look its keys up in a table?  If that table's scan is the whole
-	 * inner side, this has the scan, and the keys as columns of the table.
+	 * looks_up is true for a nested loop that looks its keys up in a table.  If that table's
+	 * scan is the whole inner side, "lookup" is the scan, and lookup_columns has the keys as
+	 * columns of the table.
 	 */
 	bool looks_up;
 	BfNode *lookup;

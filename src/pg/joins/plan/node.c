@@ -191,8 +191,8 @@ survey_top(BfStatement *statement, Plan **slot, bool may_run_again, BfRunLength 
 }
 
 /*
- * The result of an uncorrelated subquery or a CTE never changes, unless it depends on a
- * parameter that does.
+ * Find the executor parameters that keep one value throughout the statement.  These hold the
+ * results of uncorrelated subqueries and CTEs that depend on no changing parameter.
  */
 static void
 find_constant_params(BfStatement *statement)

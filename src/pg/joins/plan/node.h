@@ -28,8 +28,9 @@ struct BfNode
 	bool is_partial;	/* does each parallel process get only some of its rows? */
 	BfRunLength run_length;
 
-	struct BfJoin *join;   /* if it is a join */
-	double share_removed;  /* of its rows, by the filters that have been chosen for higher joins */
+	struct BfJoin *join; /* NULL unless the node is a join */
+	/* The share of its rows that the filters chosen for higher joins should remove */
+	double share_removed;
 	struct BfEdits *edits; /* how it is to be rewritten, or NULL */
 };
 

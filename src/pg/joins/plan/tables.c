@@ -2,9 +2,9 @@
  * tables.c
  *		What the planner knows of a table, and the finished plan no longer shows.
  *
- * That is its row-level security, security barriers, indexes and size.  Each table is
- * examined while it is planned, and is matched to the plan's range table afterwards.
- * One that was not examined is never touched.
+ * We need a table's row-level security, security barriers, indexes and size.  Each table is
+ * examined while it is planned, and is matched to the plan's range table afterwards.  A table
+ * that was not examined is never filtered.
  */
 #include "postgres.h"
 
@@ -61,9 +61,9 @@ final_index(const BfPlannedTable *table, int last)
 }
 
 /*
- * The examined tables by their index in the plan's range table, with NULL for any
- * other.  Another extension may have planned the statement several times, or handed
- * us a copy of the plan.
+ * Return the examined tables by their index in the plan's range table, with NULL for any other
+ * entry.  Another extension may have planned the statement several times, or handed us a copy
+ * of the plan, so we use the last planning whose range table equals the plan's.
  */
 BfPlannedTable **
 bf_match_tables(List *examined, const PlannedStmt *plan)

@@ -14,7 +14,7 @@ typedef struct BfPlannedTable
 	RelOptInfo *rel;
 	Oid relid;
 	Oid named_relid; /* for a partition, the table that the query names */
-	List *parents;	 /* the OIDs of the tables above it, as far as that one */
+	List *parents;	 /* the OIDs of its ancestors, up to and including named_relid */
 	bool in_flattened_barrier;
 	bool hides_rows; /* do its conditions include row-level security? */
 	bool is_heap;

@@ -25,7 +25,7 @@
 #include "pg/scan/check.h"
 #include "pg/skip/partitions.h"
 
-/* A node's edits, to add to. */
+/* Return a node's edits, creating an empty set on first use. */
 BfEdits *
 bf_edits_of(BfNode *node)
 {
@@ -78,7 +78,7 @@ make_second_scan(BfStatement *statement, const BfPlannedBuild *builder)
 	return &build->scan.plan;
 }
 
-/* A join calls one side's columns INNER_VAR, but to a BloomBuild they are its outer input's. */
+/* Copy a join's key expression for a BloomBuild, changing every Var to OUTER_VAR. */
 static Node *
 as_outer_columns(Node *node, void *context)
 {
@@ -116,7 +116,10 @@ add_build(BfStatement *statement, const BfNode *node, const BfPlannedBuild *buil
 	bf_pack_build_data(build, &builder->data);
 }
 
-/* A merge join goes back over its inner side by mark and restore, which a BloomBuild lacks. */
+/*
+ * Put a Materialize above a BloomBuild if a merge join will mark and restore its position,
+ * which a BloomBuild does not support.
+ */
 static void
 materialize_if_marked(BfStatement *statement, const BfNode *node)
 {

@@ -10,7 +10,7 @@
 /* A filter that is to be built.  It may serve several choices. */
 typedef struct BfPlannedBuild
 {
-	const BfCandidate *candidate; /* one that it serves */
+	const BfCandidate *candidate; /* the first candidate that it serves */
 	int computed_keys;			  /* the set of the join's keys that are in data.keys */
 	BfBuildData data;
 	double rows;

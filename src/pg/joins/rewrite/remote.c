@@ -2,8 +2,8 @@
  * remote.c
  *		Have postgres_fdw send a join's filter to the server that holds a table.
  *
- * The statement is planned without the filter, so a join or aggregate that could
- * be pushed down whole has been.  For a scan of a single foreign table, we then ask
+ * The statement is first planned without the filter, so the filter never keeps a join or
+ * aggregate from being pushed down.  For a scan of a single foreign table, we then ask
  * postgres_fdw to make its plan once more, with a further condition for each key:
  *
  *		$1 IS NULL OR bf_contains($1, key)
@@ -132,7 +132,10 @@ make_key(const BfPlannedTable *table, const BfKeyColumn *key)
 	get_atttypetypmodcoll(table->relid, key->position, &type, &typmod, &collation);
 	type = getBaseTypeAndTypmod(type, &typmod);
 
-	/* A length limit can cut only trailing spaces, which a filter ignores.  A "name" cuts more. */
+	/*
+	 * A string needs no cast, since a length limit can cut only trailing spaces, which a filter
+	 * ignores.  The exception is "name", which truncates any long string.
+	 */
 	if (bf_is_string_type(key->type))
 		return type == NAMEOID ? cast(text, NAMEOID, -1) : text;
 	if (type == DATEOID || type == TIMESTAMPOID)

@@ -1,10 +1,10 @@
 /*
  * second_scan.c
- *		The scan that reads a filter's keys from a table, apart from the plan's own.
+ *		Plan an extra scan of a table, which reads only the keys for a filter.
  *
- * It reads the same entry of the range table as the plan's own scan, so it needs no
- * further right or lock, and it reads under the same snapshot.  Each process that
- * wants the filter reads the whole table for itself.
+ * This second scan uses the same range table entry as the plan's own scan, so it needs no
+ * further privilege or lock, and it reads under the same snapshot.  Each process that wants the
+ * filter reads the whole table for itself.
  */
 #include "postgres.h"
 

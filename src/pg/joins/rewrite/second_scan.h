@@ -1,6 +1,6 @@
 /*
  * second_scan.h
- *		The scan that reads a filter's keys from a table, apart from the plan's own.
+ *		Plan an extra scan of a table, which reads only the keys for a filter.
  */
 #ifndef BF_SECOND_SCAN_H
 #define BF_SECOND_SCAN_H

@@ -48,7 +48,10 @@ build_data_of(const BfNode *node)
 	return bf_unpack_build_data((CustomScan *) node->plan);
 }
 
-/* A key's type can differ from its column's by casts that change nothing, which may be chained. */
+/*
+ * Does a column of this type suit the key?  The two types may differ by one or more
+ * binary-compatible casts.
+ */
 static bool
 has_key_type(Oid type, const BfKeyColumn *key)
 {
