@@ -11,7 +11,7 @@
  */
 #include "core/index/automaton.h"
 
-/* Limits one walk over the automaton.  Any further arcs rule nothing out. */
+/* One walk over the automaton follows at most this many arcs.  Further arcs match any text. */
 #define MAX_ARCS_FOLLOWED 4096
 
 /* A cached result of term_from(), for one state and one window of preceding bytes */
@@ -24,10 +24,10 @@ typedef struct Known
 
 typedef struct State
 {
-	int first_arc; /* its arcs end where the next state's begin */
+	int first_arc; /* this state's arcs run up to the next state's first_arc */
 	Known *known;
 
-	/* States that can reach each other are in one component, which is named for one of them. */
+	/* States that can reach each other form a component, identified by one member's number. */
 	int component;
 	bool is_in_loop;
 
@@ -50,9 +50,11 @@ typedef struct Walk
 } Walk;
 
 /*
- * Add an arc, unless it is a duplicate (ignoring ASCII case) or more than BF_MAX_PARALLEL_ARCS
- * already join the two states: that many are treated as matching any text.  Add arcs in order
- * of "from", and keep those with the same "from" and "to" together.
+ * Add an arc to the automaton.  The caller must add arcs in order of "from", and keep those
+ * with the same "from" and "to" together.
+ *
+ * A duplicate (ignoring ASCII case) is skipped.  So is any arc between two states that already
+ * have more than BF_MAX_PARALLEL_ARCS, since that many are treated as matching any text.
  */
 void
 bf_add_arc(BfAutomaton *automaton, int from, int to, BfCharacter character)
@@ -139,7 +141,7 @@ follow_arc(Walk *walk, BfCharacter character, int to, BfNgramWindow window)
 	return bf_tree_and(tree, term, term_from(walk, to, window));
 }
 
-/* Return the term for taking any arc from a state that leaves its component. */
+/* Return the OR of the terms for a state's arcs, skipping those that stay in its component. */
 static BfTerm
 follow_arcs(Walk *walk, const State *state, BfNgramWindow window)
 {

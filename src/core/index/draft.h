@@ -1,6 +1,6 @@
 /*
  * draft.h
- *		A group's filters, while they are filled in memory.
+ *		A draft is a copy of a group's filters that is filled in memory, and then written out.
  */
 #ifndef BF_DRAFT_H
 #define BF_DRAFT_H

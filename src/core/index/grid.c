@@ -13,7 +13,7 @@ load_row(const BfGrid *grid, unsigned row)
 	return (BfRanges){{bf_load64(grid->rows[row]), bf_load64(grid->rows[row] + 8)}};
 }
 
-/* Return a key's lane within its page, for range 0.  For range i, it is i lanes further on. */
+/* Return the lane of its page that a key uses in range 0.  In range i, it uses that lane + i. */
 static inline unsigned
 first_lane(BfGroupShape shape, BfIndexKey key)
 {
@@ -30,7 +30,7 @@ bf_all_ranges(BfGroupShape shape)
 	return (BfRanges){{UINT64_MAX, shape.nranges > 64 ? UINT64_MAX : 0}};
 }
 
-/* Extract a set of ranges from a row, whose lane "first" belongs to range 0. */
+/* Convert a grid row to a set of ranges, taking the bit for range i from lane "first" + i. */
 static BfRanges
 ranges_from(BfRanges row, BfGroupShape shape, unsigned first)
 {

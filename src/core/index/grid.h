@@ -2,8 +2,12 @@
  * grid.h
  *		The bits of an index's filter page, and where a key goes in them.
  *
- * docs/index-internals.md explains ranges, groups and lanes.  Stored indexes depend
- * on every position that is computed here.
+ * A range is a run of table pages that share one Bloom filter.  A group is a run of ranges whose
+ * filters are stored together, in consecutive index pages.  Each of those pages holds a grid of
+ * bits.  A column of the grid is called a lane, and belongs to one range.  A key sets a few bits,
+ * all in one lane.  See docs/index-internals.md for more.
+ *
+ * Stored indexes depend on every position that is computed here.
  */
 #ifndef BF_GRID_H
 #define BF_GRID_H
@@ -12,9 +16,9 @@
 #include "core/base/bytes.h"
 
 #define BF_GRID_LANES 128
-#define BF_LANE_BITS 508	/* the rows that keys set */
-#define BF_OVERFLOW_ROW 508 /* the range has too many keys */
-#define BF_REFRESH_ROW 509	/* the range is being refreshed */
+#define BF_LANE_BITS 508	/* keys set bits only in the rows below this */
+#define BF_OVERFLOW_ROW 508 /* marks a range in which a table row has too many keys */
+#define BF_REFRESH_ROW 509	/* marks a range whose filter is being rebuilt */
 #define BF_GRID_ROWS 510
 
 typedef struct BfGrid
@@ -50,7 +54,7 @@ bf_index_key(uint64_t hash, unsigned hashes)
 	return (hash & ~(uint64_t) BF_MAX_INDEX_HASHES) | hashes;
 }
 
-/* Return the number of rows that a key sets.  They need not all be different. */
+/* Return the number of grid rows in which a key sets a bit.  A row may be chosen twice. */
 static inline unsigned
 bf_index_key_hashes(BfIndexKey key)
 {
@@ -88,7 +92,7 @@ bf_page_of(BfIndexKey key, BfGroupShape shape)
 	return bf_lane_of(key, shape.npages);
 }
 
-/* Return a key's next row, and advance "state".  Start with "state" set to key | 1. */
+/* Return the next grid row that a key sets, and advance "state", which must start as key | 1. */
 static inline unsigned
 bf_next_row(uint64_t *state)
 {

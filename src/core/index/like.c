@@ -3,9 +3,9 @@
  *		The n-grams that a text must have in order to match a LIKE pattern.
  *
  * Stored n-grams fold only ASCII letters, so that they do not depend on a collation.  To
- * ignore case, we therefore look for each character that any collation could turn into the
- * pattern's.  The tables below list those.  A character that they do not cover is taken as a
- * wildcard, which is always safe.
+ * ignore case, we therefore accept, for each character of the pattern, every character that some
+ * collation could turn into it.  The tables below list these alternatives.  A pattern character
+ * that the tables do not cover is taken as a wildcard, which is always safe.
  *
  * When case is ignored, we search the text's second spelling (see ngrams.c).  In it, the
  * Kelvin sign and the Turkish and Lithuanian forms of "i" are already ASCII.
@@ -95,7 +95,7 @@ static const struct
 
 /* clang-format on */
 
-/* A character of a pattern, as code points.  The two are equal if it has no case. */
+/* A pattern character's code points in lower and upper case.  They are equal if it has no case. */
 typedef struct Letter
 {
 	uint32_t small;
@@ -145,7 +145,7 @@ cases_of(uint32_t code, BfCaseChange change)
 	if (code == 0xcc || code == 0xcd || code == 0x128)
 		return (Letter){ANY_TEXT};
 
-	/* Those capitals, and both Turkish I's, are "i" in the second spelling. */
+	/* The second spelling has "i" in place of those three capitals, and of both Turkish I's. */
 	if (code == 0xec || code == 0xed || code == 0x129)
 		return (Letter){code, 'i'};
 	if (code == 0x130 || code == 0x131)
@@ -193,8 +193,9 @@ read_ascii(const uint8_t **next, BfCaseChange change)
 }
 
 /*
- * Add an arc from state "at" for each character that upper() may expand to the letters there.
- * Next to a wildcard, the pattern may have only the start or the end of an expansion.
+ * Add an arc from state "at" for each character that upper() may expand into the pattern's
+ * letters from position "at" on, as it expands a sharp s into "SS".  A wildcard can match part
+ * of an expansion, so next to one, the pattern need have only the expansion's start or end.
  */
 static void
 add_expansions(BfAutomaton *automaton, const Letter *letters, int nletters, int at)

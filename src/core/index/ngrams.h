@@ -19,7 +19,7 @@ typedef struct BfNgrams
 	uint64_t seed;
 } BfNgrams;
 
-/* The last bytes read from a text, with the latest lowest.  Start with it zeroed. */
+/* The last bytes read from a text, with the newest in the low byte.  Zero it before use. */
 typedef struct BfNgramWindow
 {
 	uint64_t bytes;
@@ -34,8 +34,8 @@ bf_ascii_lower(uint8_t byte)
 }
 
 /*
- * Read one more byte.  Returns true if it ends an n-gram, whose key is then in *key.  That is
- * overwritten in either case.
+ * Shift one more byte of a text into the window.  Returns true if the byte completes an n-gram,
+ * and stores that n-gram's key in *key.  *key is overwritten even if the result is false.
  */
 static inline bool
 bf_next_ngram(const BfNgrams *ngrams, BfNgramWindow *window, uint8_t byte, BfIndexKey *key)

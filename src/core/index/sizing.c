@@ -71,7 +71,7 @@ bf_index_rate(double fpp)
 	unsigned hashes = 1;
 	double keys = most_keys(fpp * RATE_MARGIN, hashes);
 
-	/* Each further hash costs WAL, so it must save at least half a percent. */
+	/* Each further hash costs WAL, so add one only if it saves half a percent of the space. */
 	for (; hashes < BF_MAX_INDEX_HASHES; hashes++)
 	{
 		double more = most_keys(fpp * RATE_MARGIN, hashes + 1);
@@ -110,7 +110,10 @@ third_highest(const double *loads, size_t n)
 	return highest[2];
 }
 
-/* Near the load that a filter was sized for, its rate grows as this power of its load. */
+/*
+ * Return the exponent p for which a filter's false positive rate grows as load^p.  This is an
+ * approximation that holds near the load that the filter was sized for.
+ */
 static double
 rate_exponent(BfIndexRate rate)
 {
@@ -197,7 +200,10 @@ bf_group_shape(uint32_t first_block, double load_per_page, double most_pages, Bf
 	return shape;
 }
 
-/* Give a shape fewer or narrower ranges, if it would still cover "nblocks" table pages. */
+/*
+ * Reduce the number and then the width of a shape's ranges, as far as is possible while they
+ * still cover "nblocks" table pages.
+ */
 BfGroupShape
 bf_shorten_shape(BfGroupShape shape, uint32_t nblocks)
 {

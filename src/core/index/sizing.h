@@ -3,8 +3,8 @@
  *		How large an index's groups and filters should be.
  *
  * A range's load is the number of bits that its keys have set, counting a bit again
- * each time that another key sets it.  It is given in lanes: a load of 1 is as many
- * bits as one lane has.  It does not depend on the size of the range's filter.
+ * each time that another key sets it.  The unit is BF_LANE_BITS bits, the size of one lane
+ * (see grid.h).  The load does not depend on the size of the range's filter.
  */
 #ifndef BF_INDEX_SIZING_H
 #define BF_INDEX_SIZING_H
@@ -18,7 +18,7 @@
 typedef struct BfIndexRate
 {
 	uint32_t hashes;
-	float lane_load; /* the load that each lane may have */
+	float lane_load; /* the highest load per lane that meets the rate */
 } BfIndexRate;
 
 extern BfIndexRate bf_index_rate(double fpp);

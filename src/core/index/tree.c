@@ -21,7 +21,7 @@ typedef enum NodeType
 typedef struct BfTreeNode
 {
 	NodeType type;
-	BfTerm first; /* both terms are earlier nodes */
+	BfTerm first; /* the operands of an AND or OR; both are earlier nodes */
 	BfTerm second;
 	BfIndexKey key;
 

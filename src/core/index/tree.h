@@ -22,7 +22,7 @@ typedef struct BfTree
 	struct BfTreeNode *nodes;
 	int nnodes;
 	int room;
-	BfTerm root; /* for whoever builds the tree to set */
+	BfTerm root; /* the whole condition; the caller sets it */
 } BfTree;
 
 /* Return the ranges of a group that may have a key. */

@@ -2,7 +2,8 @@
  * method.h
  *		The access method, and its callbacks in this folder.
  *
- * docs/index-internals.md has the design, and the server's manual the rules for callbacks.
+ * docs/index-internals.md describes the design.  PostgreSQL's manual gives the rules that the
+ * callbacks must follow.
  */
 #ifndef BF_INDEX_METHOD_H
 #define BF_INDEX_METHOD_H

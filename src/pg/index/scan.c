@@ -139,7 +139,7 @@ bf_index_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 		covered += directory.groups[i].nblocks;
 	}
 
-	/* Beyond the last group, there can only be rows that have no keys. */
+	/* Rows beyond the last group have no keys, so they can match only if no key is required. */
 	if (!needs_a_key && covered < nblocks)
 		npages += add_pages(bitmap, covered, nblocks);
 	MemoryContextReset(scanner->context);

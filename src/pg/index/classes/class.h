@@ -60,16 +60,19 @@ typedef struct BfIndexKeys
 
 typedef struct BfIndexColumn BfIndexColumn;
 
-/* The functions are never given an SQL NULL. */
+/* The implementation of an operator class.  Its functions are never given an SQL NULL. */
 typedef struct BfColumnClass
 {
-	/* Prepare index column "number", from 0, or refuse its type.  NULL if there is no need. */
+	/*
+	 * Set up index column "number", counted from 0, or raise an error if its type is not
+	 * supported.  This may be NULL if the class needs no setup.
+	 */
 	void (*set_up)(BfIndexColumn *column, Relation index, int number);
 
 	/* Add the keys of a row's value to the list. */
 	void (*value_keys)(const BfIndexColumn *column, Datum value, BfIndexKeys *keys);
 
-	/* Add a condition to the tree, and return its term.  "type" is the operand's. */
+	/* Add a condition to the tree, and return its term.  "type" is the type of "operand". */
 	BfTerm (*condition_term)(const BfIndexColumn *column, BfStrategy strategy, Oid type,
 							 Datum operand, BfTree *tree);
 
@@ -84,9 +87,9 @@ struct BfIndexColumn
 	Oid collation;
 	uint64 seed;
 	unsigned hashes;		/* bits set by each key; n-grams use ngrams.hashes instead */
-	BfKeyReader reader;		/* of a scalar, or of an array's elements */
+	BfKeyReader reader;		/* reads a scalar value, or an array's elements */
 	ArrayMetaState element; /* how those elements are stored */
-	BfNgrams ngrams;		/* its "length" is 0 in any other class */
+	BfNgrams ngrams;		/* for the n-gram class; "length" is 0 in the others */
 };
 
 /* Test whether a class serves a strategy number, which need not be a valid one. */

@@ -18,7 +18,10 @@
 #include "pg/index/classes/columns.h"
 #include "pg/index/classes/keys.h"
 
-/* A row with a larger value makes its range match everything, which bounds a row's memory. */
+/*
+ * A value larger than this is not indexed, and its range matches everything instead.  This
+ * limits the memory needed for one row.
+ */
 #define MAX_VALUE_BYTES ((size_t) 8 * 1024 * 1024)
 
 /*
@@ -109,7 +112,7 @@ is_citext(Oid type)
 	return result;
 }
 
-/* Warn of each citext column that has the default class, which hashes it with its case. */
+/* Warn of each citext column that uses the default class, whose hashes are case-sensitive. */
 void
 bf_warn_of_citext(Relation index)
 {

@@ -13,7 +13,7 @@
 typedef struct BfIndexColumns
 {
 	int count;
-	BfIndexRate rate; /* with the most hashes that any column uses */
+	BfIndexRate rate; /* its "hashes" is the most that any column uses */
 	BfIndexColumn column[FLEXIBLE_ARRAY_MEMBER];
 } BfIndexColumns;
 

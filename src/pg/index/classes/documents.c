@@ -2,12 +2,12 @@
  * documents.c
  *		The operator class for jsonb, which serves @>, ?, ?|, ?&, @? and @@.
  *
- * A document has a key for each of its scalars, made from that and the object keys
- * that lead to it.  Arrays add nothing to a path, since @> looks into them.  So a document
- * that contains another has all of its keys.
+ * A document has an index key for each of its scalars, made from the scalar and its path, which
+ * is the object keys that lead to it.  Arrays add nothing to a path, since @> looks into them.
+ * So a document that contains another has all the index keys of that other.
  *
- * It also has a key for each string that ? would find: the keys of an object at the
- * top, and the strings in an array there.
+ * A document also has an index key for each string that ? would find: the keys of a top-level
+ * object, or the strings in a top-level array.
  */
 #include "postgres.h"
 

@@ -21,8 +21,9 @@
 /*
  * Set up a reader for values of a scalar type.  Returns false if the type is not supported.
  *
- * Unlike a filter, an index never leaves its database.  So it can hash text in the database's
- * encoding and an enum by its OID, and it takes four more types, as they are stored.
+ * Unlike a filter held in an SQL value, an index never leaves its database.  So it can hash
+ * text in the database's encoding and an enum by its OID.  It also accepts "char", pg_lsn,
+ * timetz and macaddr8, which it hashes as they are stored.
  */
 bool
 bf_init_scalar_reader(BfKeyReader *reader, Oid type)
@@ -101,7 +102,10 @@ bf_reserve_keys(BfIndexKeys *keys, size_t count, unsigned hashes)
 	return !keys->overflowed;
 }
 
-/* All of an index's columns share its filters.  The seed keeps their keys apart. */
+/*
+ * Make a column's key from a value's hash.  All of an index's columns share its filters, so
+ * each mixes in its own seed to keep their keys apart.
+ */
 static inline BfIndexKey
 key_of(const BfIndexColumn *column, uint64 hash)
 {
@@ -123,7 +127,10 @@ bf_hash_term(const BfIndexColumn *column, uint64 hash, BfTree *tree)
 	return bf_tree_key(tree, key_of(column, hash));
 }
 
-/* Return a term for the rows that have every key in a list, which need not be complete. */
+/*
+ * Return a term for the rows that have every key in a list.  If the list overflowed or the tree
+ * fills up, some keys are left out, which only makes the term match more rows.
+ */
 BfTerm
 bf_all_keys_term(const BfIndexKeys *keys, BfTree *tree)
 {

@@ -22,7 +22,10 @@ value_keys(const BfIndexColumn *column, Datum value, BfIndexKeys *keys)
 		bf_add_hash(column, bf_hash_string(STRPTR(vector) + word->pos, word->len), keys);
 }
 
-/* A prefix or a negation rules nothing out.  A phrase needs both its sides, like AND. */
+/*
+ * Return the term for a tsquery item and its operands.  A prefix match or a negation rules
+ * nothing out.  A phrase operator needs both its operands, so it is treated as AND.
+ */
 static BfTerm
 item_term(const BfIndexColumn *column, TSQuery query, const QueryItem *item, BfTree *tree)
 {

@@ -23,8 +23,8 @@
 #include "pg/index/classes/regex.h"
 
 /*
- * Shorter n-grams are too common.  With 4 bytes, half of the ranges of a log table have all
- * the n-grams of a given IP address.
+ * The default length of an n-gram, in bytes.  Shorter n-grams are too common to rule much out:
+ * with 4 bytes, half of the ranges of a log table have all the n-grams of a given IP address.
  */
 #define DEFAULT_LENGTH 5
 
@@ -32,7 +32,7 @@ PG_FUNCTION_INFO_V1(bf_ngram_options);
 
 typedef struct Options
 {
-	int32 header; /* of a varlena */
+	int32 header; /* varlena header */
 	int length;
 } Options;
 

@@ -30,7 +30,7 @@
 
 typedef struct Color
 {
-	int nmembers; /* 0 if they are too many, or if it marks an end of the text */
+	int nmembers; /* 0 if there are too many, or the color marks an end of the text */
 	pg_wchar members[MAX_MEMBERS];
 } Color;
 
@@ -147,8 +147,9 @@ copy_arcs(BfAutomaton *automaton, const regex_t *regex, const Color *colors, int
 }
 
 /*
- * Test whether a pattern has so many lookaround constraints that we leave it alone.  To list a
- * state's arcs, the server follows every path through those, and the paths can double with each.
+ * Test whether a pattern has too many lookaround constraints for us to analyze it.  To list a
+ * state's arcs, the server follows every path through such constraints, and each one can double
+ * the number of paths.
  */
 static bool
 has_much_lookaround(const regex_t *regex)

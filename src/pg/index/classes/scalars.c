@@ -2,9 +2,9 @@
  * scalars.c
  *		The operator classes for single values, which serve equality.
  *
- * A value's key is the hash that a filter would give it, so equal values of different
- * types agree.  The exception is timestamptz against date or timestamp: equality then
- * depends on the time zone, so the operand is converted to match the column.
+ * A value's key comes from the hash of its canonical bytes (docs/format.md), so equal values of
+ * different types have the same key.  The exception is timestamptz against date or timestamp:
+ * equality then depends on the time zone, so the operand is converted to match the column.
  */
 #include "postgres.h"
 

@@ -18,12 +18,12 @@
 
 #include "pg/keys/array.h"
 
-/* Past these limits, the result is true of every document. */
+/* Past any of these limits, bf_jsonb_text_path() returns a jsonpath that every document meets. */
 #define MAX_STEPS 100
 #define MAX_COMPARISONS 1000
 #define MAX_NUMBER_LENGTH 1000
 #define MAX_PATH_BYTES 2000
-#define MAX_VALUE_BYTES 1000000 /* of all the values, counted once for each path */
+#define MAX_VALUE_BYTES 1000000 /* total size of the values, times the number of paths */
 
 #define ANY_DOCUMENT "exists($)"
 
@@ -107,7 +107,11 @@ scalars_of(const BfKeyArray *values)
 	return scalars;
 }
 
-/* Returns NULL if no document can match: when a step is NULL, or there is no value. */
+/*
+ * Given the steps of a path and some text values, return a jsonpath predicate that is true of
+ * every document in which #>> finds one of those values at that path.  Returns NULL if no
+ * document can match, because a step is NULL or all the values are.
+ */
 Datum
 bf_jsonb_text_path(PG_FUNCTION_ARGS)
 {

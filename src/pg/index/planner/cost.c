@@ -6,9 +6,9 @@
  * how many do (sample.c).  A key that is not known until the query runs is taken to be the
  * column's commonest, since a mistake the other way can read the whole table many times over.
  *
- * The server takes the rows that an index returns to be scattered, a page or so each.  Ours
- * come as whole pages.  So we report as many rows as make it expect the right number of pages,
- * and charge for rechecking the rest of those pages' rows ourselves.
+ * The planner assumes that the rows an index returns are scattered, about one to a page, but we
+ * return whole pages.  So we report the row count that makes it expect the right number of
+ * pages, and add the cost of rechecking the other rows on those pages ourselves.
  */
 #include "postgres.h"
 
@@ -84,7 +84,10 @@ largest_number(HeapTuple statistics, int slot_kind)
 	return largest;
 }
 
-/* Read the statistics that bear on equality with a whole value, or else on its elements. */
+/*
+ * Read an index column's statistics: those of its whole values if "is_equality" is set, and
+ * otherwise those of their elements.
+ */
 static ColumnStatistics
 read_statistics(const Estimate *estimate, int column, bool is_equality)
 {
@@ -114,7 +117,7 @@ is_equijoin(const RestrictInfo *condition)
 		   (OidIsValid(condition->hashjoinoperator) || condition->mergeopfamilies != NIL);
 }
 
-/* Allow for a condition that the index was not asked about, going by the table's statistics. */
+/* Add one condition's effect to the estimate, using the table's statistics and not the index. */
 static void
 add_from_statistics(Estimate *estimate, const IndexClause *condition, bool is_constant)
 {
@@ -178,13 +181,14 @@ scale_paths(List *paths, double factor, double most_rows)
 }
 
 /*
- * Lower the table's estimated rows to what the index has shown, in the paths made so far too.
- * The server offers no hook between estimating a table's rows and making its paths.
+ * Lower the table's row estimate to what the sample of the index shows.  The paths made so far
+ * are corrected too, since the server has no hook between estimating rows and making paths.
  *
- * For a rare tag, the server expects thousands of rows.  It would then answer ORDER BY with
- * LIMIT by reading another index in order, expecting to stop soon, and read all of it.  In such
- * a query we use twice our guess at the matching rows.  Elsewhere we count every row of the
- * ranges that are expected to match, since too low an estimate leads to bad join plans.
+ * For a rare array element, say, the server may expect thousands of rows.  It would then answer
+ * ORDER BY with LIMIT by reading another index in order, expecting to stop soon, and read all
+ * of it.  In such a query we use twice our guess at the matching rows.  Elsewhere we count
+ * every row of the ranges that are expected to match, since too low an estimate leads to bad
+ * join plans.
  */
 static void
 limit_rows(const Estimate *estimate, const BfIndexSample *sample)
@@ -208,8 +212,8 @@ limit_rows(const Estimate *estimate, const BfIndexSample *sample)
 }
 
 /*
- * Allow for conditions whose operands are known.  "clauses" has their IndexClauses, and "known"
- * their BfKnownConditions.
+ * Add to the estimate the effect of conditions whose operands are known, by sampling the index
+ * if possible.  "clauses" has their IndexClauses, and "known" their BfKnownConditions.
  */
 static void
 add_constants(Estimate *estimate, List *clauses, List *known)
@@ -328,7 +332,7 @@ bf_index_estimate_cost(PlannerInfo *root, IndexPath *path, double loops, Cost *s
 	double table_pages = Max(1, index->rel->pages);
 	double table_rows = Max(1, index->rel->tuples);
 
-	/* Ranges widen along the table, and this is about where they have their mean width. */
+	/* Ranges get wider towards the end of the table.  Take the width at its middle as the mean. */
 	double range_pages = bf_range_width(index->rel->pages / 2);
 	Estimate estimate = {root,
 						 index,
@@ -364,10 +368,13 @@ bf_index_estimate_cost(PlannerInfo *root, IndexPath *path, double loops, Cost *s
 					  page_cost / loops +
 				  estimate.share * table_rows * (cpu_tuple_cost + recheck.per_tuple);
 
-	/* The server will add the cost of the table's pages once. */
+	/*
+	 * Apply the handicap to our own cost and to that of the table's pages.  The server adds the
+	 * plain cost of those pages later, so only the excess is added here.
+	 */
 	*total_cost += (handicap(&estimate, path) - 1) * (*total_cost + pages * page_cost);
 
-	/* The inverse of the server's formula for the pages that some rows lie in */
+	/* Invert the server's rows-to-pages formula, so that the server will arrive at "pages". */
 	*selectivity = Min(1, 2 * table_pages * pages / (2 * table_pages - pages) / table_rows);
 	*correlation = 0;
 }

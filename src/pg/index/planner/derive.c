@@ -6,8 +6,8 @@
  * given to the index, to choose ranges.  The executor tests rows with the original.  So the
  * derived one may match more rows, but never fewer.
  *
- * Operators and functions are recognized by OID, or by the C function behind them.  A name
- * could belong to a user's own.
+ * Operators and functions are recognized by OID, or by the C function behind them.  We never go
+ * by SQL name, since a user could give the same name to something else.
  */
 #include "postgres.h"
 
@@ -143,9 +143,10 @@ is_text_column(const Target *target, Expr *expression)
  * one that the column's family has for the strategy and types.  Returns NULL if there is none,
  * or if the operand cannot be computed before the scan.
  *
- * The condition has no collation, and the index needs none.  The planner drops any of the
- * query's conditions that the index conditions imply, and a derived ILIKE does not mean quite
- * what the query's ILIKE does.  With different collations, neither implies the other.
+ * We deliberately give the condition no collation, which the index does not need.  The planner
+ * drops any of the query's conditions that the index conditions imply, but a derived ILIKE does
+ * not mean quite what an ILIKE in the query does.  Because their collations differ, the planner
+ * never takes one to imply the other.
  */
 static Expr *
 make_condition(const Target *target, BfStrategy strategy, Oid left_type, Oid right_type,
@@ -179,7 +180,7 @@ make_text(const char *string)
 							  false, false);
 }
 
-/* Test whether the user may call a function that the query itself does not. */
+/* Test whether the user may execute a function that a derived condition would add to the query. */
 static bool
 may_call(const Target *target, Oid function)
 {
@@ -220,7 +221,10 @@ make_array(Expr *element)
 								 (Expr *) array;
 }
 
-/* Make the LIKE pattern that matches just this string.  It calls replace(). */
+/*
+ * Make an expression for the LIKE pattern that matches just this string.  The expression uses
+ * replace(), so the caller must have checked that function with may_call().
+ */
 static Expr *
 make_literal_pattern(Expr *string)
 {
@@ -259,7 +263,7 @@ contrib_strategy(Call call)
 	return strategy;
 }
 
-/* Serve "value = ANY (column)", and intarray's @> and &&. */
+/* Derive an index condition from "value = ANY (column)", or from intarray's @> or &&. */
 static Expr *
 derive_for_array(const Target *target, Call call)
 {
@@ -352,7 +356,7 @@ path_from_column(const Target *target, Expr *expression)
 	return make_call(F_ARRAY_CAT, TEXTARRAYOID, list_make2(before, steps));
 }
 
-/* Serve "column ->> key = value" and its like. */
+/* Derive a jsonpath condition from "column ->> key = value", or the same with #>> or nesting. */
 static Expr *
 derive_for_document(const Target *target, Call call)
 {
@@ -444,7 +448,10 @@ make_caseless(const Target *target, bool is_lowered, Expr *pattern, bool is_any)
 						  is_lowered ? TEXTOID : NAMEOID, TEXTOID, pattern, is_any);
 }
 
-/* Serve the search for a string in the column, or in lower() or upper() of it. */
+/*
+ * Make the index condition for finding "needle" anywhere in "haystack".  Returns NULL unless
+ * "haystack" is the column, or lower() or upper() of it.
+ */
 static Expr *
 make_substring(const Target *target, Expr *haystack, Expr *needle)
 {
@@ -462,7 +469,10 @@ make_substring(const Target *target, Expr *haystack, Expr *needle)
 						  make_condition(target, BF_LIKE, TEXTOID, TEXTOID, pattern, false);
 }
 
-/* Serve substrings, lower() and upper() of the column, and citext's operators. */
+/*
+ * Derive a condition on an n-gram column from a substring search, from = or LIKE on lower() or
+ * upper() of the column, or from one of citext's operators.
+ */
 static Expr *
 derive_for_ngrams(const Target *target, Call call)
 {

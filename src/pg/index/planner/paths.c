@@ -44,7 +44,10 @@ is_served_directly(PlannerInfo *root, IndexOptInfo *index, int column, Expr *cla
 		   !contain_volatile_functions(operand);
 }
 
-/* A condition may go ahead of a row-level security policy only if it is leakproof. */
+/*
+ * Test whether a condition may be used as an index condition.  It must not be pseudoconstant,
+ * and it may be evaluated ahead of a row-level security policy only if it is leakproof.
+ */
 static bool
 may_be_index_condition(RestrictInfo *condition, RelOptInfo *rel)
 {
@@ -136,7 +139,7 @@ add_or_path(PlannerInfo *root, RelOptInfo *rel, List *indexes, const RestrictInf
 				  1);
 }
 
-/* Add a path for the inner side of a nested loop, if a condition can be derived from a join's. */
+/* Add a nested loop's inner path, if an index condition can be derived from a join condition. */
 static void
 add_join_path(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *condition)
 {

@@ -43,7 +43,7 @@ typedef struct Sampler
 	BfSearch search;
 	BfIndexColumns *columns;
 	BfTree tree;
-	double list_factor; /* how many times longer the IN lists are than what is in the tree */
+	double list_factor; /* values in the IN lists for each one put in the tree */
 	double nranges;		/* ranges in the groups asked so far */
 } Sampler;
 
@@ -197,7 +197,10 @@ take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *con
 		sampler.tree.root =
 			bf_tree_and(&sampler.tree, sampler.tree.root, term_of(&sampler, index, lfirst(cell)));
 
-	/* Few of a large tree's keys are looked up in any one group. */
+	/*
+	 * Share the page budget among the query's relations.  Few of a large tree's keys are looked
+	 * up in any one group, so the tree's size counts only up to a limit.
+	 */
 	count = PAGE_BUDGET / (root->simple_rel_array_size * (1 + Min(sampler.tree.nnodes, 64) / 8));
 	*sample = (BfIndexSample){0};
 	ask_groups(&sampler, &directory, Max(2, Min(count, MOST_GROUPS)), sample);
@@ -209,7 +212,10 @@ take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *con
 	sample->likely_rows *= sampler.list_factor;
 	sample->is_complete &= sampler.list_factor == 1;
 
-	/* Finding no range shows only that few match, and rows may arrive while the plan is cached. */
+	/*
+	 * Never report a share of 0.  A sample with no matching range shows only that few ranges
+	 * match, and matching rows may be inserted while the plan is cached.
+	 */
 	sample->share =
 		Max(sample->share, Min(1, 0.5 * sampler.list_factor / Max(sampler.nranges, 128)));
 }

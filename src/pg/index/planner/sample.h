@@ -15,12 +15,12 @@ typedef struct BfKnownCondition
 	Const *operand; /* NULL for a NullTest */
 } BfKnownCondition;
 
-/* All figures are for the whole table. */
+/* The estimates for a scan, scaled up from the sampled groups to the whole table */
 typedef struct BfIndexSample
 {
 	double share;		/* of the table's pages that a scan reads; never 0 */
 	double index_pages; /* index pages that a scan reads */
-	double likely_rows; /* a guess: a row per matching range, more where they are adjacent */
+	double likely_rows; /* a guess: one per matching range, more for adjacent ranges */
 	bool is_complete;	/* was every group asked, about every value of each IN list? */
 } BfIndexSample;
 

@@ -24,7 +24,7 @@ typedef struct Builder
 	IndexInfo *info;
 	IndexBuildResult *result;
 
-	/* The rows of the group that was filled last: all, and those that the index covers */
+	/* Row counts for the group filled last: all its rows, and those that were indexed */
 	double table_rows;
 	double index_rows;
 } Builder;
@@ -39,9 +39,11 @@ rate_to_build(Relation index)
 }
 
 /*
+ * Add the table rows of the filler's group to the filler (BfLayout's "fill" callback).
+ *
  * The server's scan leaves out the older versions in a HOT chain, and only tells us that there
- * were some.  REINDEX assumes that they have the same keys as the newest.  For this index they
- * need not, from PostgreSQL 16 on, so we read them too.
+ * were some.  REINDEX assumes that they have the same keys as the newest.  From PostgreSQL 16
+ * on, a HOT update can change a column of this index, so we read those versions too.
  */
 static void
 fill_group(BfFiller *filler, void *state)

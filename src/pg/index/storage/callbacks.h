@@ -11,7 +11,7 @@
 /* An index's rd_options */
 typedef struct BfIndexOptions
 {
-	int32 header; /* of a varlena */
+	int32 header; /* varlena header */
 	double fpp;
 } BfIndexOptions;
 

@@ -22,13 +22,13 @@
 
 #define FIRST_PAGE 0
 
-/* The contents of a page */
+/* The contents of a directory page */
 typedef struct Listing
 {
-	uint64 checksum; /* of all the rest */
+	uint64 checksum; /* covers the fields and entries that follow */
 	uint64 changes;	 /* meaningful in page 0 only */
 	BfIndexRate rate;
-	BlockNumber previous; /* FIRST_PAGE if there is none */
+	BlockNumber previous; /* page with the earlier groups, or FIRST_PAGE if none */
 	uint32 ngroups;
 	BfGroup groups[FLEXIBLE_ARRAY_MEMBER];
 } Listing;
@@ -216,7 +216,7 @@ bf_unlock_directory(Relation index)
 	UnlockPage(index, FIRST_PAGE, ExclusiveLock);
 }
 
-/* A page, while it is being changed. */
+/* A directory page that is locked for a change, with the WAL record being built for it */
 typedef struct Change
 {
 	Buffer buffer;
@@ -259,7 +259,10 @@ is_on_older_page(const Listing *listing, BlockNumber first_block)
 	return listing->ngroups > 0 && first_block < listing->groups[0].first_block;
 }
 
-/* Put groups into a page, in place of the entry that starts where they do, or else at the end. */
+/*
+ * Put groups into a directory page, in place of the entry that starts where they do, or else at
+ * the end.  If the page overflows, its first entries move to new pages.
+ */
 static void
 put_groups(Relation index, const Change *change, const BfGroup *groups, size_t count)
 {

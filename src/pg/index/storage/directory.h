@@ -1,6 +1,8 @@
 /*
  * directory.h
  *		The list of an index's groups.
+ *
+ * core/index/grid.h defines groups and ranges.
  */
 #ifndef BF_INDEX_DIRECTORY_H
 #define BF_INDEX_DIRECTORY_H
@@ -13,11 +15,11 @@
 /* A group's entry, as it is stored.  Each group starts where the one before it ends. */
 typedef struct BfGroup
 {
-	BlockNumber first_block; /* of the table */
-	uint32 nblocks;			 /* less than its ranges have room for, if it was ended early */
+	BlockNumber first_block; /* first table page covered */
+	uint32 nblocks;			 /* table pages covered; may be fewer than the shape allows */
 	BfGroupShape shape;		 /* "npages" is 0 if the group has never had a key */
-	BlockNumber first_page;	 /* of the index */
-	uint32 settled_bits;	 /* bits set in its sampled pages just after its last refresh */
+	BlockNumber first_page;	 /* first index page of its filters */
+	uint32 settled_bits;	 /* bits that bf_survey_group() counted after the last refresh */
 } BfGroup;
 
 /* A copy of the directory, from bf_read_directory(). */

@@ -15,7 +15,7 @@ typedef struct BfFiller
 	BfGroup group;
 	BfDraft draft;
 	double nrows;
-	bool has_keys; /* or a range that has overflowed */
+	bool has_keys; /* true if any row had a key or made its range overflow */
 	MemoryContext row_context;
 } BfFiller;
 

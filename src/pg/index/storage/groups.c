@@ -20,12 +20,12 @@
 #include "pg/index/storage/pages.h"
 
 /*
- * The pages that a survey reads.  At the default rate they hold about 700 keys of each
- * range, enough to estimate its load within 4%.
+ * bf_survey_group() reads at most this many of a group's pages.  At the default false positive
+ * rate they hold about 700 keys of each range, enough to estimate its load within 4%.
  */
 #define SAMPLE_PAGES 32
 
-/* Assumed when the group before has no keys, and only the row being inserted is known. */
+/* We assume this many rows per table page when the previous group has no keys to go by. */
 #define ASSUMED_ROWS_PER_PAGE 100
 
 /*
@@ -113,7 +113,7 @@ bf_write_group(Relation index, BfGroup *group, const BfDraft *draft, BfRanges re
 	}
 }
 
-/* Return the least load of the RECENT_RANGES ranges before this one, or 0 if there are fewer. */
+/* Return the least load of the RECENT_RANGES ranges before "range", or 0 if there are fewer. */
 static double
 recent_load(const BfGroupSurvey *survey, unsigned range)
 {
@@ -124,7 +124,7 @@ recent_load(const BfGroupSurvey *survey, unsigned range)
 	return load;
 }
 
-/* Predict the load per table page after a group.  Returns 0 if the group has no keys. */
+/* Predict the load of each table page that follows a group.  Returns 0 if it has no keys. */
 static double
 load_after(const BfGroup *group, const BfGroupSurvey *survey, BfIndexRate rate)
 {
@@ -132,7 +132,7 @@ load_after(const BfGroup *group, const BfGroupSurvey *survey, BfIndexRate rate)
 	double mean = survey->total_load / bf_ranges_in_use(group);
 	unsigned last = group->shape.nranges - 1U;
 
-	/* The last range that has keys may be only partly filled. */
+	/* Find the last range with keys.  It may be only partly filled, so we use those before it. */
 	while (last > 0 && survey->loads[last] == 0)
 		last--;
 
@@ -148,9 +148,9 @@ typedef struct Forecast
 } Forecast;
 
 /*
- * Make the forecast for a group that follows the directory's first "nbefore".  "row_load" is
- * the load of the row being inserted, which is all that there is to go by if the group before
- * has no keys.
+ * Predict the load of a new group, and limit its index pages.  The group comes after the first
+ * "nbefore" groups of the directory.  "row_load" is the load of the row being inserted, which
+ * is all that we have to go by if the previous group has no keys.
  */
 static Forecast
 forecast(Relation index, const BfDirectory *directory, int nbefore, double row_load)
@@ -169,7 +169,7 @@ forecast(Relation index, const BfDirectory *directory, int nbefore, double row_l
 			continue;
 		survey = bf_survey_group(index, group);
 		total_load += survey.total_load;
-		pages_taken += group->shape.npages - 1; /* every group needs one, so that is free */
+		pages_taken += group->shape.npages - 1; /* each group's first page is not charged */
 		if (i == nbefore - 1)
 			load_per_page = load_after(group, &survey, directory->rate);
 	}
@@ -250,7 +250,7 @@ bf_review_last_group(Relation index, Relation table, const BfGroup *group, unsig
 	BfGroup sample = *group;
 	BfGroupSurvey survey;
 
-	/* A few pages are enough to show so large an excess. */
+	/* An excess as large as FAR_TOO_FULL shows in just a few pages, so survey only those. */
 	sample.shape.npages = Min(group->shape.npages, 4);
 	survey = bf_survey_group(index, &sample);
 	if (recent_load(&survey, range) <= FAR_TOO_FULL * bf_intended_load(sample.shape, rate))

@@ -11,9 +11,9 @@
 /* How full a group is, judged from a sample of its pages. */
 typedef struct BfGroupSurvey
 {
-	double loads[BF_GRID_LANES]; /* of each range; 0 for one that has overflowed */
+	double loads[BF_GRID_LANES]; /* each range's load; 0 if it has overflowed */
 	double total_load;
-	uint32 bits; /* that are set in the sample */
+	uint32 bits; /* number of bits set in the sampled pages */
 	BfRanges overflowed;
 	BfRanges refreshing;
 } BfGroupSurvey;

@@ -27,12 +27,18 @@ typedef struct Inserter
 	int format_version;
 	MemoryContext row_context;
 
-	/* The last row's group, as it was at this count of changes.  Its "nblocks" is 0 if unknown. */
+	/*
+	 * The last row's group, and the directory's count of changes when that entry was read.
+	 * group.nblocks is 0 if no group is known.
+	 */
 	BfGroup group;
 	bool is_last_group;
 	uint64 changes;
 
-	/* A count of the keys in rows that have 4 or more, and a cache of recently added keys */
+	/*
+	 * drop_remembered() counts the keys of rows that have at least 4.  Once the count is large
+	 * enough, it allocates a cache of recently added keys.
+	 */
 	size_t nkeys;
 	uint64 *remembered;
 } Inserter;
@@ -112,7 +118,7 @@ drop_remembered(Inserter *inserter, const BfIndexKeys *keys, unsigned range)
 	return fresh;
 }
 
-/* Set a row's bits, again and again if the directory changes meanwhile. */
+/* Set a row's bits, and start again whenever the directory has changed meanwhile. */
 static void
 add_keys(Inserter *inserter, Relation index, Relation table, ItemPointer row,
 		 const BfIndexKeys *keys)
@@ -161,7 +167,7 @@ bf_index_insert(Relation index, Datum *values, bool *nulls, ItemPointer row, Rel
 	caller_context = MemoryContextSwitchTo(inserter->row_context);
 	keys = bf_row_keys(inserter->columns, values, nulls);
 
-	/* Format 1 promises index pages for every row, even one that has no keys. */
+	/* In format 1, every row must be in a group with index pages, even a row that has no keys. */
 	if (keys.count > 0 || keys.overflowed || inserter->format_version == 1)
 		add_keys(inserter, index, table, row, &keys);
 	MemoryContextSwitchTo(caller_context);

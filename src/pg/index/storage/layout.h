@@ -13,10 +13,13 @@ typedef struct BfLayout
 	double headroom;	  /* groups are sized for this multiple of their load */
 	double load_per_page; /* the caller's guess, or 0; updated as each group is filled */
 
-	/* Add the rows of the filler's group.  May be called several times for the same pages. */
+	/*
+	 * Add to the filler the table rows that its group covers.  The same pages may be asked for
+	 * several times.
+	 */
 	void (*fill)(BfFiller *filler, void *state);
 
-	/* Take the group that was filled last.  Groups come in the table's order. */
+	/* Accept the group just filled as final.  Groups are passed in order of their table pages. */
 	void (*keep)(const BfFiller *filler, void *state);
 
 	void *state;

@@ -75,7 +75,7 @@ bf_read_index_page(Relation index, BlockNumber block, BfPageType type, int lock_
 	return InvalidBuffer;
 }
 
-/* Return a page's format version.  That of page 0 is the index's. */
+/* Return a page's format version.  The version of page 0 is that of the index as a whole. */
 int
 bf_page_version(Page page)
 {
@@ -94,7 +94,7 @@ bf_init_index_page(Page page, BfPageType type)
 				errmsg("a bloomfilter index needs a server with pages of at least 8 kB"));
 	PageInit(page, BLCKSZ, sizeof(Label));
 
-	/* Filter pages are the same in every format, and may be added to an index of any. */
+	/* Filter pages are alike in all formats, so they get version 1, which suits any index. */
 	*label_of(page) =
 		(Label){.version = type == BF_FILTER_PAGE ? 1 : BF_INDEX_FORMAT, .type = (uint16) type};
 	if (type == BF_FILTER_PAGE)

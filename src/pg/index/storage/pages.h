@@ -13,7 +13,7 @@
 /* The format of a new index.  docs/index-internals.md says how version 1 differs. */
 #define BF_INDEX_FORMAT 2
 
-/* These numbers are stored. */
+/* These numbers are stored in index pages, so they must not change. */
 typedef enum BfPageType
 {
 	BF_DIRECTORY_PAGE = 0xBF01,

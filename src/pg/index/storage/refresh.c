@@ -2,8 +2,9 @@
  * refresh.c
  *		Refresh the ranges that old keys have filled, and move groups that are too small.
  *
- * A filter cannot forget a key, so a range is emptied and filled again from the table.
- * docs/index-internals.md has the steps, and why they lose no row while others write.
+ * A Bloom filter cannot forget a key.  So to refresh a range, we empty its filter and fill it
+ * again from the table.  To move a group, we rebuild its filters at a better size in new index
+ * pages.  docs/index-internals.md gives the steps, and shows why no concurrent insert is lost.
  *
  * A range can be too full of live keys, and refreshing it again would be no use.  So a
  * group's "settled_bits" records how many bits a survey found set after its last refresh,
@@ -30,7 +31,7 @@
  */
 #define TOO_FULL 1.1
 
-/* It must also have more than this multiple of the bits that its last refresh left set. */
+/* To count as too full, a group must also have more than this multiple of its "settled_bits". */
 #define UNSETTLED 1.02
 
 /*
@@ -63,8 +64,8 @@ typedef struct Refresher
 } Refresher;
 
 /*
- * Do one page's part of a refresh.  With no draft, clear and mark the ranges.  With one, add
- * its keys and remove the marks.
+ * Do one index page's part of a refresh.  If "draft" is NULL, clear the ranges' filters and
+ * mark them as being refreshed.  Otherwise, add the draft's keys and remove those marks.
  */
 static void
 update_page(const Refresher *refresher, const BfGroup *group, uint32 number, BfRanges ranges,
@@ -111,9 +112,9 @@ announce(const Refresher *refresher, BfGroup *group)
 }
 
 /*
- * Do the last two steps of a refresh: read the ranges' rows, and write their keys.  Pages
- * are written in reverse order, so that the first keeps its marks until all the others are
- * done.
+ * Finish refreshing ranges that have been cleared and marked: read their rows from the table,
+ * and write the keys.  Index pages are written in reverse order, so that the first keeps its
+ * marks until all the others are done.
  */
 static void
 refill(const Refresher *refresher, const BfGroup *group, BfRanges ranges)
@@ -193,7 +194,10 @@ measure_new_group(BfFiller *filler, void *state)
 							 bf_all_ranges(filler->group.shape), refresher->strategy);
 }
 
-/* Even a group with no keys gets a page, since a row may arrive before the move is done. */
+/*
+ * Add a group to those that will replace the one being moved (BfLayout's "keep" callback).
+ * Even a group with no keys gets a page, since a row may arrive before the move is done.
+ */
 static void
 list_new_group(const BfFiller *filler, void *state)
 {
@@ -247,18 +251,19 @@ move_group(Refresher *refresher, BfGroup *group, double how_full)
 					   refresher};
 	double new_pages = 0;
 
-	/* One table page may have more keys than the largest group has room for. */
+	/* A group of one table page that already has the most index pages cannot be improved. */
 	if (group->nblocks == 1 && group->shape.npages == BF_MAX_GROUP_PAGES)
 		return false;
 
 	/*
-	 * A group that starts beyond the table's end cannot be ended.  Test that first: the table
-	 * may grow at any time, but our lock keeps it from shrinking.
+	 * bf_end_last_group() does nothing to a group that starts beyond the table's end, so do not
+	 * move such a group.  The test must come before that call: the table may grow at any time,
+	 * but our lock keeps it from shrinking.
 	 */
 	if (group->first_block >= RelationGetNumberOfBlocks(refresher->table))
 		return false;
 
-	/* After this, no insert can change the group's length. */
+	/* If this is the last group, end it now, so that no insert can change its length later. */
 	bf_lock_directory(index);
 	bf_end_last_group(index, refresher->table, group->first_block);
 	update_length(refresher, group);

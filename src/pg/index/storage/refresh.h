@@ -1,6 +1,6 @@
 /*
  * refresh.h
- *		Refresh the ranges that old keys have filled, and move groups that are too small.
+ *		Rebuild filters that are full of deleted rows' keys, and enlarge those that are too small.
  */
 #ifndef BF_INDEX_REFRESH_H
 #define BF_INDEX_REFRESH_H

@@ -45,8 +45,8 @@ typedef struct Reader
 } Reader;
 
 /*
- * Fetch a value from its TOAST table, without decompressing it.  Returns NULL if chunks are
- * gone.
+ * Fetch a value from its TOAST table, without decompressing it.  Returns NULL if any of its
+ * chunks have been removed.
  */
 static struct varlena *
 fetch_if_whole(struct varlena *value)

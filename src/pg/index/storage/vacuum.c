@@ -1,8 +1,8 @@
 /*
  * vacuum.c
- *		When VACUUM and ANALYZE refresh an index.
+ *		The callbacks through which VACUUM and ANALYZE refresh an index (see refresh.c).
  *
- * ANALYZE does it too, because a table that gets only HOT updates may never be vacuumed:
+ * ANALYZE refreshes too, because a table that gets only HOT updates may never be vacuumed:
  * pruning keeps its dead rows few, while their keys fill the index.
  *
  * A refresh evaluates the index's expressions, and starts subtransactions to do so.  Parallel
@@ -95,7 +95,7 @@ bf_index_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 	else
 		bf_refresh_index(index, info->strategy);
 
-	/* We do not know how many rows a partial index has, so the last count of them stays. */
+	/* We do not know how many rows a partial index has, so we report its previous count. */
 	stats = bf_index_bulk_delete(info, stats, NULL, NULL);
 	stats->num_pages = RelationGetNumberOfBlocks(index);
 	stats->num_index_tuples = is_partial ? Max(0, index->rd_rel->reltuples) : info->num_heap_tuples;

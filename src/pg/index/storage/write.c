@@ -29,14 +29,14 @@
 /* A page that needs more bits than this is changed by several records. */
 #define MOST_BITS 512
 
-/* An offset, a length and one byte */
+/* A fragment of a generic WAL record is an offset, a length and the data, here one byte. */
 #define FRAGMENT_SIZE (2 * sizeof(OffsetNumber) + 1)
 
 typedef struct LockedPage
 {
 	Buffer buffer;
 	size_t nbits;
-	uint16 bits[MOST_BITS]; /* to be set */
+	uint16 bits[MOST_BITS]; /* offsets in the grid of the bits to set */
 	char fragments[MOST_BITS * FRAGMENT_SIZE];
 } LockedPage;
 
@@ -123,7 +123,7 @@ lock_page(Writer *writer, BlockNumber block)
 	return page;
 }
 
-/* Keep the page that was locked last for the next record, unless it needs no change. */
+/* Add the page just locked to the next WAL record, or release it if it needs no change. */
 static void
 keep_if_changed(Writer *writer, const LockedPage *page)
 {
