@@ -27,8 +27,8 @@
 #define LONGEST_LIST 8
 
 /* The rough cost in nanoseconds of a call on a fixed-length value, and on a varlena */
-#define BY_VALUE_COST 3
-#define BY_REFERENCE_COST 12
+#define FIXED_LENGTH_COST 3
+#define VARLENA_COST 12
 
 typedef enum TermKind
 {
@@ -206,8 +206,8 @@ prepare(BfPredicate *predicate, size_t nrows)
 		if (term->call != NULL)
 			predicate->cost +=
 				Max(term->nelements, 1) * (((Term *) linitial(term->arguments))->is_varlena ?
-											   BY_REFERENCE_COST :
-											   BY_VALUE_COST);
+											   VARLENA_COST :
+											   FIXED_LENGTH_COST);
 	}
 	return BF_BY_PAGE;
 }
