@@ -2,7 +2,7 @@
  * filter.h
  *		Create, add to and probe a filter of any scheme.
  *
- * Most keys arrive here already hashed by the filter's scheme, under its header.
+ * Most functions here take hashes, which the scheme's hash() makes using the filter's header.
  */
 #ifndef BF_FILTER_H
 #define BF_FILTER_H

@@ -84,8 +84,8 @@ bf_index_rate(double fpp)
 }
 
 /*
- * Estimate the load of a range that has "nlanes" lanes, from the bits set in "lanes_counted"
- * of them.  If every bit is set, the result is only a lower bound.
+ * Estimate a range's load (see sizing.h).  Its filter has "nlanes" slices, called lanes, and
+ * "bits_set" was counted in "lanes_counted" of them.  If all were set, this is a lower bound.
  */
 double
 bf_index_load(uint64_t bits_set, uint32_t lanes_counted, uint32_t nlanes)

@@ -83,8 +83,8 @@ keep_warnings_from_leader(void)
 }
 
 /*
- * Prepare to record the changes of one table, if the filter table wants them.  One that has no
- * metadata does not: it is waiting for a restore, which brings the keys of the rows it loads.
+ * Prepare to record one table's changes.  Record nothing if the filter table has no metadata
+ * row: it is being restored, and the dump already has the keys of the rows being loaded.
  *
  * The filter table is locked now, in a mode that does not block other writers.  A DROP or a
  * change of its secret then waits for our commit, and cannot deadlock with it.

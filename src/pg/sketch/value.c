@@ -1,9 +1,9 @@
 /*
  * value.c
- *		Between Datums and the core's view of a sketch, and the rules that both types follow.
+ *		Convert between Datums and BfSketch, for both count-min and top-k sketches.
  *
- * A value is a varlena that holds the stored bytes of core/sketch.  The rules
- * for NULL and for the empty sketch are those of filters.
+ * A value is a varlena that holds the bytes laid out by core/sketch.  Adding to NULL or to the
+ * empty sketch (which has no dimensions) is an error, and a merge ignores them.
  */
 #include "postgres.h"
 

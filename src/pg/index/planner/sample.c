@@ -198,8 +198,8 @@ take_sample(PlannerInfo *root, IndexOptInfo *index, Relation relation, List *con
 			bf_tree_and(&sampler.tree, sampler.tree.root, term_of(&sampler, index, lfirst(cell)));
 
 	/*
-	 * Share the page budget among the query's relations.  Few of a large tree's keys are looked
-	 * up in any one group, so the tree's size counts only up to a limit.
+	 * Choose how many groups to ask.  The query's relations share the page budget.  More keys
+	 * cost more pages per group, but only up to a limit: few of a large tree's keys are looked up.
 	 */
 	count = PAGE_BUDGET / (root->simple_rel_array_size * (1 + Min(sampler.tree.nnodes, 64) / 8));
 	*sample = (BfIndexSample){0};

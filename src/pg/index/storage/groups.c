@@ -124,7 +124,7 @@ recent_load(const BfGroupSurvey *survey, unsigned range)
 	return load;
 }
 
-/* Predict the load of each table page that follows a group.  Returns 0 if it has no keys. */
+/* Predict the load (see sizing.h) per table page after a group; 0 if the group has no keys. */
 static double
 load_after(const BfGroup *group, const BfGroupSurvey *survey, BfIndexRate rate)
 {

@@ -1,6 +1,6 @@
 /*
  * skipping.c
- *		Find the partitions or pages that a target can skip, given one key's sorted values.
+ *		Find the partitions or pages that a scan can skip, given a join column's sorted values.
  *
  * Partition bounds and indexes rely on a column's sort order, and the join on an equality
  * operator.  Skipping is sound only if the two belong to one B-tree operator family and use

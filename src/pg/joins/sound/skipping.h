@@ -1,6 +1,6 @@
 /*
  * skipping.h
- *		Find the partitions or pages that a target can skip, given one key's sorted values.
+ *		Find the partitions or pages that a scan can skip, given a join column's sorted values.
  */
 #ifndef BF_SKIPPING_H
 #define BF_SKIPPING_H
