@@ -181,7 +181,8 @@ keys_in_target(const BfCandidate *candidate)
 /*
  * The share of the target's rows that should pass the filter: the source's rows, divided by
  * the number of possible keys.  That number is the row count of the table that the source's
- * keys come from, or the target's number of distinct keys if that is greater.
+ * keys come from, or the target's number of distinct keys if that is greater.  The share is
+ * lower if conditions or other filters remove rows from the source's table.
  */
 double
 bf_share_passing(const BfStatement *statement, const BfCandidate *candidate)
